@@ -18,12 +18,12 @@
 #if HOLDFAST_DETAIL_CXX20
 #include <chrono>
 #include <concepts>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/context/entry.hpp>
 #include <holdfast/detail/context/held_mutexes.hpp>
 #include <holdfast/detail/context/optional_slot.hpp>
-#include <holdfast/detail/lock_holder.hpp>
-#include <holdfast/detail/locks/watched_lock.hpp>
-#include <holdfast/detail/raise.hpp>
+#include <holdfast/detail/mutex/lock_holder.hpp>
+#include <holdfast/detail/mutex/watched_lock.hpp>
 #include <holdfast/error.hpp>
 #include <type_traits>
 #include <utility>

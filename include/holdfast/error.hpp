@@ -13,7 +13,7 @@
 #include <holdfast/detail/platform/config.hpp>
 
 #if HOLDFAST_DETAIL_CXX20
-#include <holdfast/detail/named_category.hpp>
+#include <holdfast/detail/common/named_category.hpp>
 #include <stdexcept>
 #include <string>
 #include <system_error>

@@ -22,7 +22,7 @@
 #if HOLDFAST_DETAIL_CXX20
 #include <concepts>
 #include <functional>
-#include <holdfast/detail/counted.hpp>
+#include <holdfast/detail/common/counted.hpp>
 #include <holdfast/detail/registry/made_object.hpp>
 #include <holdfast/instance.hpp>
 #include <type_traits>

@@ -13,7 +13,7 @@
 
 #if HOLDFAST_DETAIL_CXX20
 #include <concepts>
-#include <holdfast/detail/raise.hpp>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/registry/made_object.hpp>
 #include <memory>
 #include <type_traits>

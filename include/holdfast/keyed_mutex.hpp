@@ -13,8 +13,8 @@
 #include <concepts>
 #include <cstddef>
 #include <functional>
-#include <holdfast/detail/locks/key_table.hpp>
-#include <holdfast/detail/locks/pool_calls.hpp>
+#include <holdfast/detail/pools/key_table.hpp>
+#include <holdfast/detail/pools/pool_calls.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/keys.hpp>
 #include <type_traits>
@@ -33,7 +33,7 @@ concept keyed_by =
 }  // namespace detail
 
 /// Has `guard`, `lock`, `try_lock`, `try_lock_for`, `try_lock_until`, their `_shared` forms and `holds`
-/// (detail/locks/pool_calls.hpp). Arguments convert to `Key`, and the guard owns the copies.
+/// (detail/pools/pool_calls.hpp). Arguments convert to `Key`, and the guard owns the copies.
 ///
 /// Calls nest, keys are re-entrant, and a sole reader may upgrade. A call that would wait in a cycle of this
 /// pool's keys raises `errc::deadlock`; one made with nothing held never does. A call for one key that is passed

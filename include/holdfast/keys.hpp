@@ -6,7 +6,7 @@
 #include <holdfast/detail/platform/config.hpp>
 
 #if HOLDFAST_DETAIL_CXX20
-#include <holdfast/detail/locks/key_list.hpp>
+#include <holdfast/detail/pools/key_list.hpp>
 #include <utility>
 
 namespace holdfast {

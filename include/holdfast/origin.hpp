@@ -9,8 +9,8 @@
 #include <holdfast/detail/platform/config.hpp>
 
 #if HOLDFAST_DETAIL_CXX20
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/platform/call_site.hpp>
-#include <holdfast/detail/raise.hpp>
 #include <string>
 #include <utility>
 

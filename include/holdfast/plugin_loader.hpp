@@ -17,9 +17,9 @@
 #if HOLDFAST_DETAIL_CXX20
 #include <algorithm>
 #include <filesystem>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/plugins/loader_core.hpp>
 #include <holdfast/detail/plugins/reports.hpp>
-#include <holdfast/detail/raise.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/registry.hpp>
 #include <string>

@@ -14,9 +14,9 @@
 #if HOLDFAST_DETAIL_CXX20
 #include <concepts>
 #include <functional>
-#include <holdfast/detail/lock_holder.hpp>
-#include <holdfast/detail/locks/raw_mutex.hpp>
-#include <holdfast/detail/raise.hpp>
+#include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/mutex/lock_holder.hpp>
+#include <holdfast/detail/mutex/raw_mutex.hpp>
 #include <type_traits>
 #include <utility>
 

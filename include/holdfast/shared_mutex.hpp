@@ -11,7 +11,7 @@
 
 #if HOLDFAST_DETAIL_CXX20
 #include <chrono>
-#include <holdfast/detail/locks/watched_lock.hpp>
+#include <holdfast/detail/mutex/watched_lock.hpp>
 
 namespace holdfast {
 

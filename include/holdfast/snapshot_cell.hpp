@@ -12,10 +12,10 @@
 
 #if HOLDFAST_DETAIL_CXX20
 #include <concepts>
-#include <holdfast/detail/because.hpp>
 #include <holdfast/detail/cell/core.hpp>
 #include <holdfast/detail/cell/update_body.hpp>
-#include <holdfast/detail/raise.hpp>
+#include <holdfast/detail/common/because.hpp>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/process_barrier.hpp>
 #include <memory>

@@ -12,8 +12,8 @@
 
 #if HOLDFAST_DETAIL_CXX20
 #include <cstddef>
-#include <holdfast/detail/locks/pool_calls.hpp>
-#include <holdfast/detail/locks/stripe_table.hpp>
+#include <holdfast/detail/pools/pool_calls.hpp>
+#include <holdfast/detail/pools/stripe_table.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/keys.hpp>
 #include <holdfast/mutex.hpp>
@@ -29,7 +29,7 @@ using stripe_for = std::conditional_t<std::is_same_v<Mutex, mutex>, raw_mutex,
 }  // namespace detail
 
 /// Has `guard`, `lock`, `try_lock`, `try_lock_for`, `try_lock_until`, their `_shared` forms and `holds`
-/// (detail/locks/pool_calls.hpp), each exactly when `Mutex` supports it.
+/// (detail/pools/pool_calls.hpp), each exactly when `Mutex` supports it.
 ///
 /// Keys: a pointer is its address, a smart pointer its pointee's; integers are equal by value, and strings, views
 /// and literals by text; other types use `std::hash`. Keys with equal 64-bit hashes count as one.

@@ -13,7 +13,7 @@
 #include <holdfast/cuda/context.hpp>
 #include <holdfast/cuda/handles.hpp>
 #include <holdfast/detail/cuda/backends.hpp>
-#include <holdfast/detail/lock_holder.hpp>
+#include <holdfast/detail/mutex/lock_holder.hpp>
 #include <holdfast/error.hpp>
 #include <utility>
 

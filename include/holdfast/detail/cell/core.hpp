@@ -5,9 +5,9 @@
 #include <holdfast/detail/cell/domain.hpp>
 #include <holdfast/detail/cell/pin.hpp>
 #include <holdfast/detail/cell/version.hpp>
-#include <holdfast/detail/lock_holder.hpp>
-#include <holdfast/detail/locks/raw_mutex.hpp>
-#include <holdfast/detail/raise.hpp>
+#include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/mutex/lock_holder.hpp>
+#include <holdfast/detail/mutex/raw_mutex.hpp>
 #include <utility>
 
 namespace holdfast::detail {

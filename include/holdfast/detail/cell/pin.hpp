@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <holdfast/detail/cell/hazard_slot.hpp>
 #include <holdfast/detail/cell/version.hpp>
-#include <holdfast/detail/raise.hpp>
+#include <holdfast/detail/common/raise.hpp>
 #include <utility>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <concepts>
-#include <holdfast/detail/because.hpp>
+#include <holdfast/detail/common/because.hpp>
 #include <type_traits>
 
 namespace holdfast::detail {

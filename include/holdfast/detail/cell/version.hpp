@@ -1,7 +1,7 @@
 // One published value of a cell.
 #pragma once
 
-#include <holdfast/detail/counted.hpp>
+#include <holdfast/detail/common/counted.hpp>
 
 namespace holdfast::detail {
 

@@ -4,9 +4,9 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/context/optional_slot.hpp>
 #include <holdfast/detail/platform/sync.hpp>
-#include <holdfast/detail/raise.hpp>
 #include <holdfast/error.hpp>
 #include <utility>
 

@@ -1,7 +1,7 @@
 // What keeps a context alive. The copies of a cuda::context share one.
 #pragma once
 
-#include <holdfast/detail/counted.hpp>
+#include <holdfast/detail/common/counted.hpp>
 #include <holdfast/detail/cuda/driver.hpp>
 
 namespace holdfast::detail::cu {

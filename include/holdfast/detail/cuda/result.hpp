@@ -1,8 +1,8 @@
 // CUresult codes, and how they become errors.
 #pragma once
 
-#include <holdfast/detail/named_category.hpp>
-#include <holdfast/detail/raise.hpp>
+#include <holdfast/detail/common/named_category.hpp>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/error.hpp>
 #include <string>
 #include <string_view>

@@ -3,7 +3,7 @@
 
 #include <cerrno>
 #include <filesystem>
-#include <holdfast/detail/scope_exit.hpp>
+#include <holdfast/detail/common/scope_exit.hpp>
 #include <string_view>
 #include <system_error>
 

@@ -6,7 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/raise.hpp>
+#include <holdfast/detail/common/raise.hpp>
 #include <string>
 #include <string_view>
 

@@ -8,11 +8,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <holdfast/detail/common/scope_exit.hpp>
 #include <holdfast/detail/plugins/library_shelf.hpp>
 #include <holdfast/detail/plugins/plugin_table.hpp>
 #include <holdfast/detail/plugins/registration_call.hpp>
 #include <holdfast/detail/plugins/tied_factory.hpp>
-#include <holdfast/detail/scope_exit.hpp>
 #include <holdfast/registry.hpp>
 #include <memory>
 #include <string>

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
-#include <holdfast/detail/hash.hpp>
+#include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/platform/file.hpp>
 #include <holdfast/detail/platform/folder.hpp>
 #include <holdfast/detail/platform/sync.hpp>

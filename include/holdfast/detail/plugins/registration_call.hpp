@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/platform/plugin_abi.hpp>
 #include <holdfast/detail/plugins/abi.hpp>
 #include <holdfast/detail/plugins/library.hpp>
-#include <holdfast/detail/raise.hpp>
 #include <holdfast/entry_id.hpp>
 #include <memory>
 #include <new>

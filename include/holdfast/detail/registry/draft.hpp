@@ -2,7 +2,7 @@
 #pragma once
 
 #include <holdfast/detail/cell/core.hpp>
-#include <holdfast/detail/raise.hpp>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/registry/state.hpp>
 #include <memory>
 #include <optional>

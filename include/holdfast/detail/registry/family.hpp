@@ -3,8 +3,8 @@
 
 #include <compare>
 #include <cstdint>
-#include <holdfast/detail/counted.hpp>
-#include <holdfast/detail/hash.hpp>
+#include <holdfast/detail/common/counted.hpp>
+#include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/registry/name_key.hpp>
 #include <holdfast/detail/registry/record.hpp>
 #include <string_view>

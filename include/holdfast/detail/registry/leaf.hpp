@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/counted.hpp>
+#include <holdfast/detail/common/counted.hpp>
 #include <holdfast/detail/registry/family.hpp>
 #include <holdfast/detail/registry/name_key.hpp>
 #include <memory>

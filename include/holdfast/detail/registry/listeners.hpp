@@ -2,9 +2,9 @@
 #pragma once
 
 #include <exception>
-#include <holdfast/detail/counted.hpp>
-#include <holdfast/detail/lock_holder.hpp>
-#include <holdfast/detail/locks/raw_mutex.hpp>
+#include <holdfast/detail/common/counted.hpp>
+#include <holdfast/detail/mutex/lock_holder.hpp>
+#include <holdfast/detail/mutex/raw_mutex.hpp>
 #include <holdfast/detail/registry/layer_stack.hpp>
 #include <memory>
 #include <mutex>

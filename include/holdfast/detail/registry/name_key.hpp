@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/hash.hpp>
+#include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <string_view>
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <holdfast/detail/raise.hpp>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/registry/layer_stack.hpp>
 #include <string>
 #include <string_view>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <holdfast/detail/counted.hpp>
-#include <holdfast/detail/raise.hpp>
+#include <holdfast/detail/common/counted.hpp>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/entry_id.hpp>
 #include <holdfast/origin.hpp>
 #include <memory>

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/cell/core.hpp>
-#include <holdfast/detail/raise.hpp>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/registry/layer_stack.hpp>
 #include <holdfast/detail/registry/listeners.hpp>
 #include <memory>

@@ -3,8 +3,8 @@
 
 #include <concepts>
 #include <functional>
-#include <holdfast/detail/because.hpp>
-#include <holdfast/detail/raise.hpp>
+#include <holdfast/detail/common/because.hpp>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/registry/record.hpp>
 #include <holdfast/factory.hpp>
 #include <holdfast/instance.hpp>

@@ -1,8 +1,8 @@
 // A lock word that ThreadSanitizer knows as a mutex, with time-outs on any clock.
 #pragma once
 
-#include <holdfast/detail/locks/deadline.hpp>
-#include <holdfast/detail/locks/raw_mutex.hpp>
+#include <holdfast/detail/mutex/deadline.hpp>
+#include <holdfast/detail/mutex/raw_mutex.hpp>
 #include <holdfast/detail/platform/tsan.hpp>
 
 namespace holdfast::detail {

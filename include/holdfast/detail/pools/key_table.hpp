@@ -9,12 +9,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <holdfast/detail/hash.hpp>
-#include <holdfast/detail/locks/exact_key.hpp>
-#include <holdfast/detail/locks/key_bucket.hpp>
-#include <holdfast/detail/locks/pool_guard.hpp>
-#include <holdfast/detail/locks/wait_graph.hpp>
-#include <holdfast/detail/scope_exit.hpp>
+#include <holdfast/detail/common/hash.hpp>
+#include <holdfast/detail/common/scope_exit.hpp>
+#include <holdfast/detail/pools/exact_key.hpp>
+#include <holdfast/detail/pools/key_bucket.hpp>
+#include <holdfast/detail/pools/pool_guard.hpp>
+#include <holdfast/detail/pools/wait_graph.hpp>
 #include <mutex>
 
 namespace holdfast::detail {

@@ -6,12 +6,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/locks/raw_mutex.hpp>
-#include <holdfast/detail/locks/stripe_hold.hpp>
-#include <holdfast/detail/locks/stripe_key.hpp>
-#include <holdfast/detail/locks/wait_policy.hpp>
-#include <holdfast/detail/raise.hpp>
-#include <holdfast/detail/scope_exit.hpp>
+#include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/common/scope_exit.hpp>
+#include <holdfast/detail/mutex/raw_mutex.hpp>
+#include <holdfast/detail/pools/stripe_hold.hpp>
+#include <holdfast/detail/pools/stripe_key.hpp>
+#include <holdfast/detail/pools/wait_policy.hpp>
 
 namespace holdfast::detail {
 

@@ -5,9 +5,9 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/locks/key_list.hpp>
-#include <holdfast/detail/locks/raw_mutex.hpp>
+#include <holdfast/detail/mutex/raw_mutex.hpp>
 #include <holdfast/detail/platform/sync.hpp>
+#include <holdfast/detail/pools/key_list.hpp>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::detail {

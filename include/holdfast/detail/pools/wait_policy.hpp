@@ -1,7 +1,7 @@
 // How long a call on a pool may wait, and what that asks of a mutex. A member exists only if the mutex has the call.
 #pragma once
 
-#include <holdfast/detail/locks/deadline.hpp>
+#include <holdfast/detail/mutex/deadline.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
 namespace holdfast::detail {

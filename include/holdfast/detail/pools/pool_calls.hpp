@@ -3,11 +3,11 @@
 
 #include <chrono>
 #include <cstddef>
-#include <holdfast/detail/because.hpp>
-#include <holdfast/detail/locks/deadline.hpp>
-#include <holdfast/detail/locks/key_list.hpp>
-#include <holdfast/detail/locks/pool_guard.hpp>
-#include <holdfast/detail/locks/wait_policy.hpp>
+#include <holdfast/detail/common/because.hpp>
+#include <holdfast/detail/mutex/deadline.hpp>
+#include <holdfast/detail/pools/key_list.hpp>
+#include <holdfast/detail/pools/pool_guard.hpp>
+#include <holdfast/detail/pools/wait_policy.hpp>
 #include <type_traits>
 #include <utility>
 

@@ -6,8 +6,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/locks/key_bucket.hpp>
-#include <holdfast/detail/locks/raw_mutex.hpp>
+#include <holdfast/detail/mutex/raw_mutex.hpp>
+#include <holdfast/detail/pools/key_bucket.hpp>
 #include <mutex>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS

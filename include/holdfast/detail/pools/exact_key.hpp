@@ -2,8 +2,8 @@
 #pragma once
 
 #include <concepts>
-#include <holdfast/detail/locks/key_bucket.hpp>
-#include <holdfast/detail/locks/key_list.hpp>
+#include <holdfast/detail/pools/key_bucket.hpp>
+#include <holdfast/detail/pools/key_list.hpp>
 #include <type_traits>
 #include <utility>
 

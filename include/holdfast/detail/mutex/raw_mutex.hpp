@@ -4,8 +4,8 @@
 #pragma once
 
 #include <cstdint>
-#include <holdfast/detail/locks/deadline.hpp>
-#include <holdfast/detail/locks/waiting_room.hpp>
+#include <holdfast/detail/mutex/deadline.hpp>
+#include <holdfast/detail/mutex/waiting_room.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
 namespace holdfast::detail {

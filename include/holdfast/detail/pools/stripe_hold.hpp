@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <holdfast/detail/locks/claim_buffer.hpp>
-#include <holdfast/detail/locks/key_list.hpp>
-#include <holdfast/detail/locks/pool_guard.hpp>
+#include <holdfast/detail/pools/claim_buffer.hpp>
+#include <holdfast/detail/pools/key_list.hpp>
+#include <holdfast/detail/pools/pool_guard.hpp>
 #include <utility>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS

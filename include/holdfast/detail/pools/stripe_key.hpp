@@ -4,8 +4,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/hash.hpp>
-#include <holdfast/detail/locks/key_list.hpp>
+#include <holdfast/detail/common/hash.hpp>
+#include <holdfast/detail/pools/key_list.hpp>
 #include <string_view>
 #include <type_traits>
 

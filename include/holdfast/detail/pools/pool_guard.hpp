@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <holdfast/detail/locks/claim_buffer.hpp>
-#include <holdfast/detail/locks/wait_policy.hpp>
-#include <holdfast/detail/raise.hpp>
+#include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/pools/claim_buffer.hpp>
+#include <holdfast/detail/pools/wait_policy.hpp>
 #include <system_error>
 #include <utility>
 
