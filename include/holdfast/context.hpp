@@ -13,9 +13,6 @@
 // For CUDA use <holdfast/cuda.hpp>, whose guard and lock are instances of these.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <chrono>
 #include <concepts>
 #include <holdfast/detail/common/raise.hpp>
@@ -205,4 +202,3 @@ class [[nodiscard]] basic_context_lock {
 };
 
 }  // namespace holdfast
-#endif

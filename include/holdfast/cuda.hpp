@@ -12,9 +12,6 @@
 // an empty result and raise nothing. Calls that take a status first report all of these there, shutdown too.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <holdfast/cuda/context.hpp>
 #include <holdfast/cuda/context_guard.hpp>
 #include <holdfast/cuda/context_lock.hpp>
@@ -22,4 +19,3 @@
 #include <holdfast/cuda/driver.hpp>
 #include <holdfast/cuda/handles.hpp>
 #include <holdfast/cuda/video_mutex.hpp>
-#endif

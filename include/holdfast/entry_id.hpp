@@ -7,10 +7,8 @@
 // The parts are compared separately, byte for byte. A registry refuses an empty name and a part over 4,096 bytes.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <compare>
+#include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/registry/id_text.hpp>
 #include <string>
 #include <string_view>
@@ -68,4 +66,3 @@ inline std::string to_string(id_view id) {
 }
 
 }  // namespace holdfast
-#endif

@@ -10,9 +10,6 @@
 // and aborts. Code that wants neither passes a holdfast::status to the calls that take one.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <holdfast/detail/common/named_category.hpp>
 #include <stdexcept>
 #include <string>
@@ -107,4 +104,3 @@ class status {
 // A condition, not a code: only that comparison asks the categories, and each module has its own.
 template <>
 struct std::is_error_condition_enum<holdfast::errc> : std::true_type {};
-#endif

@@ -17,9 +17,6 @@
 // of the module that built the factory, so memory is freed where it was allocated.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <concepts>
 #include <functional>
 #include <holdfast/detail/common/counted.hpp>
@@ -127,4 +124,3 @@ class factory {
 };
 
 }  // namespace holdfast
-#endif

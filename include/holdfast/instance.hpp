@@ -9,9 +9,6 @@
 // its constructor or reset(pointer): use adopt().
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <concepts>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/registry/made_object.hpp>
@@ -113,4 +110,3 @@ template <class Object, std::invocable<Object*> Deleter = std::default_delete<Ob
 }
 
 }  // namespace holdfast
-#endif

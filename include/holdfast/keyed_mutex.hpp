@@ -7,9 +7,6 @@
 // striped_mutex, which is faster for short holds.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <concepts>
 #include <cstddef>
 #include <functional>
@@ -54,4 +51,3 @@ class keyed_mutex : public detail::pool_calls<detail::key_table<Key, Hash, Equal
 };
 
 }  // namespace holdfast
-#endif

@@ -3,9 +3,6 @@
 //   auto guard = locks.lock(holdfast::shared(&rates), holdfast::each(accounts));
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <holdfast/detail/pools/key_list.hpp>
 #include <utility>
 
@@ -24,4 +21,3 @@ template <detail::key_range Range>
 }
 
 }  // namespace holdfast
-#endif

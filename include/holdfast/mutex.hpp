@@ -8,9 +8,6 @@
 // std::mutex where that matters, or for priority inheritance or std::condition_variable.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <chrono>
 #include <holdfast/detail/mutex/watched_lock.hpp>
 
@@ -54,4 +51,3 @@ class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) mutex {
 };
 
 }  // namespace holdfast
-#endif

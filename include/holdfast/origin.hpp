@@ -6,9 +6,6 @@
 // A function that registers for its caller takes `holdfast::origin from = {}` and passes it on.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/platform/call_site.hpp>
 #include <string>
@@ -36,4 +33,3 @@ class origin {
 };
 
 }  // namespace holdfast
-#endif

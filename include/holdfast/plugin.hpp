@@ -10,9 +10,6 @@
 // calls registry::add or add_scoped.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <exception>
 #include <holdfast/detail/platform/plugin_abi.hpp>
 #include <holdfast/detail/plugins/abi.hpp>
@@ -100,4 +97,3 @@ void run_plugin_body(const plugin_abi::host* host) noexcept {
       nullptr};                                                                                                  \
   static void holdfast_plugin_body([[maybe_unused]] ::holdfast::plugin_registrar<Type>& registrar)
 // NOLINTEND(bugprone-macro-parentheses)
-#endif

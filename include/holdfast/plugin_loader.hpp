@@ -12,9 +12,6 @@
 // trust in another process. The library's side is <holdfast/plugin.hpp>.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <algorithm>
 #include <filesystem>
 #include <holdfast/detail/common/raise.hpp>
@@ -154,4 +151,3 @@ class plugin_loader {
 };
 
 }  // namespace holdfast
-#endif

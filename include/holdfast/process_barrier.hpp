@@ -6,9 +6,6 @@
 // Use it in a sandbox that kills the process on that call. One that only refuses the call needs nothing.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <holdfast/detail/cell/domain.hpp>
 
 namespace holdfast {
@@ -26,4 +23,3 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline void disable_process_barrier() noexcept {
 }
 
 }  // namespace holdfast
-#endif

@@ -6,9 +6,6 @@
 // For an entry that should simply stay, use registry::add.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <cstdint>
 #include <holdfast/detail/registry/draft.hpp>
 #include <holdfast/detail/registry/state.hpp>
@@ -86,4 +83,3 @@ class [[nodiscard]] registration {
 };
 
 }  // namespace holdfast
-#endif

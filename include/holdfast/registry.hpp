@@ -12,9 +12,6 @@
 // strangers choose the names that are registered.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -185,4 +182,3 @@ class registry {
 };
 
 }  // namespace holdfast
-#endif

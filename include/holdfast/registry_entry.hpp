@@ -3,9 +3,6 @@
 //   for (const auto& entry : codecs.snapshot()) std::cout << entry.id().name << " from " << entry.origin() << '\n';
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <holdfast/detail/registry/record.hpp>
 #include <holdfast/entry_id.hpp>
 #include <memory>
@@ -40,4 +37,3 @@ class registry_entry : detail::record {
 };
 
 }  // namespace holdfast
-#endif

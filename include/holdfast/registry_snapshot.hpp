@@ -9,9 +9,6 @@
 // Either keeps all of its entries alive, and so their libraries open. To keep one, use registry::find.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/cell/pin.hpp>
@@ -126,4 +123,3 @@ class [[nodiscard]] registry_view : public detail::registry_contents<T, detail::
 };
 
 }  // namespace holdfast
-#endif

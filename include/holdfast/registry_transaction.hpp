@@ -6,9 +6,6 @@
 //   });
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <cstddef>
 #include <holdfast/detail/registry/draft.hpp>
 #include <holdfast/detail/registry/typed.hpp>
@@ -68,4 +65,3 @@ class registry_transaction {
 };
 
 }  // namespace holdfast
-#endif

@@ -9,9 +9,6 @@
 // different threads can deadlock, as two mutexes can.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <concepts>
 #include <functional>
 #include <holdfast/detail/common/raise.hpp>
@@ -99,4 +96,3 @@ template <class X>
 serialized(X) -> serialized<X>;
 
 }  // namespace holdfast
-#endif

@@ -7,9 +7,6 @@
 // the mutex's cache line: for data that is read far more often than written, use snapshot_cell.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <chrono>
 #include <holdfast/detail/mutex/watched_lock.hpp>
 
@@ -79,4 +76,3 @@ class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) shared_mutex {
 };
 
 }  // namespace holdfast
-#endif

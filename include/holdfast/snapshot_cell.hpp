@@ -8,9 +8,6 @@
 // microseconds. For data that changes as often as it is read, use a mutex.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <concepts>
 #include <holdfast/detail/cell/core.hpp>
 #include <holdfast/detail/cell/update_body.hpp>
@@ -133,4 +130,3 @@ template <class T>
 snapshot_cell(std::shared_ptr<T>) -> snapshot_cell<std::remove_const_t<T>>;
 
 }  // namespace holdfast
-#endif

@@ -8,9 +8,6 @@
 // long, use keyed_mutex.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <cstddef>
 #include <holdfast/detail/pools/pool_calls.hpp>
 #include <holdfast/detail/pools/stripe_table.hpp>
@@ -71,4 +68,3 @@ template <std::size_t Stripes = 256>
 using striped_shared_mutex = striped_mutex<Stripes, shared_mutex>;
 
 }  // namespace holdfast
-#endif

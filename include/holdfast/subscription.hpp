@@ -5,9 +5,6 @@
 // To notice changes without running code on a writer's thread, compare generation() instead.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <exception>
 #include <holdfast/detail/registry/listeners.hpp>
 #include <holdfast/detail/registry/state.hpp>
@@ -104,4 +101,3 @@ class [[nodiscard]] subscription {
 };
 
 }  // namespace holdfast
-#endif

@@ -9,9 +9,6 @@
 // libraries use the primary context, and a resource works only in the context that made it.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <holdfast/cuda/handles.hpp>
 #include <holdfast/detail/cuda/ownership.hpp>
 #include <holdfast/detail/cuda/stack.hpp>
@@ -135,4 +132,3 @@ class context {
 };
 
 }  // namespace holdfast::cuda
-#endif

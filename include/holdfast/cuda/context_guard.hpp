@@ -7,9 +7,6 @@
 // pushed without popping or popped too many. A guard excludes nobody: for that, see context_lock.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <holdfast/context.hpp>
 #include <holdfast/cuda/context.hpp>
 #include <holdfast/detail/cuda/backends.hpp>
@@ -25,4 +22,3 @@ using context_guard = basic_context_guard<detail::cu::context_backend>;
 using device_guard = basic_context_guard<detail::cu::device_backend>;
 
 }  // namespace holdfast::cuda
-#endif

@@ -8,9 +8,6 @@
 // contexts and for shared state of your own. It does not exclude a decoder's vidLock: for that, see video_mutex.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <holdfast/context.hpp>
 #include <holdfast/cuda/context.hpp>
 #include <holdfast/detail/cuda/backends.hpp>
@@ -25,4 +22,3 @@ using context_mutex = basic_context_mutex<detail::cu::context_backend>;
 using context_lock = basic_context_lock<detail::cu::context_backend>;
 
 }  // namespace holdfast::cuda
-#endif

@@ -6,9 +6,6 @@
 // These are for handles that arrive from other code. For your own, keep the cuda::context beside them.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <cstdint>
 #include <cstdio>
 #include <holdfast/cuda/context.hpp>
@@ -110,4 +107,3 @@ inline void expect_current(CUstream stream) {
 }
 
 }  // namespace holdfast::cuda
-#endif

@@ -5,9 +5,6 @@
 // Ask nothing in a process that will fork workers: the children of an initialised driver cannot use it.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <holdfast/cuda/handles.hpp>
 #include <holdfast/detail/cuda/driver.hpp>
 #include <holdfast/error.hpp>
@@ -54,4 +51,3 @@ namespace holdfast::cuda {
 }
 
 }  // namespace holdfast::cuda
-#endif

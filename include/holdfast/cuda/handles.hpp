@@ -5,9 +5,6 @@
 // To call the driver yourself, include cuda.h.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <holdfast/detail/platform/cuda_driver.hpp>
 
 /// A device.
@@ -20,4 +17,3 @@ using CUcontext = struct CUctx_st*;
 using CUstream = struct CUstream_st*;
 /// nvcuvid's lock.
 using CUvideoctxlock = struct _CUcontextlock_st*;  // NOLINT(bugprone-reserved-identifier): NVIDIA's name
-#endif

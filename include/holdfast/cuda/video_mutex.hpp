@@ -7,9 +7,6 @@
 // It needs nvcuvid's library, opened when one is made. Where no decoder takes the lock, context_mutex does more.
 #pragma once
 
-#include <holdfast/detail/platform/config.hpp>
-
-#if HOLDFAST_DETAIL_CXX20
 #include <holdfast/cuda/context.hpp>
 #include <holdfast/cuda/handles.hpp>
 #include <holdfast/detail/cuda/backends.hpp>
@@ -105,4 +102,3 @@ class video_mutex {
 };
 
 }  // namespace holdfast::cuda
-#endif

@@ -1,11 +1,9 @@
-// What the compiler and the target offer. Valid in every C++ dialect, so that an old one gets a single error.
+// What the compiler and the target offer. Every public header includes this before it declares anything.
 #pragma once
 
-#if __cplusplus >= 202002L || (defined(_MSVC_LANG) && _MSVC_LANG >= 202002L)
-#define HOLDFAST_DETAIL_CXX20 1
-#else
-#define HOLDFAST_DETAIL_CXX20 0
-#error "holdfast needs C++20: compile with -std=c++20 (/std:c++20), or link the CMake target holdfast::holdfast"
+// A missing file stops every compiler at once. After an #error they go on, and bury it under hundreds of others.
+#if __cplusplus < 202002L && !(defined(_MSVC_LANG) && _MSVC_LANG >= 202002L)
+#include "holdfast needs C++20: compile with -std=c++20 (/std:c++20), or link the CMake target holdfast::holdfast"
 #endif
 
 // HOLDFAST_PORTABLE makes Linux use what other POSIX systems get. Set it for a whole program or not at all.
