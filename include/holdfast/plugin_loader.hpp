@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <holdfast/detail/common/module_function.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/plugins/loader_core.hpp>
 #include <holdfast/detail/plugins/reports.hpp>
@@ -56,7 +57,7 @@ class plugin_loader {
     return raising([&](status& outcome) { return load(outcome, path); });
   }
   bool load(status& outcome, const std::filesystem::path& path) {
-    const bool loaded = (core_.*load_)(outcome, detail::plugin_path{path}, detail::load_mode::if_absent);
+    const bool loaded = load_(core_, outcome, detail::plugin_path{path}, detail::load_mode::if_absent);
     explain(outcome, "load the plugin", path);
     return loaded;
   }
@@ -70,7 +71,7 @@ class plugin_loader {
     detail::raise_if_failed(outcome);
   }
   void reload(status& outcome, const std::filesystem::path& path) {
-    (core_.*load_)(outcome, detail::plugin_path{path}, detail::load_mode::replacing);
+    load_(core_, outcome, detail::plugin_path{path}, detail::load_mode::replacing);
     explain(outcome, "reload the plugin", path);
   }
 
@@ -80,7 +81,7 @@ class plugin_loader {
     return raising([&](status& outcome) { return unload(outcome, path); });
   }
   bool unload(status& outcome, const std::filesystem::path& path) {
-    const bool unloaded = (core_.*unload_)(outcome, detail::plugin_path{path});
+    const bool unloaded = unload_(core_, outcome, detail::plugin_path{path});
     explain(outcome, "unload the plugin", path);
     return unloaded;
   }
@@ -112,14 +113,14 @@ class plugin_loader {
   /// Closes each unloaded or replaced library that no entry, snapshot, view, factory or instance uses any more, and
   /// says which stay, and why. It cannot see a library's threads, exceptions or other objects: be rid of those first,
   /// and do not call it from code of a library that it might close. It never fails.
-  collect_report collect() { return (core_.*collect_)(); }
+  collect_report collect() { return collect_(core_); }
   collect_report collect(status& outcome) {
     outcome = {};
     return collect();
   }
 
   /// The plugins that are loaded, in the order in which they were first loaded.
-  [[nodiscard]] std::vector<loaded_plugin> loaded() const { return (core_.*list_)(); }
+  [[nodiscard]] std::vector<loaded_plugin> loaded() const { return list_(core_); }
 
  private:
   template <class Call>
@@ -144,10 +145,10 @@ class plugin_loader {
   core core_;
   // What the core makes points at its maker's code. Through these that is the module that built the loader, even when
   // the caller is a plugin that will be closed.
-  decltype(&core::load) load_ = &core::load;
-  decltype(&core::unload) unload_ = &core::unload;
-  decltype(&core::collect) collect_ = &core::collect;
-  decltype(&core::list) list_ = &core::list;
+  detail::module_function<decltype(&core::load)> load_{&core::load};
+  detail::module_function<decltype(&core::unload)> unload_{&core::unload};
+  detail::module_function<decltype(&core::collect)> collect_{&core::collect};
+  detail::module_function<decltype(&core::list)> list_{&core::list};
 };
 
 }  // namespace holdfast

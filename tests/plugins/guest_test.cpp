@@ -146,7 +146,8 @@ TEST_F(GuestPlugin, LocksTheHostsPoolsAndStillUnloads) {
 TEST_F(GuestPlugin, LongLivedThreadThatReadTheHostsCellSurvivesEveryUnload) {
   const auto slots_in_use = [] {
     std::size_t count = 0;
-    holdfast::detail::this_modules_cell_home.domain().readers.for_each_slot([&](const auto&) { ++count; });
+    holdfast::detail::sync::per_module<holdfast::detail::cell_domain>().readers.for_each_slot(
+        [&](const auto&) { ++count; });
     return count;
   };
   std::set<std::size_t> slot_counts;

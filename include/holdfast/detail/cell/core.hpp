@@ -5,6 +5,7 @@
 #include <holdfast/detail/cell/domain.hpp>
 #include <holdfast/detail/cell/pin.hpp>
 #include <holdfast/detail/cell/version.hpp>
+#include <holdfast/detail/common/module_function.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/mutex/lock_holder.hpp>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
@@ -33,7 +34,8 @@ class cell_core {
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH cell_pin read() const {
     const reader_thread& self = sync::per_thread<reader_thread>();
     reader_record* record = self.record;
-    const bool has_record = HOLDFAST_DETAIL_LIKELY(self.home == home_) || (record = home_->own_record()) != nullptr;
+    const bool has_record =
+        HOLDFAST_DETAIL_LIKELY(own_record_.is(self.claimed_by)) || (record = own_record_()) != nullptr;
     const version_word word{current_.load(std::memory_order_relaxed)};
     if (HOLDFAST_DETAIL_LIKELY(has_record && !word.fenced())) {
       hazard_slot& slot = record->slots[0];
@@ -72,13 +74,13 @@ class cell_core {
   }
 
   HOLDFAST_DETAIL_SLOW_PATH std::pair<version_word, hazard_slot*> read_slowly() const {
-    reader_record* const own = home_->own_record();
+    reader_record* const own = own_record_();
     if (own != nullptr) {
       for (hazard_slot& slot : own->slots) {
         if (slot.is_free()) return {protect(slot), &slot};
       }
     }
-    reader_record& record = own != nullptr ? *own : home_->domain().readers.claim();
+    reader_record& record = own != nullptr ? *own : domain_().readers.claim();
     const version_word word = protect(record.spare);
     if (!word.empty()) {
       word.version()->retain();
@@ -90,13 +92,13 @@ class cell_core {
 
   // Makes the slots of unfenced readers visible here, and this thread's stores visible to them.
   [[nodiscard]] bool synchronise_with_readers(version_word word) const noexcept {
-    return word.fenced() || home_->domain().barrier.run();
+    return word.fenced() || domain_().barrier.run();
   }
 
   // Gives each reader of an unpublished version a reference and drops the cell's. If the barrier fails, a reader
   // might leave without seeing its gift, so all are taken back and the cell's reference stays.
   [[nodiscard]] bool hand_to_readers(version_word old) const noexcept {
-    reader_table& readers = home_->domain().readers;
+    reader_table& readers = domain_().readers;
     const cell_version* const version = old.version();
     bool given = false;
     readers.for_each_slot([&](hazard_slot& slot) { given = slot.give(this, version) || given; });
@@ -119,7 +121,8 @@ class cell_core {
   }
 
   sync::atomic<std::uintptr_t> current_{version_word::none};
-  const cell_home* home_ = &this_modules_cell_home;
+  module_function<reader_record* (*)()> own_record_{&own_reader_record};
+  module_function<cell_domain& (*)() noexcept> domain_{&sync::per_module<cell_domain>};
   sync::atomic<const cell_version*> kept_{nullptr};
   lock_holder writer_;
   raw_mutex writers_;
@@ -154,7 +157,7 @@ class cell_core::writer {
   // At most once, before unlock(). A version is published once, in one cell.
   template <class Version>
   void publish(counted_ref<Version> next) noexcept {
-    const version_word word{next.detach(), !cell_.home_->domain().barrier.usable()};
+    const version_word word{next.detach(), !cell_.domain_().barrier.usable()};
     word.version()->fenced_ = word.fenced();
     replaced_ = version_word{cell_.current_.exchange(word.bits(), std::memory_order_seq_cst)};
   }

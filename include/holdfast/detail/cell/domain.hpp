@@ -1,4 +1,4 @@
-// What the cells built by one module share, and the way to it from any other module.
+// A domain is what all cells built by one module share: the table of their readers, and the state of the barrier.
 #pragma once
 
 #include <holdfast/detail/cell/reader_table.hpp>
@@ -36,21 +36,15 @@ struct cell_domain {
   barrier_switch barrier;
 };
 
-// A cell points to the home of the module that built it, so every module that uses it meets in one domain.
-struct cell_home {
-  cell_domain& (*domain)() noexcept;
-  // Null when nothing would give the record back, as late in a thread's exit.
-  reader_record* (*own_record)();
-};
-
+// Gives this thread's record in this module's domain, claiming one on the first call. It gives null when nothing would
+// give the record back, as late in a thread's exit.
 HOLDFAST_DETAIL_MODULE_LOCAL inline reader_record* own_reader_record();
 
-HOLDFAST_DETAIL_MODULE_LOCAL inline constexpr cell_home this_modules_cell_home{&sync::per_module<cell_domain>,
-                                                                               &own_reader_record};
-
+// What a thread remembers of its record.
 struct reader_thread {
-  // This module's while there is a record, so that one comparison tells a reader that the record suits its cell.
-  const cell_home* home = nullptr;
+  // The function that claimed `record`, or null without one. A reader compares it with the one in the cell, and so
+  // learns in one step that it has a record and that the record is in the cell's domain.
+  decltype(&own_reader_record) claimed_by = nullptr;
   reader_record* record = nullptr;
   bool has_claimed = false;
 
@@ -70,7 +64,7 @@ inline reader_record* own_reader_record() {
   if (self.has_claimed) return self.record;
   reader_record& claimed = sync::per_module<cell_domain>().readers.claim();
   if (sync::call_at_thread_exit<reader_thread>(&claimed)) {
-    self = {&this_modules_cell_home, &claimed, true};
+    self = {&own_reader_record, &claimed, true};
   } else {
     claimed.give_up();
     self.has_claimed = true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <holdfast/detail/common/counted.hpp>
+#include <holdfast/detail/common/module_function.hpp>
 
 namespace holdfast::detail {
 
@@ -11,23 +12,23 @@ class cell_version : public counted<cell_version> {
   cell_version(const cell_version&) = delete;
   cell_version& operator=(const cell_version&) = delete;
 
-  static void destroy(const cell_version* ended) noexcept { ended->destroy_as_made_(ended); }
+  static void destroy(const cell_version* ended) noexcept { ended->destroy_(ended); }
 
   // Whether its readers must fence. One that has yet to protect it learns that from a version_word.
   [[nodiscard]] bool is_fenced() const noexcept { return fenced_; }
 
  protected:
-  // Code of the module that made the version, so that a module which only reads may be unloaded.
   using destroyer = void (*)(const cell_version*) noexcept;
 
-  explicit cell_version(destroyer its_destroyer) noexcept : destroy_as_made_(its_destroyer) {}
+  explicit cell_version(destroyer its_destroyer) noexcept : destroy_(its_destroyer) {}
   ~cell_version() = default;
 
  private:
   friend class cell_core;
 
   mutable bool fenced_ = false;  // Set just before it is published.
-  destroyer destroy_as_made_;
+  // The last reader may belong to a module that knows nothing of the derived type.
+  module_function<destroyer> destroy_;
   mutable const cell_version* next_kept_ = nullptr;
 };
 

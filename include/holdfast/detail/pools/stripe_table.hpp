@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <holdfast/detail/common/module_function.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/common/scope_exit.hpp>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
@@ -44,7 +45,7 @@ class stripe_table {
   HOLDFAST_DETAIL_FAST_PATH bool acquire(hold& request, Wait wait) {
     held_stripes& mine = sync::per_thread<held_stripes>();
     // Not a function of its own, which the dynamic linker could bind to another module's copy.
-    const bool built_here = home_ == &sync::per_thread<held_stripes>;
+    const bool built_here = held_by_thread_.is(&sync::per_thread<held_stripes>);
     const bool is_pair = request.count == 1 || request.count == 2;  // One key is a pair of itself.
     if (!HOLDFAST_DETAIL_LIKELY(is_pair && built_here && mine.holds_nothing())) return acquire_any(request, wait);
 
@@ -185,13 +186,13 @@ class stripe_table {
 
   // The list is the one in the module that built the pool.
   [[nodiscard]] held_stripes& held() const noexcept {
-    held_stripes& mine = home_();
+    held_stripes& mine = held_by_thread_();
     mine.list_lone();
     return mine;
   }
 
   stripe stripes_[Stripes];
-  held_stripes& (*home_)() noexcept = &sync::per_thread<held_stripes>;
+  module_function<held_stripes& (*)() noexcept> held_by_thread_{&sync::per_thread<held_stripes>};
 };
 
 }  // namespace holdfast::detail

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/cell/core.hpp>
+#include <holdfast/detail/common/module_function.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/registry/layer_stack.hpp>
 #include <holdfast/detail/registry/listeners.hpp>
@@ -88,8 +89,8 @@ class registry_state {
   std::shared_ptr<registry_state> parent_;
   cell_core cell_;
   // Both parts point at their maker's code, and outlast the write. So the module that built the registry makes them.
-  decltype(&make_layer) make_layer_ = &make_layer;
-  decltype(&make_hiding_record) make_hiding_record_ = &make_hiding_record;
+  module_function<decltype(&make_layer)> make_layer_{&make_layer};
+  module_function<decltype(&make_hiding_record)> make_hiding_record_{&make_hiding_record};
   std::vector<listener_ref> listeners_;  // These two belong to the writer whose turn it is.
   origin_ref latest_origin_;
   change_queue changes_;
@@ -142,7 +143,7 @@ class state_owner {
 
   mutable sync::atomic<registry_state*> state_{nullptr};
   // The state belongs to the module that built the registry, whichever module first needs it.
-  registry_state* (*make_)(std::shared_ptr<registry_state>) = &make;
+  module_function<decltype(&make)> make_{&make};
 };
 
 }  // namespace holdfast::detail
