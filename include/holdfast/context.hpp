@@ -19,7 +19,7 @@
 #include <holdfast/detail/context/entry.hpp>
 #include <holdfast/detail/context/held_mutexes.hpp>
 #include <holdfast/detail/context/optional_slot.hpp>
-#include <holdfast/detail/mutex/lock_holder.hpp>
+#include <holdfast/detail/mutex/recursive_lock.hpp>
 #include <holdfast/detail/mutex/watched_lock.hpp>
 #include <holdfast/error.hpp>
 #include <type_traits>
@@ -111,47 +111,41 @@ class basic_context_mutex {
   [[nodiscard]] const context_type& context() const noexcept { return context_; }
 
   /// Blocks until this thread holds the mutex, with holdfast::mutex's fairness. Each lock needs its own unlock.
-  void lock() noexcept {
-    if (!holder_.is_this_thread()) mutex_.acquire<access>();
-    holder_.add_level();
-  }
+  void lock() noexcept { mutex_.lock(); }
 
   /// Never blocks.
-  [[nodiscard]] bool try_lock() noexcept { return count_if(holder_.is_this_thread() || mutex_.try_acquire<access>()); }
+  [[nodiscard]] bool try_lock() noexcept {
+    return mutex_.lock_by([](inner& mutex) { return mutex.try_acquire<access>(); });
+  }
 
   /// Blocks for at most `timeout`.
   template <class Rep, class Period>
   [[nodiscard]] bool try_lock_for(const std::chrono::duration<Rep, Period>& timeout) {
-    return count_if(holder_.is_this_thread() || mutex_.acquire_within<access>(timeout));
+    return mutex_.lock_by([&](inner& mutex) { return mutex.acquire_within<access>(timeout); });
   }
 
   /// Blocks until `deadline` at most, on any clock.
   template <class Clock, class Duration>
   [[nodiscard]] bool try_lock_until(const std::chrono::time_point<Clock, Duration>& deadline) {
-    return count_if(holder_.is_this_thread() || mutex_.acquire_within<access>(deadline));
+    return mutex_.lock_by([&](inner& mutex) { return mutex.acquire_within<access>(deadline); });
   }
 
   /// Aborts with a message if this thread does not hold the mutex.
   void unlock() noexcept {
-    if (!holder_.is_this_thread()) {
+    if (!mutex_.is_held_by_this_thread()) {
       detail::abort_with(
           "a context mutex was unlocked by a thread that does not hold it. Unlock it once for each lock, on the "
           "thread that locked it");
     }
-    if (holder_.remove_level()) mutex_.release<access>();
+    mutex_.unlock();
   }
 
  private:
   using access = detail::sole_access;
-
-  bool count_if(bool taken) noexcept {
-    if (taken) holder_.add_level();
-    return taken;
-  }
+  using inner = detail::watched_mutex;
 
   context_type context_;
-  detail::watched_lock mutex_;  // What holdfast::mutex is, less Clang's annotations, which cannot express recursion.
-  detail::lock_holder holder_;
+  detail::recursive_lock<inner> mutex_;
 };
 
 /// Locks one or more context mutexes for a scope, and makes the first one's context current. It ends as a guard
@@ -196,8 +190,8 @@ class [[nodiscard]] basic_context_lock {
     return outcome.ok();
   }
 
-  detail::held_mutexes<mutex_type>
-      held_;  // Before `entry_`, so that the context is left before the next thread enters.
+  // Declared before `entry_`, so that the context is left before the next thread enters.
+  detail::held_mutexes<mutex_type> held_;
   detail::context_entry<Backend> entry_;
 };
 

@@ -12,8 +12,8 @@
 #include <concepts>
 #include <functional>
 #include <holdfast/detail/common/raise.hpp>
-#include <holdfast/detail/mutex/lock_holder.hpp>
-#include <holdfast/detail/mutex/raw_mutex.hpp>
+#include <holdfast/detail/mutex/recursive_lock.hpp>
+#include <mutex>
 #include <type_traits>
 #include <utility>
 
@@ -48,7 +48,7 @@ class serialized {
   /// Raises deadlock if this thread is.
   template <std::invocable<X&> Use>
   auto with(Use&& use) const {  // NOLINT(modernize-use-nodiscard): `use` may return nothing
-    const turn held{*this};
+    const auto held = enter();
     return std::invoke(std::forward<Use>(use), guarded_);
   }
 
@@ -56,7 +56,7 @@ class serialized {
   template <class... Args>
     requires std::invocable<X&, Args...>
   std::decay_t<std::invoke_result_t<X&, Args...>> operator()(Args&&... args) const {
-    const turn held{*this};
+    const auto held = enter();
     return std::invoke(guarded_, std::forward<Args>(args)...);
   }
 
@@ -64,30 +64,16 @@ class serialized {
   template <class>
   friend class serialized;
 
-  class turn {
-   public:
-    explicit turn(const serialized& owner) : owner_(owner) {
-      if (owner.user_.is_this_thread()) {
-        detail::raise(errc::deadlock,
-                      "a serialized creator was called from inside itself. Use the creator that with() passes, or "
-                      "make the inner call after the outer one returns.");
-      }
-      owner.mutex_.lock();
-      owner.user_.add_level();
+  [[nodiscard]] std::lock_guard<detail::recursive_lock<>> enter() const {
+    if (mutex_.is_held_by_this_thread()) {
+      detail::raise(errc::deadlock,
+                    "a serialized creator was called from inside itself. Use the creator that with() passes, or "
+                    "make the inner call after the outer one returns.");
     }
-    turn(const turn&) = delete;
-    turn& operator=(const turn&) = delete;
-    ~turn() {
-      owner_.user_.remove_level();
-      owner_.mutex_.unlock();
-    }
+    return std::lock_guard{mutex_};
+  }
 
-   private:
-    const serialized& owner_;
-  };
-
-  mutable detail::raw_mutex mutex_;
-  mutable detail::lock_holder user_;
+  mutable detail::recursive_lock<> mutex_;
   mutable X guarded_;
 };
 

@@ -7,8 +7,7 @@
 #include <holdfast/detail/cell/version.hpp>
 #include <holdfast/detail/common/module_function.hpp>
 #include <holdfast/detail/common/raise.hpp>
-#include <holdfast/detail/mutex/lock_holder.hpp>
-#include <holdfast/detail/mutex/raw_mutex.hpp>
+#include <holdfast/detail/mutex/recursive_lock.hpp>
 #include <utility>
 
 namespace holdfast::detail {
@@ -48,7 +47,7 @@ class cell_core {
   }
 
   // Whether this thread has a writer that is still locked.
-  [[nodiscard]] bool is_writing() const noexcept { return writer_.is_this_thread(); }
+  [[nodiscard]] bool is_writing() const noexcept { return write_lock_.is_held_by_this_thread(); }
 
   // For a version that the caller keeps alive. It takes no pin, so it cannot end a version. Relaxed is enough: it
   // reads nothing behind the pointer, and sees every write that happened before it.
@@ -124,8 +123,7 @@ class cell_core {
   module_function<reader_record* (*)()> own_record_{&own_reader_record};
   module_function<cell_domain& (*)() noexcept> domain_{&sync::per_module<cell_domain>};
   sync::atomic<const cell_version*> kept_{nullptr};
-  lock_holder writer_;
-  raw_mutex writers_;
+  recursive_lock<> write_lock_;
 };
 
 // One thread's turn to write. The replaced version is retired by the destructor, after the turn has ended.
@@ -138,8 +136,7 @@ class cell_core::writer {
                     "a cell or registry was written from inside its own update(). Make the change through the "
                     "argument that update() passes, or after it returns.");
     }
-    cell.writers_.lock();
-    cell.writer_.add_level();
+    cell.write_lock_.lock();
   }
   writer(const writer&) = delete;
   writer& operator=(const writer&) = delete;
@@ -165,8 +162,7 @@ class cell_core::writer {
   // Ends the turn early.
   void unlock() noexcept {
     if (!std::exchange(locked_, false)) return;
-    cell_.writer_.remove_level();
-    cell_.writers_.unlock();
+    cell_.write_lock_.unlock();
   }
 
  private:

@@ -37,4 +37,10 @@ class watched_lock {
   lock_core core_;
 };
 
+// What holdfast::mutex is, less Clang's annotations, which cannot express recursion.
+struct watched_mutex : watched_lock {
+  void lock() noexcept { acquire<sole_access>(); }
+  void unlock() noexcept { release<sole_access>(); }
+};
+
 }  // namespace holdfast::detail

@@ -3,8 +3,8 @@
 
 #include <exception>
 #include <holdfast/detail/common/counted.hpp>
-#include <holdfast/detail/mutex/lock_holder.hpp>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
+#include <holdfast/detail/mutex/recursive_lock.hpp>
 #include <holdfast/detail/registry/layer_stack.hpp>
 #include <memory>
 #include <mutex>
@@ -35,9 +35,7 @@ class listener : public counted<listener> {
     std::exception_ptr thrown;
     const std::lock_guard running{running_};
     if (ended_.load(std::memory_order_relaxed)) return;
-    caller_.add_level();
     thrown = function_->call(before, after);
-    caller_.remove_level();
     if (ended_by_caller_) ended_from_inside = std::move(function_);
     const std::lock_guard guard{exception_mutex_};
     if (!exception_) std::swap(exception_, thrown);
@@ -46,7 +44,7 @@ class listener : public counted<listener> {
   // Waits for a running call, unless this thread is in it.
   void end() const noexcept {
     ended_.store(true, std::memory_order_relaxed);
-    if (caller_.is_this_thread()) {
+    if (running_.is_held_by_this_thread()) {
       ended_by_caller_ = true;
       return;
     }
@@ -63,9 +61,8 @@ class listener : public counted<listener> {
   }
 
  private:
-  mutable raw_mutex running_;  // Held across a call. Only end() ever waits for it, which is end()'s promise.
+  mutable recursive_lock<> running_;  // Held across a call. Only end() ever waits for it, which is end()'s promise.
   mutable std::unique_ptr<listener_function> function_;
-  mutable lock_holder caller_;
   mutable bool ended_by_caller_ = false;  // Then call() destroys the function; otherwise end() does.
   mutable sync::atomic<bool> ended_{false};
   mutable raw_mutex exception_mutex_;
