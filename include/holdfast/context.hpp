@@ -57,7 +57,7 @@ class [[nodiscard]] basic_context_guard {
   [[nodiscard]] explicit basic_context_guard(Target&& target) {  // NOLINT(bugprone-forwarding-reference-overload)
     status outcome;
     enter(outcome, std::forward<Target>(target));
-    if (entry_.must_raise(outcome)) detail::raise_if_failed(outcome);
+    detail::raise_if_failed<Backend>(outcome);
   }
 
   /// The same, but a failure goes to `outcome` and leaves the guard empty.
@@ -162,9 +162,9 @@ class [[nodiscard]] basic_context_lock {
     requires(sizeof...(Others) < detail::most_context_mutexes)
   [[nodiscard]] explicit basic_context_lock(mutex_type& first, Others&... others) {
     status outcome;
-    if (passes_check(outcome, first) || !entry_.must_raise(outcome)) held_.lock({&first, &others...});
+    if (passes_check(outcome, first) || !detail::must_raise<Backend>(outcome)) held_.lock({&first, &others...});
     if (outcome.ok()) entry_.enter(outcome, first.context());
-    if (entry_.must_raise(outcome)) detail::raise_if_failed(outcome);
+    detail::raise_if_failed<Backend>(outcome);
   }
 
   /// The same, but a failure, shutdown included, goes to `outcome` and leaves the lock empty, with nothing held.

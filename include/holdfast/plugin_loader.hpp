@@ -54,7 +54,7 @@ class plugin_loader {
   /// Opens the library and adds all that it offers. Returns false, and changes nothing, if that file is loaded already
   /// under any name. Raises load_failed, not_a_plugin, incompatible_plugin, already_registered or invalid_id.
   bool load(const std::filesystem::path& path) {
-    return raising([&](status& outcome) { return load(outcome, path); });
+    return detail::or_raise([&](status& outcome) { return load(outcome, path); });
   }
   bool load(status& outcome, const std::filesystem::path& path) {
     const bool loaded = load_(core_, outcome, detail::plugin_path{path}, detail::load_mode::if_absent);
@@ -66,9 +66,7 @@ class plugin_loader {
   /// version go on running its code. If the file is not loaded, loads it. Raises as `load` does, and then the old
   /// version still serves. Of racing reloads, the one that started last stays.
   void reload(const std::filesystem::path& path) {
-    status outcome;
-    reload(outcome, path);
-    detail::raise_if_failed(outcome);
+    detail::or_raise([&](status& outcome) { reload(outcome, path); });
   }
   void reload(status& outcome, const std::filesystem::path& path) {
     load_(core_, outcome, detail::plugin_path{path}, detail::load_mode::replacing);
@@ -78,7 +76,7 @@ class plugin_loader {
   /// Removes the plugin's entries, except any that the host has replaced, and says whether it was loaded. The file
   /// need not exist any more. The library stays open until `collect`.
   bool unload(const std::filesystem::path& path) {
-    return raising([&](status& outcome) { return unload(outcome, path); });
+    return detail::or_raise([&](status& outcome) { return unload(outcome, path); });
   }
   bool unload(status& outcome, const std::filesystem::path& path) {
     const bool unloaded = unload_(core_, outcome, detail::plugin_path{path});
@@ -89,7 +87,7 @@ class plugin_loader {
   /// Loads each file in `folder` that has a library's extension, in order of name, each as a transaction of its own.
   /// Files that fail are reported and stop nothing. Raises load_failed only if the folder cannot be read.
   directory_report load_directory(const std::filesystem::path& folder) {
-    return raising([&](status& outcome) { return load_directory(outcome, folder); });
+    return detail::or_raise([&](status& outcome) { return load_directory(outcome, folder); });
   }
   directory_report load_directory(status& outcome, const std::filesystem::path& folder) {
     std::vector<std::filesystem::path> files;
@@ -123,14 +121,6 @@ class plugin_loader {
   [[nodiscard]] std::vector<loaded_plugin> loaded() const { return list_(core_); }
 
  private:
-  template <class Call>
-  static auto raising(Call call) {
-    status outcome;
-    auto result = call(outcome);
-    detail::raise_if_failed(outcome);
-    return result;
-  }
-
   static void explain(status& outcome, const char* attempt, const std::filesystem::path& path) {
     if (outcome.ok()) return;
     std::string message = std::string{"cannot "} + attempt + " \"" + detail::os::path_text(path) + "\": ";

@@ -35,6 +35,10 @@
 #include <utility>
 
 namespace holdfast {
+namespace detail {
+template <class T>
+class loader_core;
+}
 
 /// Every call may be made from any threads at once, except moving and destruction. Values are reached only as const.
 ///
@@ -174,9 +178,15 @@ class registry {
   }
 
  private:
+  friend class detail::loader_core<T>;
   using access = detail::entry_access<T>;
 
   explicit registry(std::shared_ptr<detail::registry_state> parent) : state_(std::move(parent)) {}
+
+  [[nodiscard]] bool is_inside_update() const noexcept {
+    const detail::registry_state* const state = state_.get();
+    return state != nullptr && state->is_inside_update();
+  }
 
   detail::state_owner state_;
 };

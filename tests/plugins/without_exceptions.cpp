@@ -30,6 +30,7 @@ int main(int argc, char** argv) {
   controls.what = behaviour::normal;
   if (!loader.load(status, argv[1]) || codecs.create("h264", 1)->build() != 1) ++mistakes;
   expect_refusal(argv[2], behaviour::normal, errc::already_registered);
+  codecs.update([&](auto& /*tx*/) { expect_refusal(argv[2], behaviour::normal, errc::nested_update); });
   if (!loader.unload(status, argv[1]) || loader.collect(status).closed.size() != 1) ++mistakes;
   return mistakes;
 }

@@ -55,7 +55,7 @@ class video_mutex {
     } else if (driver != nullptr && driver->api.succeeded(outcome, "cuvidCtxLock", api_.lock(lock_, 0))) {
       holder_.add_level();
     }
-    if (detail::cu::is_shutdown(outcome)) has_shut_down_.store(true);
+    if (detail::cu::driver_errors::has_shut_down(outcome)) has_shut_down_.store(true);
     return outcome.ok();
   }
 

@@ -49,6 +49,18 @@ class cell_core {
   // Whether this thread has a writer that is still locked.
   [[nodiscard]] bool is_writing() const noexcept { return write_lock_.is_held_by_this_thread(); }
 
+  // A write by that thread would wait for itself.
+  static status nested_write_failure() {
+    return {make_error_code(errc::nested_update),
+            "a cell or registry was written from inside its own update(). Make the change through the "
+            "argument that update() passes, or after it returns."};
+  }
+
+  void refuse_nested_write() const {
+    if (is_writing()) [[unlikely]]
+      raise_if_failed(nested_write_failure());
+  }
+
   // For a version that the caller keeps alive. It takes no pin, so it cannot end a version. Relaxed is enough: it
   // reads nothing behind the pointer, and sees every write that happened before it.
   [[nodiscard]] bool is_current(const cell_version& version) const noexcept {
@@ -131,11 +143,7 @@ class cell_core::writer {
  public:
   // Blocks for other writers. Raises nested_update if this thread is one.
   explicit writer(cell_core& cell) : cell_(cell) {
-    if (cell.is_writing()) {
-      detail::raise(errc::nested_update,
-                    "a cell or registry was written from inside its own update(). Make the change through the "
-                    "argument that update() passes, or after it returns.");
-    }
+    cell.refuse_nested_write();
     cell.write_lock_.lock();
   }
   writer(const writer&) = delete;

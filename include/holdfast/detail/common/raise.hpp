@@ -1,4 +1,5 @@
-// The ways a call can end badly.
+// The ways a call can end badly. A call that offers both forms is written once, with a status, and the raising form is
+// made from that. Failures never travel the other way, since a program may be built without exceptions.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +9,7 @@
 #include <holdfast/error.hpp>
 #include <string>
 #include <system_error>
+#include <type_traits>
 
 namespace holdfast::detail {
 
@@ -34,9 +36,39 @@ template <class Code, class Text>
   detail::raise(make_error_code(code), std::string(message));
 }
 
-// Turns a call's status form into its raising form.
-HOLDFAST_DETAIL_MODULE_LOCAL inline void raise_if_failed(const status& outcome) {
-  if (!outcome.ok()) detail::raise(outcome.code(), outcome.message());
+// Each call that takes a status overwrites it. It is nearly always clear already.
+inline void start_afresh(status& outcome) noexcept {
+  if (!outcome.ok()) outcome = status{};
+}
+
+// Whether `outcome` is a failure that a call without a status must raise. An Api with `has_shut_down(status)` keeps
+// those failures silent, because the caller is then a destructor that runs during exit.
+template <class Api = void>
+bool must_raise(const status& outcome) {
+  if constexpr (requires { Api::has_shut_down(outcome); }) {
+    return !outcome.ok() && !Api::has_shut_down(outcome);
+  } else {
+    return !outcome.ok();
+  }
+}
+
+template <class Api = void>
+HOLDFAST_DETAIL_MODULE_LOCAL void raise_if_failed(const status& outcome) {
+  if (must_raise<Api>(outcome)) detail::raise(outcome.code(), outcome.message());
+}
+
+// Makes a call's raising form out of its status form, `call(outcome)`.
+template <class Api = void, class Call>
+auto or_raise(Call call) {
+  status outcome;
+  if constexpr (std::is_void_v<decltype(call(outcome))>) {
+    call(outcome);
+    raise_if_failed<Api>(outcome);
+  } else {
+    auto result = call(outcome);
+    raise_if_failed<Api>(outcome);
+    return result;
+  }
 }
 
 // Not std::to_string, whose digit table is a unique symbol under GCC and would keep a plugin from unloading.

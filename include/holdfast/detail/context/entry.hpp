@@ -17,11 +17,6 @@ concept can_enter = requires(status& outcome, const Target& target) {
   { Backend::enter(outcome, target) } -> std::same_as<typename Backend::saved_type>;
 };
 
-// Each call that takes a status overwrites it. It is nearly always clear already.
-inline void start_afresh(status& outcome) noexcept {
-  if (!outcome.ok()) outcome = status{};
-}
-
 // Only catches misuse, so nothing goes wrong because each module counts its own.
 struct open_entries {
   std::size_t count = 0;
@@ -62,15 +57,6 @@ class context_entry {
   }
 
   [[nodiscard]] bool entered() const noexcept { return saved_.get() != nullptr; }
-
-  // Whether `outcome` is a failure that the forms without a status must raise.
-  static bool must_raise(const status& outcome) {
-    if constexpr (requires { Backend::has_shut_down(outcome); }) {
-      return !outcome.ok() && !Backend::has_shut_down(outcome);
-    } else {
-      return !outcome.ok();
-    }
-  }
 
  private:
   optional_slot<typename Backend::saved_type> saved_;

@@ -6,10 +6,9 @@
 
 namespace holdfast::detail::cu {
 
-struct stack_backend {
+struct stack_backend : driver_errors {
   using saved_type = stack_mark;
   static void leave(const stack_mark& mark) noexcept { restore(mark); }
-  static bool has_shut_down(const status& outcome) noexcept { return is_shutdown(outcome); }
 };
 
 struct context_backend : stack_backend {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <cstdint>
-#include <holdfast/detail/context/entry.hpp>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/cuda/api.hpp>
 #include <holdfast/detail/platform/fork.hpp>
 #include <holdfast/detail/platform/sync.hpp>

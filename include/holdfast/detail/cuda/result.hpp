@@ -77,18 +77,17 @@ HOLDFAST_DETAIL_SLOW_PATH inline void refuse(status& outcome, result code, const
   outcome = status{code_of(code), why + " (" + result_names::describe(code) + ")"};
 }
 
-inline bool is_shutdown(const status& outcome) noexcept {
-  return outcome.code().value() == deinitialized &&
-         std::string_view{outcome.code().category().name()} == result_names::category();
-}
+// Tells or_raise and the guards which failure is not raised.
+struct driver_errors {
+  static bool has_shut_down(const status& outcome) noexcept {
+    return outcome.code().value() == deinitialized &&
+           std::string_view{outcome.code().category().name()} == result_names::category();
+  }
+};
 
-// Turns a call's status form into its raising form. Shutdown is not raised, because the caller is then a destructor.
 template <class Call>
 auto or_raise(Call call) {
-  status outcome;
-  auto value = call(outcome);
-  if (!is_shutdown(outcome)) raise_if_failed(outcome);
-  return value;
+  return detail::or_raise<driver_errors>(call);
 }
 
 }  // namespace holdfast::detail::cu

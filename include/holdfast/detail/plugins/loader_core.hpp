@@ -130,20 +130,11 @@ class loader_core {
                 "version or namespace"};
   }
 
-  // All that the registry can still raise is nested_update.
+  // The ids and values have been checked, so a nested update is all that the registry could still raise on.
   template <class Body>
   bool update(status& outcome, Body body) {
-    outcome = {};
-#if HOLDFAST_DETAIL_EXCEPTIONS
-    try {
-      return registry_.update(body);
-    } catch (const error& refused) {
-      outcome = {refused.code(), refused.what()};
-      return false;
-    }
-#else
-    return registry_.update(body);
-#endif
+    outcome = registry_.is_inside_update() ? cell_core::nested_write_failure() : status{};
+    return outcome.ok() && registry_.update(body);
   }
 
   registry<T>& registry_;

@@ -37,14 +37,14 @@ class registry_state {
       parent_->add_lineage_to(layers);
   }
 
-  // For writes that may return without taking a turn: the misuse must show on those runs too.
-  void refuse_inside_update() {
-    if (cell_.is_writing()) const cell_core::writer raises{cell_};
-  }
+  [[nodiscard]] bool is_inside_update() const noexcept { return cell_.is_writing(); }
+
+  // For writes that may return without taking the write lock: the misuse must show on those runs too.
+  void refuse_inside_update() const { cell_.refuse_nested_write(); }
 
   // For destructors, which cannot raise.
   void abort_inside_update(const char* message) const noexcept {
-    if (cell_.is_writing()) abort_with(message);
+    if (is_inside_update()) abort_with(message);
   }
 
   // These take a writer's turn, so each change is wholly before or after them.
