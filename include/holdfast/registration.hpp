@@ -6,7 +6,6 @@
 // For an entry that should simply stay, use registry::add.
 #pragma once
 
-#include <cstdint>
 #include <holdfast/detail/registry/draft.hpp>
 #include <holdfast/detail/registry/state.hpp>
 #include <holdfast/entry_id.hpp>
@@ -44,8 +43,8 @@ class [[nodiscard]] registration {
         "remove() on the transaction.");
     detail::draft change{std::move(state)};
     const detail::record* const current = change.find_own(claim_->id);
-    if (current != nullptr && current->added_in == claim_->generation) {
-      claim_->covers_hiding ? change.hide(claim_->id) : change.set(claim_->id, {});
+    if (current != nullptr && current->source.get() == claim_->source.get()) {
+      claim_->replaced_tombstone ? change.hide(claim_->id) : change.set(claim_->id, {});
       change.commit();
     }
     release();
@@ -64,18 +63,20 @@ class [[nodiscard]] registration {
   struct claim {
     std::weak_ptr<detail::registry_state> state;
     entry_id id;
-    std::uint64_t generation;
-    bool covers_hiding;
+    // No other record shares this origin, so its address tells the entry from a later one with the same id. Holding
+    // the record itself would keep the value alive.
+    detail::origin_ref source;
+    bool replaced_tombstone;
   };
 
   // The claim is complete before the commit, so that a failed allocation adds nothing.
   registration(std::shared_ptr<detail::registry_state> state, const detail::record_ref& added)
-      : claim_(new claim{state, {}, 0, false}) {
+      : claim_(new claim{state, {}, added->source, false}) {
     claim_->id = added->key;  // Not in the braces, where GCC 11 would leak `state` if this threw.
     detail::draft change{std::move(state)};
-    claim_->covers_hiding = change.find_own(added->key) != nullptr;
-    change.add(added);
-    claim_->generation = added->added_in;
+    claim_->replaced_tombstone = change.find_own(added->key) != nullptr;
+    change.refuse_duplicate(*added);
+    change.set(added->key, added);
     change.commit();
   }
 

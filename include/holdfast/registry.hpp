@@ -150,8 +150,10 @@ class registry {
     requires detail::creates_from<T, Args...>
   [[nodiscard]] auto create(id_view id, Args&&... args) const {
     // The view ends first, so that a slow factory keeps no other entry alive.
-    const auto found = detail::record_ref::share(&read().record_at(id));
-    return access::create(*found.get(), std::forward<Args>(args)...);
+    const std::shared_ptr<const void> factory = read().record_at(id).value;
+    auto made = access::create(factory, std::forward<Args>(args)...);
+    if (made == nullptr) detail::raise_null_product(read().layers_.find_by_value(factory.get()));
+    return made;
   }
 
   /// As a view's.

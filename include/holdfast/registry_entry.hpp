@@ -32,8 +32,7 @@ class registry_entry : detail::record {
   friend struct detail::entry_access<T>;
 
   registry_entry(entry_id its_id, std::shared_ptr<const T> its_value, detail::origin_ref its_source) noexcept
-      : record(std::move(its_id), std::move(its_value), std::move(its_source),
-               [](const record* ended) noexcept { delete static_cast<const registry_entry*>(ended); }) {}
+      : record(std::move(its_id), std::move(its_value), std::move(its_source)) {}
 };
 
 }  // namespace holdfast

@@ -57,7 +57,10 @@ class registry_contents {
   template <class... Args>
     requires creates_from<T, Args...>
   [[nodiscard]] auto create(id_view id, Args&&... args) const {
-    return entry_access<T>::create(record_at(id), std::forward<Args>(args)...);
+    const record& found = record_at(id);
+    auto made = entry_access<T>::create(found.value, std::forward<Args>(args)...);
+    if (made == nullptr) raise_null_product(&found);
+    return made;
   }
 
   /// The number of entries. Constant time, except that an overlay walks its own.

@@ -28,13 +28,16 @@ class draft {
     return next_->records.find_exact({id.name, id.ns}, id.version);
   }
 
+  void refuse_duplicate(const record& added) const {
+    const record* const first = find_own(added.key);
+    if (first == nullptr || first->is_tombstone()) return;
+    detail::raise(errc::already_registered, to_string(added.key) + " is already registered, from " +
+                                                first->origin_text() + "; the second is from " + added.origin_text() +
+                                                ". Use replace() or get_or_add(), or another version or namespace.");
+  }
+
   void add(const record_ref& added) {
-    if (const record* const first = find_own(added->key); first != nullptr && !first->hides()) {
-      detail::raise(errc::already_registered, to_string(added->key) + " is already registered, from " +
-                                                  first->origin_text() + "; the second is from " +
-                                                  added->origin_text() +
-                                                  ". Use replace() or get_or_add(), or another version or namespace.");
-    }
+    refuse_duplicate(*added);
     replace(added);
   }
 
@@ -42,17 +45,17 @@ class draft {
     origin_ref& latest = target_.state->latest_origin_;
     if (latest.get() == nullptr || latest->from.text() != added->origin_text()) latest = added->source;
     added->source = latest;
-    added->added_in = next_->generation;
     set(added->key, added);
   }
 
+  // Puts `replacement` in the place of `id`. Either may be absent.
   void set(const id_view& id, const record_ref& replacement) {
     prepare_news();
     next_->records.set(id, replacement);
     changed_ = true;
   }
 
-  void hide(const id_view& id) { set(id, target_.state->make_hiding_record_(id)); }
+  void hide(const id_view& id) { set(id, target_.state->make_tombstone_(id)); }
 
   bool remove(const id_view& id) {
     require_valid(id);

@@ -76,7 +76,18 @@ class layer_stack {
   // As the registry at `level` sees it.
   [[nodiscard]] const record* find_exact(const id_view& id, std::size_t level = 0) const noexcept {
     const record* const found = nearest({id.name, id.ns}, id.version, level, depth());
-    return found != nullptr && !found->hides() ? found : nullptr;
+    return found != nullptr && !found->is_tombstone() ? found : nullptr;
+  }
+
+  // Walks every record, so it is only for an error's text. Null if none has this value.
+  [[nodiscard]] const record* find_by_value(const void* value) const noexcept {
+    const record* found = nullptr;
+    for (std::size_t level = 0; level < depth() && found == nullptr; ++level) {
+      (*this)[level].records.for_each_record([&](const record& each) {
+        if (each.value.get() == value) found = &each;
+      });
+    }
+    return found;
   }
 
   // The farthest layer hides nothing. Each record above it adds itself, and takes away what it covers.
@@ -85,7 +96,7 @@ class layer_stack {
     std::size_t count = (*this)[depth() - 1].records.size();
     for (std::size_t level = 0; level + 1 < depth(); ++level) {
       (*this)[level].records.for_each_record([&](const record& each) {
-        if (!each.hides()) ++count;
+        if (!each.is_tombstone()) ++count;
         if (find_exact(each.key, level + 1) != nullptr) --count;
       });
     }
@@ -126,7 +137,7 @@ class layer_stack {
       if (is_nearest && level + 1 == levels) return match{*versions};
       is_nearest = false;
       best = preferred_of(best, versions->best_if([&](const record& each) {
-        return !each.hides() && nearest(key, each.key.version, 0, level) == nullptr;
+        return !each.is_tombstone() && nearest(key, each.key.version, 0, level) == nullptr;
       }));
     }
     return match{best};
@@ -142,7 +153,7 @@ class layer_stack {
       std::set_union(nearer.begin(), nearer.end(), farther.begin(), farther.end(), std::back_inserter(all),
                      comes_before);
     }
-    std::erase_if(all, [](const record* each) { return each->hides(); });
+    std::erase_if(all, [](const record* each) { return each->is_tombstone(); });
     return all;
   }
 

@@ -1,7 +1,6 @@
 // One entry without its type.
 #pragma once
 
-#include <cstdint>
 #include <holdfast/detail/common/counted.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/entry_id.hpp>
@@ -21,7 +20,7 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline void require_valid(id_view id) {
   if (fault != nullptr) detail::raise(errc::invalid_id, to_string(id) + " is not a valid id: " + fault);
 }
 
-// Entries that a loop or a plugin adds in a row share one.
+// Entries that a loop or a plugin adds in a row share one, to save memory.
 struct shared_origin : counted<shared_origin> {
   explicit shared_origin(origin its) noexcept : from(std::move(its)) {}
 
@@ -30,29 +29,21 @@ struct shared_origin : counted<shared_origin> {
 
 using origin_ref = counted_ref<shared_origin>;
 
-// Immutable once published. With a value it is the base of a registry_entry<T>; without, it is an overlay's mark
-// that hides the id.
-struct record : counted<record> {
-  using destroyer = void (*)(const record*) noexcept;
+// A record is immutable once published. With a value, it is the base of a registry_entry<T>. Without one it is a
+// tombstone, which an overlay uses to hide its parent's entry with that id.
+struct record {
+  record(entry_id id, std::shared_ptr<const void> its_value, origin_ref its_source) noexcept
+      : key(std::move(id)), value(std::move(its_value)), source(std::move(its_source)) {}
 
-  record(entry_id id, std::shared_ptr<const void> its_value, origin_ref its_source, destroyer its_destroyer) noexcept
-      : key(std::move(id)),
-        value(std::move(its_value)),
-        source(std::move(its_source)),
-        destroy_as_made(its_destroyer) {}
-
-  static void destroy(const record* ended) noexcept { ended->destroy_as_made(ended); }
-
-  [[nodiscard]] bool hides() const noexcept { return value == nullptr; }
+  [[nodiscard]] bool is_tombstone() const noexcept { return value == nullptr; }
   [[nodiscard]] const std::string& origin_text() const noexcept { return source->from.text(); }
 
   entry_id key;
   std::shared_ptr<const void> value;
-  mutable origin_ref source;           // The draft that publishes it sets these two.
-  mutable std::uint64_t added_in = 0;  // A generation. With the id it names this very record.
-  destroyer destroy_as_made;
+  mutable origin_ref source;  // Before publishing, a draft may swap this for an equal one that is in use already.
 };
 
-using record_ref = counted_ref<record>;
+// Tables share records. Users share only a record's value, which may be a shared_ptr that they supplied.
+using record_ref = std::shared_ptr<const record>;
 
 }  // namespace holdfast::detail

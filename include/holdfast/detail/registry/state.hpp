@@ -81,16 +81,15 @@ class registry_state {
     return new layer{records, generation};
   }
 
-  HOLDFAST_DETAIL_MODULE_LOCAL static record_ref make_hiding_record(const id_view& id) {
-    const auto destroy = [](const record* ended) noexcept { delete ended; };
-    return record_ref::adopt(new record{{id.name, id.version, id.ns}, nullptr, {}, destroy});
+  HOLDFAST_DETAIL_MODULE_LOCAL static record_ref make_tombstone(const id_view& id) {
+    return std::make_unique<record>(entry_id{id.name, id.version, id.ns}, nullptr, origin_ref{});
   }
 
   std::shared_ptr<registry_state> parent_;
   cell_core cell_;
   // Both parts point at their maker's code, and outlast the write. So the module that built the registry makes them.
   module_function<decltype(&make_layer)> make_layer_{&make_layer};
-  module_function<decltype(&make_hiding_record)> make_hiding_record_{&make_hiding_record};
+  module_function<decltype(&make_tombstone)> make_tombstone_{&make_tombstone};
   std::vector<listener_ref> listeners_;  // These two belong to the writer whose turn it is.
   origin_ref latest_origin_;
   change_queue changes_;

@@ -45,6 +45,15 @@ concept creates_from = because(std::is_invocable_v<const T&, Args...>,
                                "the arguments must match the factory; write a version as {name, version}") &&
                        unique_owner<std::invoke_result_t<const T&, Args...>>;
 
+// `entry` is null if the factory is no longer registered.
+[[noreturn]] HOLDFAST_DETAIL_SLOW_PATH HOLDFAST_DETAIL_MODULE_LOCAL inline void raise_null_product(
+    const record* entry) {
+  const std::string whose =
+      entry != nullptr ? to_string(entry->key) + ", from " + entry->origin_text() + "," : "an entry removed meanwhile";
+  detail::raise(std::errc::bad_address,
+                "the factory of " + whose + " returned null. A factory must return an object or throw.");
+}
+
 template <class T>
 struct entry_access {
   template <class Value>
@@ -78,14 +87,10 @@ struct entry_access {
     return held != nullptr ? entry_of(*held).share() : nullptr;
   }
 
+  // Gives null if the factory does.
   template <class... Args>
-  static auto create(const record& held, Args&&... args) {
-    auto made = holdfast::adopt(held.value, std::invoke(*value_of(&held), std::forward<Args>(args)...));
-    if (made == nullptr) {
-      detail::raise(std::errc::bad_address, "the factory of " + to_string(held.key) + ", from " + held.origin_text() +
-                                                ", returned null. A factory must return an object or throw.");
-    }
-    return made;
+  static auto create(const std::shared_ptr<const void>& factory, Args&&... args) {
+    return holdfast::adopt(factory, std::invoke(*static_cast<const T*>(factory.get()), std::forward<Args>(args)...));
   }
 
  private:
@@ -94,8 +99,10 @@ struct entry_access {
       detail::raise(std::errc::invalid_argument,
                     "the value for " + to_string(id) + " is a null pointer. To take an entry away, use remove().");
     }
-    origin_ref source = origin_ref::adopt(new shared_origin{std::move(from)});
-    return record_ref::adopt(new registry_entry<T>{std::move(id), std::move(value), std::move(source)});
+    const origin_ref source = origin_ref::adopt(new shared_origin{std::move(from)});
+    auto entry = std::make_shared<registry_entry<T>>(registry_entry<T>{std::move(id), std::move(value), source});
+    const record* const base = entry.get();  // The base is private, so shared_ptr cannot convert by itself.
+    return {std::move(entry), base};
   }
 };
 
