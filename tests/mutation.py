@@ -38,11 +38,11 @@ PLANTED = [
     ("no reader's fence", "cell/hazard_slot.hpp", "if (fenced) {", "if (fenced && false) {", CELL),
     ("no writer's barrier before the scan", "cell/core.hpp", "synchronise_with_readers(old) && hand", "hand", CELL),
     ("no writer's barrier before the rescan", "cell/core.hpp", "= synchronise_with_readers(old);", "= true;", CELL),
-    ("no rescan", "cell/core.hpp", "if (slot.holds_gift(version) &&", "if (false &&", CELL),
+    ("no rescan", "cell/core.hpp", "if (slot.has_handover(version) &&", "if (false &&", CELL),
     ("no validating load", "cell/core.hpp", "current_.load(std::memory_order_seq_cst) == word.bits()", "true", CELL),
     ("an ignored barrier failure", "cell/domain.hpp", "    turn_off();\n    return false;", "    return true;", CELL),
-    ("an ignored failure of the second barrier", "cell/core.hpp", "if (!gifts_seen) return false;", "", CELL),
-    ("no gift taken on leaving", "cell/hazard_slot.hpp", "!holds_gift(version)", "true", CELL),
+    ("an ignored failure of the second barrier", "cell/core.hpp", "if (!handovers_seen) return false;", "", CELL),
+    ("no gift taken on leaving", "cell/hazard_slot.hpp", "!has_handover(version)", "true", CELL),
     ("a slot that does not name its cell", "cell/hazard_slot.hpp", "acquire) == cell;", "acquire) && cell;", CELL),
     ("no reference for a deep view", "cell/core.hpp", "word.version()->retain();", "", CELL),
     ("no sorting of two keys", "pools/stripe_table.hpp", "at_a < at_b ? at_a : at_b", "at_a", POOLS),
@@ -67,7 +67,7 @@ PLANTED = [
     ("no wait for a running listener", "registry/listeners.hpp", "const std::lock_guard running{running_};\n    function =", "function =", REGISTRY),
     ("a listener ended from inside is kept", "registry/listeners.hpp", "if (ended_by_caller_)", "if (false)", REGISTRY),
     ("no pop", "cuda/stack.hpp", "  api.pop(&popped);\n", "  return;\n", CONTEXTS),
-    ("dlclose while in use", "plugins/library_shelf.hpp", "== library::stage::unused &&", "!= library::stage::current &&", PLUGINS),
+    ("dlclose while in use", "plugins/open_libraries.hpp", "== library::stage::unused &&", "!= library::stage::current &&", PLUGINS),
     ("dlclose before collect", "plugins/library.hpp", "{ library_->advance_to(", "{ library_->close(), library_->advance_to(", PLUGINS),
 ]
 

@@ -11,9 +11,9 @@
 #include <cstddef>
 #include <functional>
 #include <holdfast/detail/pools/key_table.hpp>
-#include <holdfast/detail/pools/pool_calls.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/keys.hpp>
+#include <holdfast/lock_pool.hpp>
 #include <type_traits>
 
 namespace holdfast {
@@ -30,7 +30,7 @@ concept keyed_by =
 }  // namespace detail
 
 /// Has `guard`, `lock`, `try_lock`, `try_lock_for`, `try_lock_until`, their `_shared` forms and `holds`
-/// (detail/pools/pool_calls.hpp). Arguments convert to `Key`, and the guard owns the copies.
+/// from lock_pool. Arguments convert to `Key`, and the guard owns the copies.
 ///
 /// Calls nest, keys are re-entrant, and a sole reader may upgrade. A call that would wait in a cycle of this
 /// pool's keys raises `errc::deadlock`; one made with nothing held never does. A call for one key that is passed
@@ -40,14 +40,14 @@ concept keyed_by =
 /// a pool that other threads were using at the fork.
 template <class Key = const void*, class Hash = std::hash<Key>, class Equal = std::equal_to<Key>>
   requires detail::keyed_by<Key, Hash, Equal>
-class keyed_mutex : public detail::pool_calls<detail::key_table<Key, Hash, Equal>> {
+class keyed_mutex : public lock_pool<detail::key_table<Key, Hash, Equal>> {
  public:
   /// May be `constinit`.
   keyed_mutex() = default;
 
   /// With a hash and an equality that have state.
   constexpr explicit keyed_mutex(const Hash& hash, const Equal& equal = Equal{})
-      : keyed_mutex::pool_calls(detail::from_pool{}, hash, equal) {}
+      : keyed_mutex::lock_pool(detail::from_pool{}, hash, equal) {}
 };
 
 }  // namespace holdfast

@@ -17,8 +17,8 @@
 #include <holdfast/detail/common/module_function.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/plugins/loader_core.hpp>
-#include <holdfast/detail/plugins/reports.hpp>
 #include <holdfast/error.hpp>
+#include <holdfast/plugin_reports.hpp>
 #include <holdfast/registry.hpp>
 #include <string>
 #include <string_view>

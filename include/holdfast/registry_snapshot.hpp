@@ -26,8 +26,12 @@ template <class T>
 class registry;
 
 namespace detail {
+template <class T, class Function>
+class typed_listener;
+}
 
-/// The calls of a snapshot and of a view. None blocks. Pointers, references and iterators are valid until the snapshot
+/// The calls of a snapshot and of a view, which derive from it. Its Hold argument is internal.
+/// None blocks. Pointers, references and iterators are valid until the snapshot
 /// or view ends or is assigned to. One that was moved from is empty.
 template <class T, class Hold>
 class registry_contents {
@@ -35,7 +39,7 @@ class registry_contents {
   /// The elements.
   using value_type = registry_entry<T>;
   /// Random access, to const entries.
-  using iterator = entry_iterator<T>;
+  using iterator = detail::entry_iterator<T>;
   /// The same.
   using const_iterator = iterator;
 
@@ -49,17 +53,17 @@ class registry_contents {
 
   /// As `find`, but raises not_found, naming the near misses, or invalid_id.
   [[nodiscard]] const T& at(id_view id) const HOLDFAST_DETAIL_LIFETIME_BOUND {
-    return entry_access<T>::entry_of(record_at(id)).value();
+    return detail::entry_access<T>::entry_of(record_at(id)).value();
   }
 
   /// Calls `at(id)` with `args`, and gives an instance that keeps the entry alive. Throws what the factory throws. If
   /// it returns null, raises std::errc::bad_address.
   template <class... Args>
-    requires creates_from<T, Args...>
+    requires detail::creates_from<T, Args...>
   [[nodiscard]] auto create(id_view id, Args&&... args) const {
-    const record& found = record_at(id);
-    auto made = entry_access<T>::create(found.value, std::forward<Args>(args)...);
-    if (made == nullptr) raise_null_product(&found);
+    const detail::record& found = record_at(id);
+    auto made = detail::entry_access<T>::create(found.value, std::forward<Args>(args)...);
+    if (made == nullptr) detail::raise_null_product(&found);
     return made;
   }
 
@@ -79,29 +83,24 @@ class registry_contents {
 
  protected:
   registry_contents() noexcept = default;
-  HOLDFAST_DETAIL_FAST_PATH explicit registry_contents(const registry_state* state) : layers_(state) {}
-  explicit registry_contents(layer_stack<Hold> layers) noexcept : layers_(std::move(layers)) {}
+  HOLDFAST_DETAIL_FAST_PATH explicit registry_contents(const detail::registry_state* state) : layers_(state) {}
+  explicit registry_contents(detail::layer_stack<Hold> layers) noexcept : layers_(std::move(layers)) {}
 
  private:
   friend class registry<T>;
 
-  [[nodiscard]] const record& record_at(id_view id) const {
-    const record* const found = layers_.find(id).found;
-    if (found == nullptr) raise_not_found(layers_, id);
+  [[nodiscard]] const detail::record& record_at(id_view id) const {
+    const detail::record* const found = layers_.find(id).found;
+    if (found == nullptr) detail::raise_not_found(layers_, id);
     return *found;
   }
 
-  layer_stack<Hold> layers_;
+  detail::layer_stack<Hold> layers_;
 };
-
-template <class T, class Function>
-class typed_listener;
-
-}  // namespace detail
 
 /// Owning and immutable. It is cheap to copy, may be used by any threads at once, and outlives its registry.
 template <class T>
-class registry_snapshot : public detail::registry_contents<T, detail::layer_ref> {
+class registry_snapshot : public registry_contents<T, detail::layer_ref> {
  public:
   /// Empty.
   registry_snapshot() noexcept = default;
@@ -112,17 +111,17 @@ class registry_snapshot : public detail::registry_contents<T, detail::layer_ref>
   friend class detail::typed_listener;
 
   explicit registry_snapshot(detail::owned_layers layers) noexcept
-      : detail::registry_contents<T, detail::layer_ref>(std::move(layers)) {}
+      : registry_contents<T, detail::layer_ref>(std::move(layers)) {}
 };
 
 /// Movable, but it belongs to the thread that took it: ending it on another aborts.
 template <class T>
-class [[nodiscard]] registry_view : public detail::registry_contents<T, detail::cell_pin> {
+class [[nodiscard]] registry_view : public registry_contents<T, detail::cell_pin> {
  private:
   friend class registry<T>;
 
   HOLDFAST_DETAIL_FAST_PATH explicit registry_view(const detail::registry_state* state)
-      : detail::registry_contents<T, detail::cell_pin>(state) {}
+      : registry_contents<T, detail::cell_pin>(state) {}
 };
 
 }  // namespace holdfast

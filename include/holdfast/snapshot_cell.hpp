@@ -97,7 +97,8 @@ class snapshot_cell {
              (detail::because(!std::is_polymorphic_v<T> || std::is_final_v<T>,
                               "the copy could slice a derived object: make T final, or use store"))
   bool update(Body&& body) {
-    std::shared_ptr<T> draft;  // Declared first, so that a cancelled draft is destroyed after the turn ends.
+    std::shared_ptr<T>
+        draft;  // Declared first, so that a cancelled draft is destroyed after the write lock is released.
     detail::cell_core::writer writer{core_};
     draft = std::make_shared<T>(*static_cast<const version*>(writer.current())->value);
     if (!detail::run_update_body(body, *draft)) return false;

@@ -9,10 +9,10 @@
 #pragma once
 
 #include <cstddef>
-#include <holdfast/detail/pools/pool_calls.hpp>
 #include <holdfast/detail/pools/stripe_table.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/keys.hpp>
+#include <holdfast/lock_pool.hpp>
 #include <holdfast/mutex.hpp>
 #include <holdfast/shared_mutex.hpp>
 #include <type_traits>
@@ -26,7 +26,7 @@ using stripe_for = std::conditional_t<std::is_same_v<Mutex, mutex>, raw_mutex,
 }  // namespace detail
 
 /// Has `guard`, `lock`, `try_lock`, `try_lock_for`, `try_lock_until`, their `_shared` forms and `holds`
-/// (detail/pools/pool_calls.hpp), each exactly when `Mutex` supports it.
+/// from lock_pool, each exactly when `Mutex` supports it.
 ///
 /// Keys: a pointer is its address, a smart pointer its pointee's; integers are equal by value, and strings, views
 /// and literals by text; other types use `std::hash`. Keys with equal 64-bit hashes count as one.
@@ -35,11 +35,11 @@ using stripe_for = std::conditional_t<std::is_same_v<Mutex, mutex>, raw_mutex,
 /// every key in a strong enough mode, and otherwise raises `errc::nested_lock`. Only `try_lock` adds keys.
 template <std::size_t Stripes = 256, detail::lockable_by<detail::wait_forever> Mutex = mutex>
   requires(detail::because(Stripes >= 1 && Stripes < (1U << 31U), "a striped_mutex needs at least one stripe"))
-class striped_mutex : public detail::pool_calls<detail::stripe_table<Stripes, detail::stripe_for<Mutex>>> {
+class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::stripe_for<Mutex>>> {
   using table = detail::stripe_table<Stripes, detail::stripe_for<Mutex>>;
 
  public:
-  using typename detail::pool_calls<table>::guard;
+  using typename lock_pool<table>::guard;
 
   /// May be `constinit`. The module that builds the pool stays loaded while it lives.
   striped_mutex() = default;

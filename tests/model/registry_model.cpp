@@ -127,7 +127,7 @@ struct subscription_ends_from_inside : registry_scenario<2> {
       entries.subscribe([this](const snapshot&, const snapshot&) { RL_ASSERT(captured.use_count() == 1); });
 };
 
-// A writer that took the parent's layer before its turn must not show listeners an older parent than the last did.
+// A writer that took the parent's layer before locking must not show listeners an older parent than the last did.
 struct overlay_writers_and_their_parent : registry_scenario<2> {
   void run(int thread) {
     if (thread == 0) parent.add("inherited", fresh());

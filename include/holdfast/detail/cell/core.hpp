@@ -1,4 +1,20 @@
-// The untyped cell under snapshot_cell and registry: one current version, lock-free readers, writers in turn.
+// The untyped cell under snapshot_cell and registry: one current version, readers that take no lock, and writers
+// that take one. It uses hazard pointers, with a reference count in place of the usual list of retired values.
+//
+// To read, a thread loads the current version, announces it in one of its own slots (hazard_slot.hpp), and loads the
+// current version again. If that is unchanged, any writer that replaces it will find the announcement. The result is
+// a pin (pin.hpp), whose destructor clears the slot. A thread with no slot free counts a reference instead.
+//
+// To write, a thread takes the write lock, swaps in the new version, and unlocks. It then retires the old version:
+//
+//   1. It runs a barrier. Afterwards, each reader has either announced the old version or will see the new one.
+//   2. It hands a counted reference to each slot that announces the old version.
+//   3. If there were any, it runs a second barrier. Afterwards, each of those readers has either left, and the writer
+//      drops that reference, or will find the reference when it leaves, and drop it then.
+//   4. It drops the cell's own reference. Whoever drops the last one destroys the value.
+//
+// The barrier (Linux's membarrier) runs a fence on every thread of the process, so that readers need none. Where it is
+// missing, a version is published as "fenced": its readers use fences, and its writer skips the barriers.
 #pragma once
 
 #include <cstdint>
@@ -25,8 +41,8 @@ class cell_core {
   ~cell_core() {
     const version_word last{current_.exchange(version_word::none, std::memory_order_relaxed)};
     if (!last.empty()) static_cast<void>(hand_to_readers(last));
-    for (const cell_version* kept = kept_.load(std::memory_order_relaxed); kept != nullptr;) {
-      static_cast<void>(hand_to_readers({std::exchange(kept, kept->next_kept_), false}));
+    for (const cell_version* kept = unreclaimed_.load(std::memory_order_relaxed); kept != nullptr;) {
+      static_cast<void>(hand_to_readers({std::exchange(kept, kept->next_unreclaimed_), false}));
     }
   }
 
@@ -107,18 +123,19 @@ class cell_core {
   }
 
   // Gives each reader of an unpublished version a reference and drops the cell's. If the barrier fails, a reader
-  // might leave without seeing its gift, so all are taken back and the cell's reference stays.
+  // might leave without seeing its reference, so all are taken back and the cell's reference stays.
   [[nodiscard]] bool hand_to_readers(version_word old) const noexcept {
     reader_table& readers = domain_().readers;
     const cell_version* const version = old.version();
-    bool given = false;
-    readers.for_each_slot([&](hazard_slot& slot) { given = slot.give(this, version) || given; });
-    if (given) {
-      const bool gifts_seen = synchronise_with_readers(old);
+    bool handed = false;
+    readers.for_each_slot([&](hazard_slot& slot) { handed = slot.hand_over(this, version) || handed; });
+    if (handed) {
+      const bool handovers_seen = synchronise_with_readers(old);
       readers.for_each_slot([&](hazard_slot& slot) {
-        if (slot.holds_gift(version) && !(gifts_seen && slot.shows(this, version))) slot.take_gift(version);
+        if (slot.has_handover(version) && !(handovers_seen && slot.protects(this, version)))
+          slot.drop_handover(version);
       });
-      if (!gifts_seen) return false;
+      if (!handovers_seen) return false;
     }
     version->release();
     return true;
@@ -128,17 +145,18 @@ class cell_core {
   // That happens to two versions at most, or one for each racing writer: later ones are fenced.
   void retire(version_word old) noexcept {
     if (synchronise_with_readers(old) && hand_to_readers(old)) return;
-    old.version()->next_kept_ = kept_.exchange(old.version(), std::memory_order_relaxed);
+    old.version()->next_unreclaimed_ = unreclaimed_.exchange(old.version(), std::memory_order_relaxed);
   }
 
   sync::atomic<std::uintptr_t> current_{version_word::none};
   module_function<reader_record* (*)()> own_record_{&own_reader_record};
   module_function<cell_domain& (*)() noexcept> domain_{&sync::per_module<cell_domain>};
-  sync::atomic<const cell_version*> kept_{nullptr};
+  sync::atomic<const cell_version*> unreclaimed_{nullptr};
   recursive_lock<> write_lock_;
 };
 
-// One thread's turn to write. The replaced version is retired by the destructor, after the turn has ended.
+// Holds the cell's write lock. The destructor unlocks first and then retires the replaced version, so that no value
+// is destroyed under the lock.
 class cell_core::writer {
  public:
   // Blocks for other writers. Raises nested_update if this thread is one.
@@ -167,7 +185,7 @@ class cell_core::writer {
     replaced_ = version_word{cell_.current_.exchange(word.bits(), std::memory_order_seq_cst)};
   }
 
-  // Ends the turn early.
+  // Releases the write lock early.
   void unlock() noexcept {
     if (!std::exchange(locked_, false)) return;
     cell_.write_lock_.unlock();

@@ -10,8 +10,9 @@
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::detail {
 
-// A version's address, and in the low bit whether its readers must fence. A reader has to know that before it may
-// touch the version, and the answer never changes, so the barrier can fail at any time. No version counts as fenced.
+// A version's address, with a low bit that says whether its readers must fence. The bit is in the pointer because a
+// reader needs it before it may touch the version. It never changes for a version, so the barrier may stop working at
+// any time. A null pointer reads as fenced, so an empty cell takes the slow path.
 class version_word {
  public:
   static constexpr std::uintptr_t none = 1;
@@ -33,8 +34,10 @@ class version_word {
   std::uintptr_t bits_ = none;
 };
 
-// With no slot, a pin owns a counted reference. The usual pin has a slot and an unfenced version, and its `owner`
-// is its thread, so that one comparison is the whole check on leaving. Any other has its thread's complement.
+// A pin protects its version with a slot or, if it has none, with a counted reference.
+//
+// The usual pin has a slot and an unfenced version, and stores its thread's id in `owner`. Every other pin stores that
+// id with the bits inverted. One comparison in the destructor then checks both the thread and the kind of pin.
 struct pin_state {
   const cell_version* version = nullptr;
   hazard_slot* slot = nullptr;

@@ -29,7 +29,7 @@ class cell_version : public counted<cell_version> {
   mutable bool fenced_ = false;  // Set just before it is published.
   // The last reader may belong to a module that knows nothing of the derived type.
   module_function<destroyer> destroy_;
-  mutable const cell_version* next_kept_ = nullptr;
+  mutable const cell_version* next_unreclaimed_ = nullptr;
 };
 
 }  // namespace holdfast::detail

@@ -1,15 +1,25 @@
-// The steps of a load, a reload and an unload.
+// The steps of a load, a reload and an unload. A reload goes like this, and a load differs only in having no old
+// version:
 //
-// No call ever waits for another's plugin code: a constructor inside dlopen may itself be waiting for the caller.
-// So each call opens and registers a version of its own, and racing calls are decided afterwards, inside the
-// registry's update(). Writers take turns there, so the table of plugins and the entries change as one, and a
-// listener already sees the new table.
+//   1. Check the file, copy it, and open the copy (library.hpp). The old version stays mapped beside it.
+//   2. Call the plugin's registration, and keep what it offers (registration_call.hpp). Each offered value holds a
+//      library_use, so the library counts as in use while any value lives.
+//   3. In one update() of the registry, take out the old version's entries, add the new ones, and record the new
+//      version in the table of plugins (plugin_table.hpp).
+//   4. When the last of the old version's values ends, its library is marked as unused. Only collect() closes it
+//      (open_libraries.hpp), because the thread that ends a value may still be running the library's code.
+//
+// If a step fails, the new library is closed and nothing else has changed.
+//
+// Steps 1 and 2 hold no lock, because a plugin's constructor may itself be waiting for another caller of the loader.
+// So racing calls each open a version of their own, and step 3 picks the one that started last. It runs under the
+// registry's write lock, so the table and the entries change as one, and a listener already sees the new table.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
 #include <holdfast/detail/common/scope_exit.hpp>
-#include <holdfast/detail/plugins/library_shelf.hpp>
+#include <holdfast/detail/plugins/open_libraries.hpp>
 #include <holdfast/detail/plugins/plugin_table.hpp>
 #include <holdfast/detail/plugins/registration_call.hpp>
 #include <holdfast/detail/plugins/tied_factory.hpp>
@@ -27,22 +37,23 @@ class loader_core {
  public:
   loader_core(registry<T>& entries, plugin_terms terms) noexcept : registry_(entries), terms_(std::move(terms)) {}
 
-  // Says whether this call's version is the one that went in.
+  // Says whether this call's version is the one that was installed.
   bool load(status& outcome, const plugin_path& path, load_mode mode) {
     const bool was_loaded = is_loaded(outcome, path);
     if (!outcome.ok() || (was_loaded && mode == load_mode::if_absent)) return false;
     // Plugins that load each other would otherwise do so for ever.
-    if (shelf_.is_starting_on_this_thread(path.file)) return false;
+    if (libraries_.is_starting_on_this_thread(path.file)) return false;
     if (!was_loaded) private_copy::sweep(path.file.parent_path());
 
     const std::shared_ptr<library> code = std::make_unique<library>(path.spelled, path.file);
-    scope_exit refusal{[&] { shelf_.close_if_unused(*code); }};  // Ends after the version, and so after its values.
+    scope_exit close_on_failure{
+        [&] { libraries_.close_if_unused(*code); }};  // Ends after the version, and so after its values.
     plugin_table::versions held{std::make_unique<plugin_version>(code, tickets_.fetch_add(1))};
     plugin_version& version = *held.front();
-    shelf_.add(code);
+    libraries_.add(code);
 
     outcome = code->open();
-    if (outcome.ok() && shelf_.got_stale_mapping(*code)) {
+    if (outcome.ok() && libraries_.got_stale_mapping(*code)) {
       outcome = load_failure(
           "its folder is read-only, so it was opened in place, and the system gives back the old "
           "code while that is mapped. Unload and collect it first, or make the folder writable");
@@ -52,12 +63,12 @@ class loader_core {
     if (!outcome.ok()) return false;
     for (offered_entry& each : version.entries) each.value = tied_to_library<T>::wrap(std::move(each.value));
 
-    const bool went_in = change(outcome, path, held, [&](const plugin_version* current) {
+    const bool installed = change(outcome, path, held, [&](const plugin_version* current) {
       return current == nullptr || (mode == load_mode::replacing && current->ticket < version.ticket);
     });
     // A version that lost a race did load, as far as it can tell, so only collect() may close it.
-    if (outcome.ok()) refusal.cancel();
-    return went_in;
+    if (outcome.ok()) close_on_failure.cancel();
+    return installed;
   }
 
   bool unload(status& outcome, const plugin_path& path) {
@@ -66,12 +77,12 @@ class loader_core {
   }
 
   [[nodiscard]] std::vector<loaded_plugin> list() const { return table_.list(); }
-  collect_report collect() { return shelf_.collect(); }
+  collect_report collect() { return libraries_.collect(); }
 
  private:
   using transaction = typename registry<T>::transaction;
 
-  // Takes a turn, because between turns the table is never ahead of the entries.
+  // Asks under the write lock, since during an update the table changes a moment before the entries do.
   bool is_loaded(status& outcome, const plugin_path& path) {
     plugin_table::version_ptr current;
     update(outcome, [&](transaction&) {
@@ -84,7 +95,7 @@ class loader_core {
   // If `wanted` agrees, puts the version in `held`, or nothing, in the place of what is loaded as `path`.
   template <class Wanted>
   bool change(status& outcome, const plugin_path& path, plugin_table::versions& held, Wanted wanted) {
-    // Both may be the last owner, so they end after the turn.
+    // Both may be the last owner, so they end after the write lock is released.
     const plugin_table::version_ptr next = held.empty() ? nullptr : held.front();
     plugin_table::version_ptr current;
     const entry_id* collision = nullptr;
@@ -140,7 +151,7 @@ class loader_core {
   registry<T>& registry_;
   const plugin_terms terms_;
   sync::atomic<std::uint64_t> tickets_{0};
-  library_shelf shelf_;
+  open_libraries libraries_;
   plugin_table table_;
 };
 

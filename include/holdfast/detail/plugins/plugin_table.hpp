@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <holdfast/detail/plugins/library.hpp>
 #include <holdfast/detail/plugins/registration_call.hpp>
-#include <holdfast/detail/plugins/reports.hpp>
 #include <holdfast/mutex.hpp>
+#include <holdfast/plugin_reports.hpp>
 #include <list>
 #include <memory>
 #include <mutex>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <new>
 #include <type_traits>
@@ -9,6 +10,12 @@
 #include <vector>
 
 namespace holdfast::detail {
+
+[[noreturn]] HOLDFAST_DETAIL_SLOW_PATH inline void abort_for_foreign_guard() noexcept {
+  abort_with(
+      "a lock guard was moved or ended on another thread than the one that locked it (after a co_await?). "
+      "Unlock before changing threads.");
+}
 
 // What a pool sees of a buffer, whatever its capacity.
 template <class Claim>

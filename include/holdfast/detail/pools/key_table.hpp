@@ -11,9 +11,9 @@
 #include <functional>
 #include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/common/scope_exit.hpp>
+#include <holdfast/detail/pools/claim_buffer.hpp>
 #include <holdfast/detail/pools/exact_key.hpp>
 #include <holdfast/detail/pools/key_bucket.hpp>
-#include <holdfast/detail/pools/pool_guard.hpp>
 #include <holdfast/detail/pools/wait_graph.hpp>
 #include <mutex>
 

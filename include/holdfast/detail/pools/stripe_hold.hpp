@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <holdfast/detail/pools/claim_buffer.hpp>
 #include <holdfast/detail/pools/key_list.hpp>
-#include <holdfast/detail/pools/pool_guard.hpp>
 #include <utility>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS

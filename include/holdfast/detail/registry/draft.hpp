@@ -1,4 +1,12 @@
-// One write: a private copy of a registry's layer, published whole or not at all.
+// One write to a registry, published whole or not at all.
+//
+// A registry is a cell (cell/core.hpp) whose value is a layer: an immutable table of records. A write goes like this:
+//
+//   1. The constructor takes the cell's write lock and makes the next layer, which at first shares its whole table
+//      with the current one.
+//   2. Each change copies only the path to one leaf of that table (table.hpp). Readers see none of it.
+//   3. commit() publishes the layer, and queues a notice if there are listeners. Without it nothing has changed.
+//   4. The destructor unlocks, retires the old layer, and then calls the listeners (listeners.hpp).
 #pragma once
 
 #include <holdfast/detail/cell/core.hpp>
@@ -10,12 +18,12 @@
 
 namespace holdfast::detail {
 
-// The caller keeps the records that it passes until the draft has ended. So does the draft with all it has seen,
-// until the writer's turn is over: no value is destroyed under the lock.
+// No value may be destroyed under the write lock, since that runs user code. So the caller keeps the records that it
+// passes alive until the draft has ended, and the draft keeps the old layer until it has unlocked.
 class draft {
  public:
   // Blocks for other writers. Raises nested_update if this thread is one.
-  explicit draft(std::shared_ptr<registry_state> state) : target_{std::move(state)}, turn_(take_turn()) {
+  explicit draft(std::shared_ptr<registry_state> state) : target_{std::move(state)}, writer_(lock_for_writing()) {
     next_ = target_.state->make_layer_(current().records, current().generation + 1);
     layers_.set_own(layer_ref::adopt(next_));
   }
@@ -23,7 +31,7 @@ class draft {
   // What the registry would hold if the draft were committed now. Not for sorting.
   [[nodiscard]] const owned_layers& layers() const noexcept { return layers_; }
 
-  // May be a record that hides.
+  // Looks only in the layer being written. The result may be a tombstone.
   [[nodiscard]] const record* find_own(const id_view& id) const noexcept {
     return next_->records.find_exact({id.name, id.ns}, id.version);
   }
@@ -50,7 +58,7 @@ class draft {
 
   // Puts `replacement` in the place of `id`. Either may be absent.
   void set(const id_view& id, const record_ref& replacement) {
-    prepare_news();
+    prepare_notice();
     next_->records.set(id, replacement);
     changed_ = true;
   }
@@ -74,54 +82,58 @@ class draft {
   // The last call. It cannot fail, so an update's body may end by changing something else to match.
   void commit() noexcept {
     if (!changed_) return;
-    turn_.publish(layer_ref::share(next_));
-    target_.owes_delivery = news_ != nullptr;
-    if (news_) target_.state->changes_.push(std::move(news_));
+    writer_.publish(layer_ref::share(next_));
+    target_.must_deliver = notice_ != nullptr;
+    if (notice_) target_.state->changes_.push(std::move(notice_));
   }
 
  private:
+  // The registry that is written. Its destructor runs last, and delivers the notice when no lock is held.
   struct target {
     ~target() {
-      if (owes_delivery) state->changes_.deliver();
+      if (must_deliver) state->changes_.deliver();
     }
 
     std::shared_ptr<registry_state> state;  // Owning, because a listener or a destructor may end the registry.
-    bool owes_delivery = false;
+    bool must_deliver = false;
   };
 
-  // Taking or dropping an ancestor's layer can destroy its values, so both happen outside the turn.
-  cell_core::writer& take_turn() {
+  // Taking or dropping an ancestor's layer can destroy its values, so both happen outside the write lock. If an
+  // ancestor changed in between, it starts again: listeners must never be shown an older parent than they saw before.
+  cell_core::writer& lock_for_writing() {
     registry_state& state = *target_.state;
     state.refuse_inside_update();
     for (;;) {
       state.add_ancestors_to(layers_);
-      cell_core::writer& turn = held_turn_.emplace(state.cell_);
-      if (!state.has_newer_ancestor_than(layers_)) return turn;
-      held_turn_.reset();
+      cell_core::writer& writer = held_writer_.emplace(state.cell_);
+      if (!state.has_newer_ancestor_than(layers_)) return writer;
+      held_writer_.reset();
       layers_ = {};
     }
   }
 
-  // Its `after` shares the draft's layer, and so shows the changes that follow.
-  void prepare_news() {
+  // Allocates what listeners will be told, here because commit() must not fail. The notice's `after` shares the draft's
+  // layer, and so includes the changes that follow.
+  void prepare_notice() {
     const auto& listeners = target_.state->listeners_;
-    if (news_ || listeners.empty()) return;
+    if (notice_ || listeners.empty()) return;
     // Not one braced list: GCC 11 leaks an aggregate's earlier members when a later one throws.
-    auto news = std::make_unique<change>();
-    news->before = layers_.with_own(layer_ref::share(&current()));
-    news->after = layers_;
-    news->listeners = listeners;
-    news_ = std::move(news);
+    auto notice = std::make_unique<change>();
+    notice->before = layers_.with_own(layer_ref::share(&current()));
+    notice->after = layers_;
+    notice->listeners = listeners;
+    notice_ = std::move(notice);
   }
 
-  [[nodiscard]] const layer& current() const noexcept { return *static_cast<const layer*>(turn_.current()); }
+  [[nodiscard]] const layer& current() const noexcept { return *static_cast<const layer*>(writer_.current()); }
 
-  // They end from the bottom up: unlock and retire the old layer, let go of the new one, then tell listeners.
+  // The order matters. Members end from the bottom up: unlock and retire the old layer, let go of the new one, and
+  // then tell listeners.
   target target_;
   owned_layers layers_;
-  std::unique_ptr<change> news_;
-  std::optional<cell_core::writer> held_turn_;
-  cell_core::writer& turn_;
+  std::unique_ptr<change> notice_;
+  std::optional<cell_core::writer> held_writer_;
+  cell_core::writer& writer_;
   layer* next_ = nullptr;
   bool changed_ = false;
 };

@@ -17,7 +17,8 @@ namespace holdfast::detail {
 struct match {
   match() noexcept = default;
   explicit match(const record* its) noexcept : found(its), value(its != nullptr ? its->value.get() : nullptr) {}
-  explicit match(const family& versions) noexcept : found(versions.preferred()), value(versions.preferred_value()) {}
+  explicit match(const version_set& versions) noexcept
+      : found(versions.preferred()), value(versions.preferred_value()) {}
 
   const record* found = nullptr;
   const void* value = nullptr;
@@ -68,7 +69,7 @@ class layer_stack {
     // The copy keeps the caller's id in registers on the usual path.
     if (ancestors_) [[unlikely]]
       return find_merged({id.name, id.version, id.ns});
-    const family* const versions = static_cast<const layer*>(own_.get())->records.find_family({id.name, id.ns});
+    const version_set* const versions = static_cast<const layer*>(own_.get())->records.find_versions({id.name, id.ns});
     if (versions == nullptr) return {};
     return id.version.empty() ? match{*versions} : match{versions->find(id.version)};
   }
@@ -132,7 +133,7 @@ class layer_stack {
     const record* best = nullptr;
     bool is_nearest = true;
     for (std::size_t level = 0; level < levels; ++level) {
-      const family* const versions = (*this)[level].records.find_family(key);
+      const version_set* const versions = (*this)[level].records.find_versions(key);
       if (versions == nullptr) continue;
       if (is_nearest && level + 1 == levels) return match{*versions};
       is_nearest = false;

@@ -81,7 +81,7 @@ struct change {
 // Whoever pushes calls deliver() later, so the queue is empty when its registry ends.
 class change_queue {
  public:
-  // During the writer's turn, which gives the order.
+  // Called under the registry's write lock, which puts the changes in order.
   void push(std::unique_ptr<change> made) noexcept {
     const std::lock_guard guard{mutex_};
     std::unique_ptr<change>& end = first_ ? last_->next : first_;

@@ -33,14 +33,14 @@ constexpr bool within_edits(std::string_view left, std::string_view right, std::
 }
 
 // The time is bounded whatever the registry's size: it compares names until a budget is spent, and if some are
-// left, looks up the likeliest spellings instead.
+// left, looks up the likeliest spellings instead. Comparing all of 100,000 names would take fifty times as long.
 template <class Layers>
 class near_misses {
  public:
   near_misses(const Layers& layers, id_view wanted) : layers_(layers), wanted_(wanted) {
     try_name(wanted.name, wanted.ns);
     for (std::size_t level = 0; level < layers.depth() && complete_; ++level) {
-      complete_ = layers[level].records.for_each_family([this](const family& each) { return compare(each); });
+      complete_ = layers[level].records.for_each_name([this](const version_set& each) { return compare(each); });
     }
     if (!complete_) guess();
   }
@@ -78,7 +78,7 @@ class near_misses {
     return within_edits(name, wanted_.name, 1) ? one_off : two_off;
   }
 
-  bool compare(const family& versions) {
+  bool compare(const version_set& versions) {
     const std::string_view ns = versions.preferred()->key.ns;
     if (namespaces_.size() < most_namespaces && std::count(namespaces_.begin(), namespaces_.end(), ns) == 0) {
       namespaces_.push_back(ns);
@@ -110,12 +110,12 @@ class near_misses {
 
   void try_name(std::string_view name, std::string_view ns) {
     for (std::size_t level = 0; level < layers_.depth(); ++level) {
-      if (const family* const versions = layers_[level].records.find_family({name, ns})) consider(*versions);
+      if (const version_set* const versions = layers_[level].records.find_versions({name, ns})) consider(*versions);
     }
   }
 
   // Of the name asked for, the newest versions. Of another, the version asked for or else the newest.
-  void consider(const family& versions) {
+  void consider(const version_set& versions) {
     const entry_id& id = versions.preferred()->key;
     const spelling name = spelling_of(id.name);
     if (name == unrelated) return;

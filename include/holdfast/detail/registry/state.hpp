@@ -47,14 +47,14 @@ class registry_state {
     if (is_inside_update()) abort_with(message);
   }
 
-  // These take a writer's turn, so each change is wholly before or after them.
+  // These take the write lock, so each change is wholly before or after them.
   void add_listener(const listener_ref& added) {
-    const cell_core::writer turn{cell_};
+    const cell_core::writer locked{cell_};
     listeners_.push_back(added);
   }
 
   void remove_listener(const listener* removed) {
-    const cell_core::writer turn{cell_};
+    const cell_core::writer locked{cell_};
     std::erase_if(listeners_, [removed](const listener_ref& each) { return each.get() == removed; });
   }
 
@@ -87,10 +87,10 @@ class registry_state {
 
   std::shared_ptr<registry_state> parent_;
   cell_core cell_;
-  // Both parts point at their maker's code, and outlast the write. So the module that built the registry makes them.
+  // Layers and tombstones point at their maker's code, and outlast the write, which a plugin may have made.
   module_function<decltype(&make_layer)> make_layer_{&make_layer};
   module_function<decltype(&make_tombstone)> make_tombstone_{&make_tombstone};
-  std::vector<listener_ref> listeners_;  // These two belong to the writer whose turn it is.
+  std::vector<listener_ref> listeners_;  // The write lock guards these two.
   origin_ref latest_origin_;
   change_queue changes_;
   std::shared_ptr<registry_state> self_;  // The state_owner's reference, which an atomic could not hold.

@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/registry/family.hpp>
 #include <holdfast/detail/registry/leaf.hpp>
+#include <holdfast/detail/registry/version_set.hpp>
 #include <holdfast/entry_id.hpp>
 #include <string_view>
 #include <utility>
@@ -46,7 +46,7 @@ inline void table_node::destroy(const table_node* node) noexcept {
 // A value that is cheap to copy.
 class table {
  public:
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const family* find_family(const name_key& key) const noexcept {
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const version_set* find_versions(const name_key& key) const noexcept {
     const node_link* link = &root_;
     for (std::uint32_t path = key.digest.hash; link->index_mask == 0; path >>= branch::bits) {
       if (link->node.get() == nullptr) return nullptr;
@@ -56,33 +56,33 @@ class table {
   }
 
   [[nodiscard]] const record* find_exact(const name_key& key, std::string_view version) const noexcept {
-    const family* const versions = find_family(key);
+    const version_set* const versions = find_versions(key);
     return versions != nullptr ? versions->find(version) : nullptr;
   }
 
   // `replacement` takes the place of `id`; either may be absent. If this throws, the contents are unchanged.
   void set(const id_view& id, const record_ref& replacement) {
     const name_key key{id.name, id.ns};
-    const family* const found = find_family(key);
+    const version_set* const found = find_versions(key);
     const bool existed = found != nullptr && found->find(id.version) != nullptr;
-    family next = found != nullptr ? *found : family{key.digest};
+    version_set next = found != nullptr ? *found : version_set{key.digest};
     next.set(id.version, replacement);
     exchange(root_, 0, found, next);
     size_ = size_ - (existed ? 1 : 0) + (replacement.get() != nullptr ? 1 : 0);
   }
 
-  // Counts records, also those that hide.
+  // Counts records, tombstones too.
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
   // In no order. Stops when `visit` returns false, and then returns false.
   template <class Visit>
-  bool for_each_family(Visit visit) const {
+  bool for_each_name(Visit visit) const {
     return walk(root_.node.get(), visit);
   }
 
   template <class Visit>
   void for_each_record(Visit visit) const {
-    for_each_family([&](const family& versions) {
+    for_each_name([&](const version_set& versions) {
       versions.best_if([&](const record& each) {
         visit(each);
         return false;
@@ -99,7 +99,7 @@ class table {
   static bool walk(const table_node* node, Visit& visit) {
     if (node == nullptr) return true;
     if (!node->is_branch()) {
-      for (const family& each : *static_cast<const leaf*>(node)) {
+      for (const version_set& each : *static_cast<const leaf*>(node)) {
         if (!visit(each)) return false;
       }
       return true;
@@ -110,10 +110,10 @@ class table {
     return true;
   }
 
-  static void exchange(node_link& link, unsigned shift, const family* old, const family& next) {
+  static void exchange(node_link& link, unsigned shift, const version_set* old, const version_set& next) {
     node_ref& node = link.node;
     if (node.get() == nullptr || !node->is_branch()) {
-      link = build(families_after(static_cast<const leaf*>(node.get()), old, next), shift);
+      link = build(sets_after(static_cast<const leaf*>(node.get()), old, next), shift);
       return;
     }
     // A branch that only this table reaches is changed in place, so a transaction copies each at most once.
@@ -124,22 +124,22 @@ class table {
     if (std::all_of(children, children + branch::width, is_null)) node = {};
   }
 
-  static family_list families_after(const leaf* before, const family* old, const family& next) {
-    family_list families;
+  static version_sets sets_after(const leaf* before, const version_set* old, const version_set& next) {
+    version_sets sets;
     if (before != nullptr) {
-      families.reserve(before->size() + 1);
-      for (const family& each : *before) {
-        if (&each != old) families.push_back(&each);
+      sets.reserve(before->size() + 1);
+      for (const version_set& each : *before) {
+        if (&each != old) sets.push_back(&each);
       }
     }
-    if (next.preferred() != nullptr) families.push_back(&next);
-    return families;
+    if (next.preferred() != nullptr) sets.push_back(&next);
+    return sets;
   }
 
-  static node_link build(const family_list& families, unsigned shift) {
-    if (families.size() <= largest_leaf || shift == path_bits) return node_link{leaf::make(families)};
-    family_list parts[branch::width];
-    for (const family* each : families) parts[(each->hash() >> shift) % branch::width].push_back(each);
+  static node_link build(const version_sets& sets, unsigned shift) {
+    if (sets.size() <= largest_leaf || shift == path_bits) return node_link{leaf::make(sets)};
+    version_sets parts[branch::width];
+    for (const version_set* each : sets) parts[(each->hash() >> shift) % branch::width].push_back(each);
     auto* const made = new branch;
     node_link owner{node_ref::adopt(made)};
     for (unsigned index = 0; index < branch::width; ++index) {

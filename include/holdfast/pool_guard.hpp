@@ -1,4 +1,7 @@
-// The guard of both pools. Users name it as Pool::guard.
+// holdfast::pool_guard: what a call on a striped_mutex or a keyed_mutex returns.
+//
+//   auto guard = locks.lock(&a, &b);
+//   decltype(locks)::guard member;      // name it as Pool::guard, since its template arguments are internal
 #pragma once
 
 #include <cstddef>
@@ -8,16 +11,12 @@
 #include <system_error>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast {
 
-[[noreturn]] HOLDFAST_DETAIL_SLOW_PATH inline void abort_for_foreign_guard() noexcept {
-  abort_with(
-      "a lock guard was moved or ended on another thread than the one that locked it (after a co_await?). "
-      "Unlock before changing threads.");
-}
-
-// Selects the constructor that pools use.
+namespace detail {
+// Selects the constructors that pools use.
 struct from_pool {};
+}  // namespace detail
 
 /// Holds keys of one pool for the thread that locked them. Moving, unlocking or ending it on another thread while
 /// it holds them aborts. Guards may end in any order, and must end before their pool.
@@ -28,7 +27,7 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
   pool_guard() noexcept = default;
 
   template <class Acquire>
-  HOLDFAST_DETAIL_FAST_PATH pool_guard(from_pool /*tag*/, Table& pool, Acquire acquire) {
+  HOLDFAST_DETAIL_FAST_PATH pool_guard(detail::from_pool /*tag*/, Table& pool, Acquire acquire) {
     hold_.pool = &pool;
     owns_ = acquire(hold_);
   }
@@ -59,7 +58,7 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
   void lock() {
     if (hold_.pool == nullptr) detail::raise(std::errc::operation_not_permitted, "lock() on an empty guard");
     if (owns_) detail::raise(std::errc::resource_deadlock_would_occur, "lock() on a guard that holds its keys");
-    owns_ = table().acquire(hold_, wait_forever{});
+    owns_ = table().acquire(hold_, detail::wait_forever{});
   }
 
   /// Releases the keys and remembers them for `lock()`. Raises if the guard does not hold them.
@@ -93,8 +92,8 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
     other.hold_.clear();
   }
 
-  claim_buffer<typename Table::hold, Capacity> hold_;
+  detail::claim_buffer<typename Table::hold, Capacity> hold_;
   bool owns_ = false;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast

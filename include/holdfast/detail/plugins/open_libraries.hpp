@@ -4,8 +4,8 @@
 
 #include <filesystem>
 #include <holdfast/detail/plugins/library.hpp>
-#include <holdfast/detail/plugins/reports.hpp>
 #include <holdfast/mutex.hpp>
+#include <holdfast/plugin_reports.hpp>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -13,7 +13,7 @@
 
 namespace holdfast::detail {
 
-class library_shelf {
+class open_libraries {
  public:
   // Before it is opened, so that no failure afterwards can lose it.
   void add(std::shared_ptr<library> unopened) {
@@ -67,7 +67,7 @@ class library_shelf {
   using library_list = std::list<std::shared_ptr<library>>;
   using reason = collect_report::reason;
 
-  // Gives those that are gone. Those that the system keeps go back on the shelf.
+  // Gives those that are gone. Those that the system keeps go back on the list.
   template <class Choose>
   library_list close_unused(Choose choose) noexcept {
     library_list taken;

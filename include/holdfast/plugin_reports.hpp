@@ -1,4 +1,6 @@
-// What plugin_loader tells its caller. Public: these types are part of <holdfast/plugin_loader.hpp>.
+// What a plugin_loader tells its caller. <holdfast/plugin_loader.hpp> includes this.
+//
+//   for (const auto& failure : loader.load_directory("plugins").failed) std::puts(failure.status.message().c_str());
 #pragma once
 
 #include <filesystem>
