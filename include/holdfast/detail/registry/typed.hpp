@@ -72,7 +72,18 @@ struct entry_access {
     // The id may be a view of the value that is about to be moved.
     entry_id kept{id.name, id.version, id.ns};
     std::shared_ptr<const T> shared = share(std::forward<Value>(value));
-    return make_record(std::move(kept), std::move(shared), std::move(from));
+    if (shared == nullptr) {
+      detail::raise(std::errc::invalid_argument,
+                    "the value for " + to_string(kept) + " is a null pointer. To take an entry away, use remove().");
+    }
+    registry_entry<T> entry{std::move(kept), std::move(shared), origin_ref::adopt(new shared_origin{std::move(from)})};
+    // std::make_shared saves an allocation, but under GCC it defines a unique symbol, which keeps its module from
+    // unloading. A module that passes only pointers has none so far, and must not gain one here.
+    if constexpr (pointer_to<Value, T>) {
+      return as_record(std::make_unique<registry_entry<T>>(std::move(entry)));
+    } else {
+      return as_record(std::make_shared<registry_entry<T>>(std::move(entry)));
+    }
   }
 
   static const registry_entry<T>& entry_of(const record& held) noexcept {
@@ -94,15 +105,9 @@ struct entry_access {
   }
 
  private:
-  static record_ref make_record(entry_id id, std::shared_ptr<const T> value, origin from) {
-    if (value == nullptr) {
-      detail::raise(std::errc::invalid_argument,
-                    "the value for " + to_string(id) + " is a null pointer. To take an entry away, use remove().");
-    }
-    const origin_ref source = origin_ref::adopt(new shared_origin{std::move(from)});
-    auto entry = std::make_shared<registry_entry<T>>(registry_entry<T>{std::move(id), std::move(value), source});
-    const record* const base = entry.get();  // The base is private, so shared_ptr cannot convert by itself.
-    return {std::move(entry), base};
+  // The base class is private, so shared_ptr cannot convert by itself.
+  static record_ref as_record(const std::shared_ptr<registry_entry<T>>& entry) noexcept {
+    return {entry, static_cast<const record*>(entry.get())};
   }
 };
 
