@@ -4,8 +4,8 @@ holdfast_require(benchmark benchmark
   https://github.com/google/benchmark/archive/refs/tags/v1.9.1.tar.gz libbenchmark-dev)
 
 # One program, so that the repetitions of all rivals interleave. Each folder adds its sources.
-add_executable(holdfast_bench main.cpp tables.cpp ${PROJECT_SOURCE_DIR}/tests/support/allocations.cpp)
-target_include_directories(holdfast_bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tests)
+add_executable(holdfast_bench main.cpp tables.cpp support/allocations.cpp)
+target_include_directories(holdfast_bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(holdfast_bench PRIVATE holdfast_development benchmark::benchmark)
 include(peers.cmake)
 

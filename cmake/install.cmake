@@ -20,7 +20,7 @@ install(EXPORT holdfast-targets NAMESPACE holdfast:: DESTINATION "${package_fold
 # Every release keeps the programs of earlier ones working.
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(holdfast-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
-install(FILES cmake/holdfast-config.cmake cmake/holdfast-add-plugin.cmake
+install(FILES cmake/holdfast-config.cmake cmake/holdfast-add-plugin.cmake cmake/holdfast-add-simulated-cuda.cmake
               "${PROJECT_BINARY_DIR}/holdfast-config-version.cmake" DESTINATION "${package_folder}")
 
 cmake_path(ABSOLUTE_PATH include_folder BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}" OUTPUT_VARIABLE pc_includes)

@@ -9,10 +9,11 @@ option(HOLDFAST_TEST_TORTURE "Also build and run the torture test" OFF)
 option(HOLDFAST_TEST_BUILDS "Also run the tests that invoke the compiler" ON)
 
 add_library(holdfast_test_support INTERFACE)
-target_include_directories(holdfast_test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+# The helpers that the benchmarks also use are in bench/support, because benchmarks use nothing from tests/.
+target_include_directories(holdfast_test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/bench)
 target_link_libraries(holdfast_test_support INTERFACE holdfast_development)
 
-add_library(holdfast_test_main OBJECT support/main.cpp support/allocations.cpp)
+add_library(holdfast_test_main OBJECT support/main.cpp ${PROJECT_SOURCE_DIR}/bench/support/allocations.cpp)
 target_link_libraries(holdfast_test_main PUBLIC holdfast_test_support GTest::gtest)
 
 # holdfast_add_test(<name> <source>...) builds test_<name>. The sources compile as one unit, which parses GoogleTest

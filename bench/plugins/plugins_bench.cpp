@@ -4,8 +4,8 @@
 #include <atomic>
 #include <holdfast/plugin_loader.hpp>
 #include <mutex>
-#include <plugins/scratch_folder.hpp>
 #include <shared_mutex>
+#include <support/scratch_folder.hpp>
 #include <support/threads.hpp>
 #include <unordered_map>
 
@@ -35,7 +35,7 @@ struct plugin_host {
     return loader.collect().closed.size();
   }
 
-  plugin_test::scratch_folder folder;
+  support::scratch_folder folder;
   std::filesystem::path file = folder.path() / std::filesystem::path{READER_PLUGIN}.filename();
   holdfast::registry<cell_reader> readers;
   holdfast::plugin_loader<cell_reader> loader{readers, "bench.reader/1"};
@@ -54,8 +54,8 @@ constexpr bool system_tells_usage = true;
 
 usage current_usage() {
   usage now;
-  now.mappings = plugin_test::mappings_with("");
-  now.descriptors = static_cast<double>(plugin_test::names_in("/proc/self/fd").size());
+  now.mappings = support::mappings_with("");
+  now.descriptors = static_cast<double>(support::names_in("/proc/self/fd").size());
   std::ifstream{"/proc/self/statm"} >> now.resident_bytes >> now.resident_bytes;
   now.resident_bytes *= static_cast<double>(::sysconf(_SC_PAGESIZE));
 #if __GLIBC_PREREQ(2, 33)

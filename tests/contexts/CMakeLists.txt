@@ -11,6 +11,7 @@ endfunction()
 
 add_library(contexts_other_module MODULE other_module.cpp)
 target_link_libraries(contexts_other_module PRIVATE holdfast_test_support)
+target_compile_definitions(contexts_other_module PRIVATE SUPPORT_BUILDING_MODULE)
 target_link_options(contexts_other_module PRIVATE $<$<BOOL:${MINGW}>:-static>)
 set_target_properties(contexts_other_module PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 

@@ -1,6 +1,6 @@
 # holdfast beside NVIDIA's own headers and compiler. These are tests, not targets, so that a toolkit which does not
 # suit the host compiler cannot break the build.
-set(includes -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/tests)
+set(includes -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/examples)
 
 # holdfast_add_declarations_test(<name> <folder> <flag>...) compiles declarations.cpp in both include orders.
 function(holdfast_add_declarations_test name folder)

@@ -1,10 +1,10 @@
 #include "other_module.hpp"
 
-#include <simulated_driver/abi.hpp>
+#include <support/module_export.hpp>
 
 namespace cuda = holdfast::cuda;
 
-SIMULATOR_EXPORT const other_module* other_module_functions() {
+extern "C" SUPPORT_EXPORT const other_module* other_module_functions() {
   static constexpr other_module functions{
       .current_inside_guard =
           [](const cuda::context& context) {

@@ -15,6 +15,7 @@ cp -r "$root"/{CMakeLists.txt,LICENSE,cmake,include} holdfast
 with_cmake() {
   "$cmake" -S consumer -B build -DWAY="$1" -DFROM="$2"
   "$cmake" --build build
+  test -f build/driver/libcuda.so.1
   "$cmake" --install build --prefix installed
   test "$(find installed -type f)" = installed/bin/program
 }

@@ -8,18 +8,23 @@
 #include <functional>
 #include <holdfast/plugin_loader.hpp>
 #include <support/errors.hpp>
+#include <support/scratch_folder.hpp>
 #include <support/threads.hpp>
 
 #include "libraries/codec.hpp"
-#include "scratch_folder.hpp"
 
 namespace plugin_test {
+
+namespace fs = std::filesystem;
 
 using codec_factory = holdfast::factory<codec, int>;
 using codec_loader = holdfast::plugin_loader<codec_factory>;
 using holdfast::errc;
 using reason = holdfast::collect_report::reason;
 using support::raises;
+using support::read_file;
+using support::scratch_folder;
+using support::write_file;
 
 #if defined(_WIN32)
 constexpr bool on_windows = true;

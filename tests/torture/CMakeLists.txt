@@ -3,7 +3,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
 
-add_executable(torture main.cpp operations.cpp ../support/allocations.cpp)
+add_executable(torture main.cpp operations.cpp ${PROJECT_SOURCE_DIR}/bench/support/allocations.cpp)
 target_link_libraries(torture PRIVATE holdfast_test_support holdfast_driver_client)
 foreach(build 1 2)
   holdfast_add_plugin(torture_plugin_${build} plugin.cpp)

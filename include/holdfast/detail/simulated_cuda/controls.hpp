@@ -1,7 +1,8 @@
-// Choosing the simulated driver, and what tests can do to it that they cannot do to a real one.
+// What holdfast's own tests can do to the simulated driver that they cannot do to a real one. The library's exported
+// function holdfast_simulator() returns a pointer to its controls.
 #pragma once
 
-namespace simulator {
+namespace holdfast::detail::simulated_cuda {
 
 // When an injected failure strikes. A real call may report earlier asynchronous work and still take effect.
 enum class fault { instead_of_the_call, after_the_call };
@@ -19,11 +20,4 @@ struct controls {
   int (*stack_depth)();                         // This thread's.
 };
 
-// Makes the simulator this process's driver. It has the real one's name, so from here on the system's loader gives it
-// to whoever asks for that. Ends the program if another driver came first.
-const controls& load();
-
-// Whether the process's driver, however it was chosen, is the simulator.
-bool is_in_use();
-
-}  // namespace simulator
+}  // namespace holdfast::detail::simulated_cuda

@@ -1,29 +1,28 @@
 // Call counts, injected faults and tripwires.
+#pragma once
+
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <holdfast/detail/simulated_cuda/controls.hpp>
+#include <holdfast/detail/simulated_cuda/state.hpp>
 
-#include "state.hpp"
-
-namespace simulator {
-
-constinit driver_state state;
-
-namespace {
+namespace holdfast::detail::simulated_cuda {
 
 // Spread over cache lines by thread, so that counting makes no contention of its own.
 struct alignas(64) call_counts {
   std::atomic<long> of[symbol_count] = {};
 };
 constexpr unsigned shard_count = 16;
-constinit call_counts shards[shard_count];
-constinit std::atomic<unsigned> threads_seen{0};
-constinit thread_local call_counts* own_shard = nullptr;
+HOLDFAST_DETAIL_MODULE_LOCAL inline constinit call_counts shards[shard_count];
+HOLDFAST_DETAIL_MODULE_LOCAL inline constinit std::atomic<unsigned> threads_seen{0};
+HOLDFAST_DETAIL_MODULE_LOCAL inline constinit thread_local call_counts* own_shard = nullptr;
 
 // The result to give once; negative if the call is to run first.
-constinit std::atomic<int> pending_faults[symbol_count] = {};
-constinit std::atomic<long> tripped{0};
+HOLDFAST_DETAIL_MODULE_LOCAL inline constinit std::atomic<int> pending_faults[symbol_count] = {};
+HOLDFAST_DETAIL_MODULE_LOCAL inline constinit std::atomic<long> tripped{0};
 
-std::size_t index_or_abort(const char* symbol) {
+inline std::size_t index_or_abort(const char* symbol) {
   const std::size_t index = index_of(symbol);
   if (index == symbol_count) {
     std::fprintf(stderr, "the simulated driver has no %s\n", symbol);
@@ -32,7 +31,7 @@ std::size_t index_or_abort(const char* symbol) {
   return index;
 }
 
-long count_calls(const char* symbol) {
+inline long count_calls(const char* symbol) {
   const std::size_t first = symbol != nullptr ? index_or_abort(symbol) : 0;
   const std::size_t end = symbol != nullptr ? first + 1 : symbol_count;
   long total = 0;
@@ -42,12 +41,12 @@ long count_calls(const char* symbol) {
   return total;
 }
 
-int trip() {
+inline int trip() {
   ++tripped;
   return unknown;
 }
 
-constexpr controls all_controls{
+HOLDFAST_DETAIL_MODULE_LOCAL inline constexpr controls all_controls{
     .calls = count_calls,
     .tripwire_calls = [] { return tripped.load(); },
     .fail_next =
@@ -76,14 +75,13 @@ constexpr controls all_controls{
     .stack_depth = [] { return this_threads_stack().depth; },
 };
 
-}  // namespace
+struct admission {
+  int result;
+  bool runs;
+};
+enum class needs { nothing, cu_init };
 
-std::mutex& big_lock() {
-  static auto* const lock = new std::mutex;
-  return *lock;
-}
-
-admission admit(known_symbol symbol, needs requirement) {
+inline admission admit(known_symbol symbol, needs requirement) {
   // Relaxed, so that the simulator gives ThreadSanitizer no ordering that would hide a race in its caller.
   constexpr auto relaxed = std::memory_order_relaxed;
   if (own_shard == nullptr) own_shard = &shards[threads_seen.fetch_add(1, relaxed) % shard_count];
@@ -101,19 +99,29 @@ admission admit(known_symbol symbol, needs requirement) {
   return {std::abs(injected), injected <= 0};
 }
 
-}  // namespace simulator
+// Every exported function goes through this, to be counted, refused or made to fail.
+template <class Body>
+int serve(known_symbol symbol, Body body, needs requirement = needs::cu_init) {
+  const admission verdict = admit(symbol, requirement);
+  const int result = verdict.runs ? int{body()} : verdict.result;
+  return verdict.result != success ? verdict.result : result;
+}
 
-SIMULATOR_EXPORT const simulator::controls* holdfast_simulator() { return &simulator::all_controls; }
+// NOLINTBEGIN(misc-definitions-in-headers): exported functions cannot be inline.
+extern "C" HOLDFAST_DETAIL_EXPORT const controls* holdfast_simulator() { return &all_controls; }
 
 // Observed: the real library exports these too, with other arguments or older behaviour than the names we ask for.
-DRIVER_FUNCTION cuCtxCreate() { return simulator::trip(); }
-DRIVER_FUNCTION cuCtxCreate_v3() { return simulator::trip(); }
-DRIVER_FUNCTION cuCtxCreate_v4() { return simulator::trip(); }
-DRIVER_FUNCTION cuCtxDestroy() { return simulator::trip(); }
-DRIVER_FUNCTION cuCtxPushCurrent() { return simulator::trip(); }
-DRIVER_FUNCTION cuCtxPopCurrent() { return simulator::trip(); }
-DRIVER_FUNCTION cuCtxGetDevice_v2() { return simulator::trip(); }
-DRIVER_FUNCTION cuDevicePrimaryCtxRelease() { return simulator::trip(); }
-DRIVER_FUNCTION cuStreamGetCtx_v2() { return simulator::trip(); }
-DRIVER_FUNCTION cuGetProcAddress() { return simulator::trip(); }
-DRIVER_FUNCTION cuGetProcAddress_v2() { return simulator::trip(); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxCreate() { return trip(); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxCreate_v3() { return trip(); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxCreate_v4() { return trip(); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxDestroy() { return trip(); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxPushCurrent() { return trip(); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxPopCurrent() { return trip(); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxGetDevice_v2() { return trip(); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxRelease() { return trip(); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuStreamGetCtx_v2() { return trip(); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuGetProcAddress() { return trip(); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuGetProcAddress_v2() { return trip(); }
+// NOLINTEND(misc-definitions-in-headers)
+
+}  // namespace holdfast::detail::simulated_cuda

@@ -7,15 +7,14 @@
 #pragma once
 
 #include <holdfast/cuda/handles.hpp>
+#include <holdfast/detail/platform/cuda_driver.hpp>
+#include <holdfast/detail/platform/plugin_abi.hpp>
 
-#if defined(_WIN32)
-#define SIMULATOR_EXPORT extern "C" __declspec(dllexport)
-#else
-#define SIMULATOR_EXPORT extern "C" __attribute__((visibility("default")))
-#endif
-#define DRIVER_FUNCTION SIMULATOR_EXPORT int HOLDFAST_DETAIL_CUDA_CALL
+// Begins the definition of a function that the library exports. These functions are not inline, because a compiler
+// need not emit an inline function that nothing in the library calls.
+#define HOLDFAST_DETAIL_DRIVER_FUNCTION extern "C" HOLDFAST_DETAIL_EXPORT int HOLDFAST_DETAIL_CUDA_CALL
 
-namespace simulator {
+namespace holdfast::detail::simulated_cuda {
 
 enum code : int {
   success = 0,
@@ -31,4 +30,4 @@ enum code : int {
   unknown = 999,
 };
 
-}  // namespace simulator
+}  // namespace holdfast::detail::simulated_cuda

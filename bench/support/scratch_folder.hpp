@@ -1,4 +1,4 @@
-// A folder to deploy plugins in, and what the process has mapped from it. The benchmarks use it too.
+// A folder to deploy plugins in, and what the process has mapped from it.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace plugin_test {
+namespace support {
 
 namespace fs = std::filesystem;
 
@@ -65,4 +65,4 @@ class scratch_folder {
   fs::path path_;
 };
 
-}  // namespace plugin_test
+}  // namespace support

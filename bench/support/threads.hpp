@@ -1,4 +1,4 @@
-// Threads for tests. std::jthread is missing from libc++ 19.
+// Threads for tests and benchmarks. std::jthread is missing from libc++ 19.
 #pragma once
 
 #include <atomic>

@@ -1,36 +1,24 @@
 // Start-up, devices, contexts and the per-thread stack.
+#pragma once
+
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <holdfast/detail/platform/fork.hpp>
+#include <holdfast/detail/simulated_cuda/instrumentation.hpp>
+#include <holdfast/detail/simulated_cuda/resources.hpp>
+#include <holdfast/detail/simulated_cuda/state.hpp>
 
-#include "state.hpp"
+namespace holdfast::detail::simulated_cuda {
 
-namespace simulator {
+inline bool is_device(CUdevice device) { return device >= 0 && device < state.devices; }
 
-// Documented: each thread has its own stack, and one context may be on many.
-context_stack& this_threads_stack() {
-  static constinit thread_local context_stack stack;
-  return stack;
-}
-
-int check_current() {
-  CUcontext current = this_threads_stack().top();
-  if (current == nullptr) return invalid_context;
-  // Documented: a context that another thread destroyed stays current here, and gives 709.
-  return current->alive ? success : context_is_destroyed;
-}
-
-namespace {
-
-bool is_device(CUdevice device) { return device >= 0 && device < state.devices; }
-
-bool is_live_context(CUcontext context) {
+inline bool is_live_context(CUcontext context) {
   const auto offset = reinterpret_cast<std::uintptr_t>(context) - reinterpret_cast<std::uintptr_t>(state.contexts);
   return offset < sizeof state.contexts && offset % sizeof(CUctx_st) == 0 && context->alive;
 }
 
-int push(CUcontext context) {
+inline int push(CUcontext context) {
   context_stack& stack = this_threads_stack();
   // Assumed: null and dead handles give 201, and the stack has a limit.
   if (!is_live_context(context)) return invalid_context;
@@ -40,13 +28,13 @@ int push(CUcontext context) {
 }
 
 // Documented: the end of a context frees everything in it.
-void end_context(CUcontext context) {
+inline void end_context(CUcontext context) {
   context->alive = false;
   free_resources_of(context);
 }
 
 // Documented: an unknown code gives 1, and null.
-int write_error_name(int error, const char** name) {
+inline int write_error_name(int error, const char** name) {
   *name = [error]() -> const char* {
     switch (error) {
       case success: return "CUDA_SUCCESS";
@@ -66,24 +54,23 @@ int write_error_name(int error, const char** name) {
   return *name != nullptr ? success : invalid_value;
 }
 
-int initialise(unsigned flags) {
+inline int initialise(unsigned flags) {
   if (flags != 0) return invalid_value;  // Documented.
   const std::lock_guard lock{big_lock()};
   if (!state.initialised.exchange(true)) {
     // Observed: statics built before cuInit are destroyed after the driver has shut down.
     std::atexit([] { state.shut_down = true; });
-    holdfast::detail::os::call_in_forked_children([] { state.forked = true; });
+    os::call_in_forked_children([] { state.forked = true; });
   }
   return success;
 }
 
-}  // namespace
-
-DRIVER_FUNCTION cuInit(unsigned flags) {
+// NOLINTBEGIN(misc-definitions-in-headers): exported functions cannot be inline.
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuInit(unsigned flags) {
   return serve("cuInit", [&] { return initialise(flags); }, needs::nothing);
 }
 
-DRIVER_FUNCTION cuDriverGetVersion(int* version) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuDriverGetVersion(int* version) {
   const auto write = [&] {
     *version = 11020;  // The first with cuMemAllocAsync.
     return success;
@@ -91,15 +78,15 @@ DRIVER_FUNCTION cuDriverGetVersion(int* version) {
   return serve("cuDriverGetVersion", write, needs::nothing);
 }
 
-DRIVER_FUNCTION cuGetErrorName(int error, const char** name) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuGetErrorName(int error, const char** name) {
   return serve("cuGetErrorName", [&] { return write_error_name(error, name); }, needs::nothing);
 }
 
-DRIVER_FUNCTION cuGetErrorString(int error, const char** text) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuGetErrorString(int error, const char** text) {
   return serve("cuGetErrorString", [&] { return write_error_name(error, text); }, needs::nothing);
 }
 
-DRIVER_FUNCTION cuDeviceGetCount(int* count) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuDeviceGetCount(int* count) {
   return serve("cuDeviceGetCount", [&] {
     *count = state.devices;
     return success;
@@ -107,7 +94,7 @@ DRIVER_FUNCTION cuDeviceGetCount(int* count) {
 }
 
 // Documented: a bad ordinal gives 101. Assumed: a device's handle is its ordinal.
-DRIVER_FUNCTION cuDeviceGet(CUdevice* device, int ordinal) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuDeviceGet(CUdevice* device, int ordinal) {
   return serve("cuDeviceGet", [&] {
     if (!is_device(ordinal)) return invalid_device;
     *device = ordinal;
@@ -115,7 +102,7 @@ DRIVER_FUNCTION cuDeviceGet(CUdevice* device, int ordinal) {
   });
 }
 
-DRIVER_FUNCTION cuDeviceGetName(char* name, int size, CUdevice device) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuDeviceGetName(char* name, int size, CUdevice device) {
   return serve("cuDeviceGetName", [&] {
     if (!is_device(device)) return invalid_device;
     if (size <= 0) return invalid_value;
@@ -125,7 +112,7 @@ DRIVER_FUNCTION cuDeviceGetName(char* name, int size, CUdevice device) {
 }
 
 // Documented: it also pushes. Assumed: the handle of a destroyed context is reused at once.
-DRIVER_FUNCTION cuCtxCreate_v2(CUcontext* created, unsigned flags, CUdevice device) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxCreate_v2(CUcontext* created, unsigned flags, CUdevice device) {
   return serve("cuCtxCreate_v2", [&]() -> int {
     if (!is_device(device)) return invalid_device;
     if (flags > 0xFF) return invalid_value;  // Documented: CU_CTX_FLAGS_MASK.
@@ -144,7 +131,7 @@ DRIVER_FUNCTION cuCtxCreate_v2(CUcontext* created, unsigned flags, CUdevice devi
 }
 
 // Documented: it pops the context if that is current here. Assumed: a primary context is refused.
-DRIVER_FUNCTION cuCtxDestroy_v2(CUcontext context) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxDestroy_v2(CUcontext context) {
   return serve("cuCtxDestroy_v2", [&] {
     const std::lock_guard lock{big_lock()};
     if (!is_live_context(context) || context < state.contexts + most_devices) return invalid_context;
@@ -154,12 +141,12 @@ DRIVER_FUNCTION cuCtxDestroy_v2(CUcontext context) {
   });
 }
 
-DRIVER_FUNCTION cuCtxPushCurrent_v2(CUcontext context) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxPushCurrent_v2(CUcontext context) {
   return serve("cuCtxPushCurrent_v2", [&] { return push(context); });
 }
 
 // Assumed: an empty stack gives 201, and `popped` may be null.
-DRIVER_FUNCTION cuCtxPopCurrent_v2(CUcontext* popped) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxPopCurrent_v2(CUcontext* popped) {
   return serve("cuCtxPopCurrent_v2", [&] {
     context_stack& stack = this_threads_stack();
     if (stack.depth == 0) return invalid_context;
@@ -170,7 +157,7 @@ DRIVER_FUNCTION cuCtxPopCurrent_v2(CUcontext* popped) {
 }
 
 // Documented: it replaces the top; null pops one entry, if there is one.
-DRIVER_FUNCTION cuCtxSetCurrent(CUcontext context) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxSetCurrent(CUcontext context) {
   return serve("cuCtxSetCurrent", [&]() -> int {
     if (context != nullptr && !is_live_context(context)) return invalid_context;
     if (this_threads_stack().depth > 0) --this_threads_stack().depth;
@@ -179,14 +166,14 @@ DRIVER_FUNCTION cuCtxSetCurrent(CUcontext context) {
 }
 
 // Documented: null and success if none is current.
-DRIVER_FUNCTION cuCtxGetCurrent(CUcontext* current) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxGetCurrent(CUcontext* current) {
   return serve("cuCtxGetCurrent", [&] {
     *current = this_threads_stack().top();
     return success;
   });
 }
 
-DRIVER_FUNCTION cuCtxGetDevice(CUdevice* device) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxGetDevice(CUdevice* device) {
   return serve("cuCtxGetDevice", [&] {
     const int result = check_current();
     if (result == success) *device = this_threads_stack().top()->device;
@@ -195,7 +182,7 @@ DRIVER_FUNCTION cuCtxGetDevice(CUdevice* device) {
 }
 
 // Documented: it is counted, and does not push. Assumed: a device's handle never changes.
-DRIVER_FUNCTION cuDevicePrimaryCtxRetain(CUcontext* retained, CUdevice device) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxRetain(CUcontext* retained, CUdevice device) {
   return serve("cuDevicePrimaryCtxRetain", [&] {
     if (!is_device(device)) return invalid_device;
     const std::lock_guard lock{big_lock()};
@@ -210,7 +197,7 @@ DRIVER_FUNCTION cuDevicePrimaryCtxRetain(CUcontext* retained, CUdevice device) {
 }
 
 // Documented: the last release resets the context, none pops it, and one too many gives 201.
-DRIVER_FUNCTION cuDevicePrimaryCtxRelease_v2(CUdevice device) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxRelease_v2(CUdevice device) {
   return serve("cuDevicePrimaryCtxRelease_v2", [&] {
     if (!is_device(device)) return invalid_device;
     const std::lock_guard lock{big_lock()};
@@ -221,7 +208,7 @@ DRIVER_FUNCTION cuDevicePrimaryCtxRelease_v2(CUdevice device) {
   });
 }
 
-DRIVER_FUNCTION cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
   return serve("cuDevicePrimaryCtxGetState", [&] {
     if (!is_device(device)) return invalid_device;
     *flags = 0;
@@ -229,5 +216,6 @@ DRIVER_FUNCTION cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int
     return success;
   });
 }
+// NOLINTEND(misc-definitions-in-headers)
 
-}  // namespace simulator
+}  // namespace holdfast::detail::simulated_cuda

@@ -1,7 +1,8 @@
 // The simulated nvcuvid: only its context lock. Documented: that is a critical section plus a push and a pop.
-#include <mutex>
+#pragma once
 
-#include "abi.hpp"
+#include <holdfast/detail/simulated_cuda/abi.hpp>
+#include <mutex>
 
 extern "C" int HOLDFAST_DETAIL_CUDA_CALL cuCtxPushCurrent_v2(CUcontext);
 extern "C" int HOLDFAST_DETAIL_CUDA_CALL cuCtxPopCurrent_v2(CUcontext*);
@@ -11,9 +12,10 @@ struct _CUcontextlock_st {  // NOLINT(bugprone-reserved-identifier): NVIDIA's na
   std::recursive_mutex mutex;  // Assumed: it is recursive.
 };
 
-namespace simulator {
+namespace holdfast::detail::simulated_cuda {
 
-DRIVER_FUNCTION cuvidCtxLockCreate(CUvideoctxlock* lock, CUcontext context) {
+// NOLINTBEGIN(misc-definitions-in-headers): exported functions cannot be inline.
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuvidCtxLockCreate(CUvideoctxlock* lock, CUcontext context) {
   // Assumed: a context that cannot be pushed is refused here.
   if (const int result = cuCtxPushCurrent_v2(context)) return result;
   cuCtxPopCurrent_v2(nullptr);
@@ -22,13 +24,13 @@ DRIVER_FUNCTION cuvidCtxLockCreate(CUvideoctxlock* lock, CUcontext context) {
   return success;
 }
 
-DRIVER_FUNCTION cuvidCtxLockDestroy(CUvideoctxlock lock) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuvidCtxLockDestroy(CUvideoctxlock lock) {
   delete lock;
   return success;
 }
 
 // Assumed: a lock that fails holds nothing.
-DRIVER_FUNCTION cuvidCtxLock(CUvideoctxlock lock, unsigned reserved) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuvidCtxLock(CUvideoctxlock lock, unsigned reserved) {
   if (reserved != 0) return invalid_value;
   lock->mutex.lock();
   const int result = cuCtxPushCurrent_v2(lock->context);
@@ -36,11 +38,12 @@ DRIVER_FUNCTION cuvidCtxLock(CUvideoctxlock lock, unsigned reserved) {
   return result;
 }
 
-DRIVER_FUNCTION cuvidCtxUnlock(CUvideoctxlock lock, unsigned reserved) {
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuvidCtxUnlock(CUvideoctxlock lock, unsigned reserved) {
   if (reserved != 0) return invalid_value;
   const int result = cuCtxPopCurrent_v2(nullptr);
   lock->mutex.unlock();
   return result;
 }
+// NOLINTEND(misc-definitions-in-headers)
 
-}  // namespace simulator
+}  // namespace holdfast::detail::simulated_cuda
