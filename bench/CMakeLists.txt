@@ -1,7 +1,8 @@
 set(BENCHMARK_ENABLE_TESTING OFF)
 set(BENCHMARK_ENABLE_INSTALL OFF)
 holdfast_require(benchmark benchmark
-  https://github.com/google/benchmark/archive/refs/tags/v1.9.1.tar.gz libbenchmark-dev)
+  https://github.com/google/benchmark/archive/refs/tags/v1.9.1.tar.gz
+  32131c08ee31eeff2c8968d7e874f3cb648034377dfc32a4c377fa8796d84981 libbenchmark-dev)
 
 # One program, so that the repetitions of all rivals interleave. Each folder adds its sources.
 add_executable(holdfast_bench main.cpp tables.cpp support/allocations.cpp)

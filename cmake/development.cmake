@@ -42,9 +42,10 @@ function(holdfast_add_skipped_test name reason)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: ")
 endfunction()
 
-# Makes a dependency's targets available: from the system if it is there, else from a pinned release.
+# Makes a dependency's targets available: from the system if it is there, else from a pinned release, whose
+# archive must have the given SHA-256 hash.
 # FETCHCONTENT_SOURCE_DIR_<NAME> builds it from local sources, as cross builds must.
-function(holdfast_require name package url debian_package)
+function(holdfast_require name package url sha256 debian_package)
   string(TOUPPER ${name} upper_name)
   if(NOT FETCHCONTENT_SOURCE_DIR_${upper_name})
     find_package(${package} QUIET)
@@ -61,6 +62,14 @@ function(holdfast_require name package url debian_package)
                             "Install it (on Debian and Ubuntu: apt install ${debian_package}) and run again.")
       endif()
       file(RENAME "${archive}.part" "${archive}")
+    endif()
+    # An archive from an earlier run is checked too. A wrong one is deleted, so that the next run downloads it again.
+    file(SHA256 "${archive}" actual)
+    if(NOT actual STREQUAL sha256)
+      file(REMOVE "${archive}")
+      message(FATAL_ERROR "The archive from ${url} has the SHA-256 hash ${actual}, but ${sha256} was expected. "
+                          "It was deleted without being unpacked. Run again to download it again, or install "
+                          "${package} (on Debian and Ubuntu: apt install ${debian_package}).")
     endif()
   endif()
   if(POLICY CMP0135)

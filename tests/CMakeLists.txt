@@ -2,7 +2,8 @@ set(BUILD_GMOCK OFF)
 set(INSTALL_GTEST OFF)
 set(gtest_force_shared_crt ON CACHE BOOL "")
 holdfast_require(googletest GTest
-  https://github.com/google/googletest/archive/refs/tags/v1.15.2.tar.gz libgtest-dev)
+  https://github.com/google/googletest/archive/refs/tags/v1.15.2.tar.gz
+  7b42b4d6ed48810c5362c265a17faebe90dc2373c885e5216439d37927f02926 libgtest-dev)
 include(GoogleTest)
 
 option(HOLDFAST_TEST_TORTURE "Also build and run the torture test" OFF)
