@@ -2,8 +2,11 @@ holdfast_add_hidden_library(cell_module module.cpp)
 holdfast_add_test(cell read_test.cpp write_test.cpp lifetime_test.cpp barrier_test.cpp modules_test.cpp)
 target_link_libraries(test_cell PRIVATE cell_module)
 
-holdfast_add_compile_fail_test(cell.cpp WRITE_THROUGH_VIEW "(read-only|const)")
+holdfast_add_compile_fail_test(cell.cpp WRITE_THROUGH_VIEW
+  "assignment of read-only location ... operator[*]"
+  "cannot assign to return value because function 'operator[*]' returns a const value"
+  MSVC "cannot assign to a variable that is const")
 holdfast_add_compile_fail_test(cell.cpp DISCARDED_VIEW "a discarded view protects nothing")
 holdfast_add_compile_fail_test(cell.cpp UPDATE_BY_VALUE "it must take T&")
-holdfast_add_clang_compile_fail_test(cell.cpp DANGLING_REFERENCE "will be destroyed")
-holdfast_add_compile_fail_test(cell.cpp SLICING_UPDATE "could slice")
+holdfast_add_clang_compile_fail_test(cell.cpp DANGLING_REFERENCE "temporary bound to local reference 'value' will be destroyed")
+holdfast_add_compile_fail_test(cell.cpp SLICING_UPDATE "could slice ... evaluated to" MSVC "could slice")

@@ -43,9 +43,24 @@ if(HOLDFAST_TEST_BUILDS)
   include(nvidia_headers.cmake)
 endif()
 
-holdfast_add_compile_fail_test(contexts.cpp UNNAMED_GUARD "(nodiscard|discarding)")
-holdfast_add_compile_fail_test(contexts.cpp UNNAMED_DEVICE_GUARD "(nodiscard|discarding)")
-holdfast_add_compile_fail_test(contexts.cpp UNNAMED_LOCK "(nodiscard|discarding)")
-holdfast_add_compile_fail_test(contexts.cpp MOVED_GUARD "deleted")
-holdfast_add_compile_fail_test(contexts.cpp ORDINAL_FOR_A_CONTEXT "(no matching|cannot convert)")
-holdfast_add_compile_fail_test(contexts.cpp INCOMPLETE_BACKEND "constraint")
+holdfast_add_compile_fail_test(contexts.cpp UNNAMED_GUARD
+  "ignoring return value of ... context_guard ... 'nodiscard'"
+  "ignoring temporary created by a constructor declared with 'nodiscard'"
+  MSVC "discarding")
+holdfast_add_compile_fail_test(contexts.cpp UNNAMED_DEVICE_GUARD
+  "ignoring return value of ... context_guard ... 'nodiscard'"
+  "ignoring temporary created by a constructor declared with 'nodiscard'"
+  MSVC "discarding")
+holdfast_add_compile_fail_test(contexts.cpp UNNAMED_LOCK
+  "ignoring return value of ... context_lock ... 'nodiscard'"
+  "ignoring temporary created by a constructor declared with 'nodiscard'"
+  MSVC "discarding")
+holdfast_add_compile_fail_test(contexts.cpp MOVED_GUARD
+  "use of deleted function ... ::basic_context_guard[(]const"
+  "call to deleted constructor of ... context_guard"
+  MSVC "context_guard ... deleted function")
+holdfast_add_compile_fail_test(contexts.cpp ORDINAL_FOR_A_CONTEXT
+  "required expression ... ::enter[(] ... is invalid"
+  "::enter[(] ... would be invalid: no matching function"
+  MSVC "(no matching|cannot convert)")
+holdfast_add_compile_fail_test(contexts.cpp INCOMPLETE_BACKEND "::leave[(] ... invalid" MSVC "constraint")

@@ -14,4 +14,4 @@ holdfast_add_compile_fail_test(locks.cpp UNHASHABLE_EXACT_KEY "needs a std::hash
 holdfast_add_compile_fail_test(locks.cpp DISCARDED_GUARD "a discarded guard unlocks at once")
 holdfast_add_compile_fail_test(locks.cpp SHARED_ON_EXCLUSIVE_POOL "use holdfast::striped_shared_mutex")
 holdfast_add_compile_fail_test(locks.cpp NO_STRIPES "at least one stripe")
-holdfast_add_clang_compile_fail_test(locks.cpp UNGUARDED_WRITE "requires holding mutex" -Wthread-safety)
+holdfast_add_clang_compile_fail_test(locks.cpp UNGUARDED_WRITE "writing ... requires holding mutex" -Wthread-safety)

@@ -53,8 +53,19 @@ add_test(NAME plugins.HostWithoutExceptionsSurvivesEveryRefusal
          COMMAND plugin_host_without_exceptions $<TARGET_FILE:plugin_test_codec_1> $<TARGET_FILE:plugin_test_codec_2>)
 set_tests_properties(plugins.HostWithoutExceptionsSurvivesEveryRefusal PROPERTIES TIMEOUT 120)
 
-holdfast_add_compile_fail_test(plugin.cpp MUTABLE_CREATOR "no matching")
-holdfast_add_compile_fail_test(plugin.cpp WRONG_PRODUCT "no matching")
-holdfast_add_compile_fail_test(plugin.cpp TWO_PLUGINS "redefinition")
-holdfast_add_compile_fail_test(plugin.cpp COMPUTED_INTERFACE "constant")
-holdfast_add_compile_fail_test(plugin.cpp COPIED_REGISTRAR "deleted")
+holdfast_add_compile_fail_test(plugin.cpp MUTABLE_CREATOR
+  "callable_as_const_or_wrapped_in_holdfast_serialized"
+  MSVC "no matching")
+holdfast_add_compile_fail_test(plugin.cpp WRONG_PRODUCT
+  "creator takes its arguments and returns a unique_ptr"
+  MSVC "no matching")
+holdfast_add_compile_fail_test(plugin.cpp TWO_PLUGINS
+  "redefinition of ... holdfast_plugin_descriptor"
+  MSVC "redefinition")
+holdfast_add_compile_fail_test(plugin.cpp COMPUTED_INTERFACE
+  "non-'?constexpr'? function ... interface_name"
+  MSVC "constant")
+holdfast_add_compile_fail_test(plugin.cpp COPIED_REGISTRAR
+  "use of deleted function ... ::plugin_registrar[(]const"
+  "call to deleted constructor of ... plugin_registrar"
+  MSVC "plugin_registrar ... deleted function")
