@@ -19,8 +19,8 @@
 #include <holdfast/detail/context/entry.hpp>
 #include <holdfast/detail/context/held_mutexes.hpp>
 #include <holdfast/detail/context/optional_slot.hpp>
+#include <holdfast/detail/mutex/annotated_lock.hpp>
 #include <holdfast/detail/mutex/recursive_lock.hpp>
-#include <holdfast/detail/mutex/watched_lock.hpp>
 #include <holdfast/error.hpp>
 #include <type_traits>
 #include <utility>
@@ -142,7 +142,7 @@ class basic_context_mutex {
 
  private:
   using access = detail::sole_access;
-  using inner = detail::watched_mutex;
+  using inner = detail::annotated_mutex;
 
   context_type context_;
   detail::recursive_lock<inner> mutex_;

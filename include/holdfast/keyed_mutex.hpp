@@ -33,8 +33,8 @@ concept keyed_by =
 /// from lock_pool. Arguments convert to `Key`, and the guard owns the copies.
 ///
 /// Calls nest, keys are re-entrant, and a sole reader may upgrade. A call that would wait in a cycle of this
-/// pool's keys raises `errc::deadlock`; one made with nothing held never does. A call for one key that is passed
-/// over for 1 ms gets preference; one for several has no bound on its wait.
+/// pool's keys raises `errc::deadlock`; one made with nothing held never does. A call that is passed over for
+/// 1 ms gets preference on its keys, oldest call first, but no free key is kept for it longer than 25 ms.
 ///
 /// `Equal` runs under an internal lock, so it must be quick and must not use the pool. A forked child must not use
 /// a pool that other threads were using at the fork.

@@ -11,8 +11,10 @@
 #include <cstddef>
 #include <holdfast/detail/mutex/deadline.hpp>
 #include <holdfast/detail/platform/config.hpp>
+#include <holdfast/detail/platform/stop_token.hpp>
 #include <holdfast/detail/pools/call_concepts.hpp>
 #include <holdfast/detail/pools/key_list.hpp>
+#include <holdfast/detail/pools/stop_limit.hpp>
 #include <holdfast/detail/pools/wait_policy.hpp>
 #include <holdfast/pool_guard.hpp>
 #include <type_traits>
@@ -24,12 +26,10 @@ namespace holdfast {
 /// It gets all of them or none, also when it raises or a key's hash or copy throws.
 template <class Table>
 class lock_pool {
-  static constexpr std::size_t capacity_for(std::size_t keys) noexcept {
-    return !std::is_nothrow_move_constructible_v<typename Table::hold::claim> ? 0 : keys < 4 ? 4 : keys;
-  }
+  using claim = typename Table::hold::claim;
 
   template <class... Keys>
-  using guard_for = pool_guard<Table, capacity_for(sizeof...(Keys))>;
+  using guard_for = pool_guard<Table, detail::inline_capacity<claim>(sizeof...(Keys))>;
 
  public:
   /// What every call returns, or for more than four arguments, converts to.
@@ -52,14 +52,16 @@ class lock_pool {
     return acquire(detail::never_wait{}, detail::lock_mode::exclusive, keys...);
   }
 
-  /// As `lock`, but gives up after `timeout`, which covers all the keys.
+  /// Blocks until this thread holds the keys, or for `timeout` in all. The guard says which. Raises by the nesting
+  /// rule.
   template <class Rep, class Period, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, false, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_for(const std::chrono::duration<Rep, Period>& timeout, Keys&&... keys) {
     return acquire(timeout, detail::lock_mode::exclusive, keys...);
   }
 
-  /// As `lock`, but gives up at `deadline`, on any clock.
+  /// Blocks until this thread holds the keys, or until `deadline` on any clock, even if that clock is set meanwhile.
+  /// The guard says which. Raises by the nesting rule.
   template <class Clock, class Duration, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, false, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_until(const std::chrono::time_point<Clock, Duration>& deadline,
@@ -67,7 +69,7 @@ class lock_pool {
     return acquire(deadline, detail::lock_mode::exclusive, keys...);
   }
 
-  /// `lock` with every key shared.
+  /// Blocks until this thread holds every key in shared mode. Raises by the nesting rule.
   template <class... Keys>
     requires detail::pool_call<Table, detail::wait_forever, true, Keys...>
   [[nodiscard("a discarded guard unlocks at once")]] HOLDFAST_DETAIL_FAST_PATH guard_for<Keys...> lock_shared(
@@ -75,14 +77,14 @@ class lock_pool {
     return acquire(detail::wait_forever{}, detail::lock_mode::shared, keys...);
   }
 
-  /// `try_lock` with every key shared.
+  /// Takes every key in shared mode if that needs no wait. Never raises. The guard says whether it got them.
   template <class... Keys>
     requires detail::pool_call<Table, detail::never_wait, true, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_shared(Keys&&... keys) {
     return acquire(detail::never_wait{}, detail::lock_mode::shared, keys...);
   }
 
-  /// `try_lock_for` with every key shared.
+  /// Blocks until this thread holds every key in shared mode, or for `timeout` in all. The guard says which.
   template <class Rep, class Period, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, true, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_shared_for(const std::chrono::duration<Rep, Period>& timeout,
@@ -90,13 +92,30 @@ class lock_pool {
     return acquire(timeout, detail::lock_mode::shared, keys...);
   }
 
-  /// `try_lock_until` with every key shared.
+  /// Blocks until this thread holds every key in shared mode, or until `deadline`. The guard says which.
   template <class Clock, class Duration, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, true, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_shared_until(const std::chrono::time_point<Clock, Duration>& deadline,
                                                          Keys&&... keys) {
     return acquire(deadline, detail::lock_mode::shared, keys...);
   }
+
+#if HOLDFAST_DETAIL_STOP_TOKEN
+  /// Blocks until this thread holds the keys, or a stop is requested. After a stop the guard holds nothing, even if the
+  /// keys are free. Raises by the nesting rule.
+  template <class... Keys>
+    requires detail::pool_call<Table, detail::wait_until, false, Keys...>
+  [[nodiscard]] guard_for<Keys...> try_lock_until(const std::stop_token& stop, Keys&&... keys) {
+    return acquire(detail::stop_limit{stop}, detail::lock_mode::exclusive, keys...);
+  }
+
+  /// Blocks until this thread holds every key in shared mode, or a stop is requested. The guard says which.
+  template <class... Keys>
+    requires detail::pool_call<Table, detail::wait_until, true, Keys...>
+  [[nodiscard]] guard_for<Keys...> try_lock_shared_until(const std::stop_token& stop, Keys&&... keys) {
+    return acquire(detail::stop_limit{stop}, detail::lock_mode::shared, keys...);
+  }
+#endif
 
   /// Whether this thread holds all these very keys, in either mode. For assertions.
   template <class... Keys>
@@ -117,20 +136,44 @@ class lock_pool {
   Table table_;
 
  private:
-  // Limit is a wait policy, a duration or a time point.
+  template <class Limit>
+  static constexpr bool is_wait_policy = requires { Limit::may_wait; };
+
+  // Limit is a wait policy, a stop_limit, a duration or a time point.
   template <class Limit, class... Keys>
   HOLDFAST_DETAIL_FAST_PATH guard_for<Keys...> acquire(const Limit& limit, detail::lock_mode mode, Keys&... keys) {
-    return {detail::from_pool{}, table_, [&](auto& hold) HOLDFAST_DETAIL_FAST_LAMBDA {
-              detail::for_each_key([&](auto& key, detail::lock_mode asked)
-                                       HOLDFAST_DETAIL_FAST_LAMBDA { table_.add(hold, key, asked); },
-                                   mode, keys...);
-              if constexpr (requires { Limit::may_wait; }) {
-                return table_.acquire(hold, limit);
-              } else {
-                return detail::wait_within(
-                    limit, [&](detail::steady_time end) { return table_.acquire(hold, detail::wait_until{end}); });
-              }
-            }};
+    constexpr bool is_pair = sizeof...(Keys) <= 2 && !(detail::key_argument<Keys>::is_range || ...);
+    if constexpr (is_pair && is_wait_policy<Limit> && !std::is_same_v<typename Table::pair, detail::no_pair>) {
+      claim claims[sizeof...(Keys)];
+      claim* next = claims;
+      const auto add = [&](auto& key, detail::lock_mode asked)
+                           HOLDFAST_DETAIL_FAST_LAMBDA { *next++ = Table::claim_for(key, asked); };
+      detail::for_each_key(add, mode, keys...);
+      return {detail::from_pool{}, table_, claims[0], claims[sizeof...(Keys) - 1], limit};
+    } else {
+      return {detail::from_pool{}, table_, [&](auto& hold) HOLDFAST_DETAIL_FAST_LAMBDA {
+                const auto add = [&](auto& key, detail::lock_mode asked)
+                                     HOLDFAST_DETAIL_FAST_LAMBDA { table_.add(hold, key, asked); };
+                detail::for_each_key(add, mode, keys...);
+                return acquire_within(limit, hold);
+              }};
+    }
+  }
+
+  template <class Limit>
+  HOLDFAST_DETAIL_FAST_PATH bool acquire_within(const Limit& limit, typename Table::hold& hold) {
+    if constexpr (is_wait_policy<Limit>) {
+      return table_.acquire(hold, limit);
+    } else if constexpr (detail::wait_limit<Limit>) {
+      if (!table_.acquire(hold, detail::limited_wait<Limit>{limit})) return false;
+      // A thread that requests a stop and then unlocks must not find that the waiter got in after all.
+      if (!limit.has_passed()) return true;
+      table_.release(hold);
+      return false;
+    } else {
+      return detail::wait_within(
+          limit, [&](const detail::deadline& end) { return table_.acquire(hold, detail::wait_until{end}); });
+    }
   }
 };
 

@@ -4,23 +4,25 @@
 //   std::lock_guard guard{mutex};
 //
 // Fairness: a waiter passed over for 1 ms gets preference, and enters within 10 ms when holds are short and a CPU
-// is free. Rarely, when a holder is descheduled in the middle of unlock(), a waiter sleeps 10 ms too long. Use
-// std::mutex where that matters, or for priority inheritance or std::condition_variable.
+// is free. Rarely, a holder is descheduled in the middle of unlock(). A new waiter may then sleep 8 ms too long, or
+// about as long as the holder was descheduled. Use std::mutex where that matters, or for std::condition_variable.
+// Neither has priority inheritance: examples/locks/priority_inheritance.cpp shows a mutex that does.
 #pragma once
 
 #include <chrono>
-#include <holdfast/detail/mutex/watched_lock.hpp>
+#include <holdfast/detail/mutex/annotated_lock.hpp>
 
 namespace holdfast {
 
-/// Not recursive. It may be `constinit`, and has no destructor to run. Waiters spin briefly, then sleep.
+/// Not recursive. It may be `constinit`, and has no destructor to run. Waiters spin briefly, then sleep until woken.
 class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) mutex {
  public:
   mutex() noexcept = default;
   mutex(const mutex&) = delete;
   mutex& operator=(const mutex&) = delete;
 
-  /// Blocks until this thread holds the mutex. The thread must not hold it already.
+  /// Blocks until this thread holds the mutex. If it holds it already, this aborts with a message, or
+  /// hangs in the few programs that the manual names.
   void lock() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(acquire_capability()) { lock_.acquire<access>(); }
 
   /// Never blocks. Fails if the mutex is held, or is being kept for a preferred waiter.
@@ -35,19 +37,19 @@ class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) mutex {
     return lock_.acquire_within<access>(timeout);
   }
 
-  /// Blocks until `deadline` at most, on any clock.
+  /// Blocks until `deadline` at most, on any clock. If that clock is set past the deadline, the wait ends.
   template <class Clock, class Duration>
   [[nodiscard]] bool try_lock_until(const std::chrono::time_point<Clock, Duration>& deadline)
       HOLDFAST_DETAIL_THREAD_SAFETY(try_acquire_capability(true)) {
     return lock_.acquire_within<access>(deadline);
   }
 
-  /// Never sleeps. The next owner may destroy the mutex even before this call returns.
+  /// Never sleeps. The next owner may destroy the mutex even before this call returns. Aborts if it is not locked.
   void unlock() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(release_capability()) { lock_.release<access>(); }
 
  private:
-  using access = detail::sole_access;
-  detail::watched_lock lock_;
+  using access = detail::checked_write_access;
+  detail::annotated_lock lock_;
 };
 
 }  // namespace holdfast

@@ -8,7 +8,7 @@
 #pragma once
 
 #include <chrono>
-#include <holdfast/detail/mutex/watched_lock.hpp>
+#include <holdfast/detail/mutex/annotated_lock.hpp>
 
 namespace holdfast {
 
@@ -19,7 +19,8 @@ class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) shared_mutex {
   shared_mutex(const shared_mutex&) = delete;
   shared_mutex& operator=(const shared_mutex&) = delete;
 
-  /// Blocks until this thread is the only holder.
+  /// Blocks until this thread is the only holder. A writer that locks again, in either mode, aborts as with `mutex`.
+  /// A reader that calls this hangs, since readers are counted and not named.
   void lock() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(acquire_capability()) { lock_.acquire<writing>(); }
 
   /// Never blocks. Fails if the mutex is held, or is being kept for a preferred waiter.
@@ -41,7 +42,7 @@ class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) shared_mutex {
     return lock_.acquire_within<writing>(deadline);
   }
 
-  /// Never sleeps. The next owner may destroy the mutex even before this call returns.
+  /// Never sleeps. The next owner may destroy the mutex even before this call returns. Aborts if no writer holds it.
   void unlock() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(release_capability()) { lock_.release<writing>(); }
 
   /// Blocks while a writer holds the mutex, or another waiter is preferred.
@@ -66,13 +67,13 @@ class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) shared_mutex {
     return lock_.acquire_within<reading>(deadline);
   }
 
-  /// As `unlock`, for a reader.
+  /// As `unlock`, for a reader. Aborts if no reader holds the mutex.
   void unlock_shared() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(release_shared_capability()) { lock_.release<reading>(); }
 
  private:
-  using writing = detail::write_access;
-  using reading = detail::read_access;
-  detail::watched_lock lock_;
+  using writing = detail::checked_write_access;
+  using reading = detail::checked_read_access;
+  detail::annotated_lock lock_;
 };
 
 }  // namespace holdfast

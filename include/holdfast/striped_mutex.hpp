@@ -21,8 +21,9 @@ namespace holdfast {
 
 namespace detail {
 template <class Mutex>
-using stripe_for = std::conditional_t<std::is_same_v<Mutex, mutex>, raw_mutex,
-                                      std::conditional_t<std::is_same_v<Mutex, shared_mutex>, raw_shared_mutex, Mutex>>;
+using stripe_for =
+    std::conditional_t<std::is_same_v<Mutex, mutex>, stripe_mutex,
+                       std::conditional_t<std::is_same_v<Mutex, shared_mutex>, shared_stripe_mutex, Mutex>>;
 }  // namespace detail
 
 /// Has `guard`, `lock`, `try_lock`, `try_lock_for`, `try_lock_until`, their `_shared` forms and `holds`
@@ -32,7 +33,8 @@ using stripe_for = std::conditional_t<std::is_same_v<Mutex, mutex>, raw_mutex,
 /// and literals by text; other types use `std::hash`. Keys with equal 64-bit hashes count as one.
 ///
 /// Nesting: while a thread holds keys of the pool, a call that could wait succeeds at once if the thread holds
-/// every key in a strong enough mode, and otherwise raises `errc::nested_lock`. Only `try_lock` adds keys.
+/// every key in a strong enough mode, and otherwise raises `errc::nested_lock`. Only `try_lock` and a guard's `extend`
+/// add keys.
 template <std::size_t Stripes = 256, detail::lockable_by<detail::wait_forever> Mutex = mutex>
   requires(detail::because(Stripes >= 1 && Stripes < (1U << 31U), "a striped_mutex needs at least one stripe"))
 class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::stripe_for<Mutex>>> {

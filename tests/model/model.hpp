@@ -4,7 +4,7 @@
 
 #include "world.hpp"
 
-#define HOLDFAST_DETAIL_SYNC_SEAM "seam.hpp"
+#define HOLDFAST_DETAIL_SYNC_HEADER <model/sync.hpp>
 
 namespace model {
 

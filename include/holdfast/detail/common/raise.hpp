@@ -4,7 +4,7 @@
 
 #include <cstdint>
 #include <cstdio>
-#include <cstdlib>
+#include <holdfast/detail/common/abort.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/error.hpp>
 #include <string>
@@ -12,13 +12,6 @@
 #include <type_traits>
 
 namespace holdfast::detail {
-
-// For misuse found where nothing can be thrown.
-[[noreturn]] inline void abort_with(const char* message) noexcept {
-  std::fprintf(stderr, "holdfast: %s\n", message);
-  std::fflush(stderr);
-  std::abort();
-}
 
 [[noreturn]] HOLDFAST_DETAIL_MODULE_LOCAL inline void raise(std::error_code code, const std::string& message) {
 #if HOLDFAST_DETAIL_EXCEPTIONS

@@ -1,107 +1,141 @@
-// The algorithms of mutex and shared_mutex, without the annotations for ThreadSanitizer.
-// Pools use these directly: ThreadSanitizer aborts when a thread holds 64 annotated locks, and it still sees the
-// ordering that these atomics give.
+// The algorithm of mutex and shared_mutex: one word that excludes, and a wait_queue for the threads that it keeps out.
+// Locking is one read-modify-write of the word, and an exclusive unlock is a plain store.
+//
+// These types have no annotations for ThreadSanitizer, which aborts when a thread holds 64 annotated locks. It still
+// sees the ordering that their atomics give.
 #pragma once
 
 #include <cstdint>
 #include <holdfast/detail/mutex/deadline.hpp>
-#include <holdfast/detail/mutex/waiting_room.hpp>
+#include <holdfast/detail/mutex/wait_queue.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
 namespace holdfast::detail {
 
-// One way to hold a lock word. `take` is the one attempt of the fast path; `looks_free` spares the cache line a
-// write that would fail, and is seq_cst because a waiter asks it after setting a hint. Each acquire pairs with
-// the release in a `give_back`.
+// The word is 0 when free, has this bit while it is held exclusively, and otherwise counts its readers.
 using lock_word = sync::atomic<std::uint32_t>;
+enum : std::uint32_t { writer_bit = 1U << 31U };
 
-// 0 free, 1 held.
+// Each of the following is one way to hold the word. `take` is one attempt, and its acquire pairs with the release in a
+// `give_back`. `looks_free` spares the cache line a write that would fail. It is seq_cst because a waiter asks it after
+// setting a flag.
+
+// For a word that has no readers, where a failed exchange changes nothing.
 struct sole_access {
   static constexpr bool admits_others = false;
   static bool looks_free(const lock_word& word) noexcept { return word.load(std::memory_order_seq_cst) == 0; }
-  static bool take(lock_word& word) noexcept { return word.exchange(1, std::memory_order_acquire) == 0; }
+  static bool take(lock_word& word) noexcept { return word.exchange(writer_bit, std::memory_order_acquire) == 0; }
   static void give_back(lock_word& word) noexcept { word.store(0, std::memory_order_release); }
 };
 
-// 0 free, `writer` held for writing, otherwise the number of readers. Nobody else changes a writer's word.
 struct write_access : sole_access {
-  static constexpr std::uint32_t writer = 1U << 31U;
-  static bool take(lock_word& word) noexcept {
+  static bool take(lock_word& word, std::uint32_t holder = 0) noexcept {
     std::uint32_t seen = 0;
-    return word.compare_exchange_strong(seen, writer, std::memory_order_acquire);
+    return word.compare_exchange_strong(seen, writer_bit | holder, std::memory_order_acquire);
   }
 };
 
 struct read_access {
   static constexpr bool admits_others = true;
-  static bool looks_free(const lock_word& word) noexcept {
-    return word.load(std::memory_order_seq_cst) != write_access::writer;
-  }
+  static bool looks_free(const lock_word& word) noexcept { return word.load(std::memory_order_seq_cst) < writer_bit; }
   static bool take(lock_word& word) noexcept {
     std::uint32_t seen = 0;
     while (!word.compare_exchange_strong(seen, seen + 1, std::memory_order_acquire)) {
-      if (seen == write_access::writer) return false;
+      if (seen >= writer_bit) return false;
     }
     return true;
   }
-  static void give_back(lock_word& word) noexcept { word.fetch_sub(1, std::memory_order_release); }
+  static std::uint32_t give_back(lock_word& word) noexcept { return word.fetch_sub(1, std::memory_order_release); }
 };
 
+// Whether a lock may be destroyed by its next owner while unlock() is still returning. A pool's stripes cannot be.
+enum class lifetime { may_end_during_unlock, outlasts_unlock };
+
+template <lifetime Lifetime>
 class lock_core {
  public:
   // Asks about the preference first: pollers that each held the word for a moment could keep it from ever being free.
   template <class Access>
   HOLDFAST_DETAIL_FAST_PATH bool try_acquire() noexcept {
-    return !room_.has_preferred_waiter() && Access::take(word_);
+    return !queue_.has_preferred_waiter() && Access::take(word_);
   }
 
   // Takes first, because reading first would fetch the cache line twice.
   template <class Access>
-  HOLDFAST_DETAIL_FAST_PATH bool acquire_until(steady_time deadline) noexcept {
-    if (HOLDFAST_DETAIL_LIKELY(Access::take(word_))) {
-      if (HOLDFAST_DETAIL_LIKELY(!room_.has_preferred_waiter())) return true;
-      release<Access>();
-    }
-    return wait<Access>(deadline);
+  HOLDFAST_DETAIL_FAST_PATH void acquire() noexcept {
+    const bool taken = Access::take(word_);
+    if (!HOLDFAST_DETAIL_LIKELY(taken && !queue_.may_have_preferred_waiter())) acquire_slowly<Access>(taken);
+  }
+
+  template <class Access, wait_limit Limit>
+  bool acquire_until(const Limit& limit) noexcept {
+    return try_acquire<Access>() || (!limit.has_passed() && wait<Access>(limit));
   }
 
   template <class Access>
   HOLDFAST_DETAIL_FAST_PATH void release() noexcept {
-    room_.leave([this] { Access::give_back(word_); });
+    const auto give_back = [this] { Access::give_back(word_); };
+    if constexpr (Lifetime == lifetime::outlasts_unlock) {
+      queue_.release_and_read_flags(give_back);
+    } else {
+      queue_.read_flags_and_release(give_back);
+    }
   }
 
  private:
   template <class Access>
-  HOLDFAST_DETAIL_SLOW_PATH bool wait(steady_time deadline) noexcept {
-    if (deadline != no_deadline() && sync::now() >= deadline) return false;
-    return room_.wait([this] { return Access::looks_free(word_) && Access::take(word_); }, deadline,
-                      Access::admits_others);
+  HOLDFAST_DETAIL_SLOW_PATH void acquire_slowly(bool taken) noexcept {
+    if (taken) {
+      if (!queue_.has_preferred_waiter()) return;
+      release<Access>();
+    }
+    if constexpr (requires { Access::before_waiting_for_ever(word_); }) Access::before_waiting_for_ever(word_);
+    wait<Access>(deadline{});
   }
 
+  template <class Access, class Limit>
+  HOLDFAST_DETAIL_SLOW_PATH bool wait(const Limit& limit) noexcept {
+    return queue_.wait([this] { return Access::looks_free(word_) && Access::take(word_); }, limit,
+                       Access::admits_others, timeout_growth);
+  }
+
+  // A holder that reads the flags first can stall before it releases, for any length of time, so a waiter must keep
+  // looking. One that releases first is only hidden by its store buffer, and the later looks are a formality.
+  static constexpr int timeout_growth = Lifetime == lifetime::outlasts_unlock ? 8 : 2;
+
   lock_word word_{0};
-  waiting_room room_;
+  wait_queue queue_;
 };
 
-template <class Exclusive>
+template <class Exclusive, lifetime Lifetime>
 class basic_raw_mutex {
  public:
-  HOLDFAST_DETAIL_FAST_PATH void lock() noexcept { core_.acquire_until<Exclusive>(no_deadline()); }
-  HOLDFAST_DETAIL_FAST_PATH bool try_lock() noexcept { return core_.try_acquire<Exclusive>(); }
-  bool try_lock_until(steady_time deadline) noexcept { return core_.acquire_until<Exclusive>(deadline); }
-  HOLDFAST_DETAIL_FAST_PATH void unlock() noexcept { core_.release<Exclusive>(); }
+  HOLDFAST_DETAIL_FAST_PATH void lock() noexcept { core_.template acquire<Exclusive>(); }
+  HOLDFAST_DETAIL_FAST_PATH bool try_lock() noexcept { return core_.template try_acquire<Exclusive>(); }
+  HOLDFAST_DETAIL_FAST_PATH void unlock() noexcept { core_.template release<Exclusive>(); }
+
+  template <wait_limit Limit>
+  bool lock_within(const Limit& limit) noexcept {
+    return core_.template acquire_until<Exclusive>(limit);
+  }
 
  protected:
-  lock_core core_;
+  lock_core<Lifetime> core_;
 };
 
-using raw_mutex = basic_raw_mutex<sole_access>;
+using raw_mutex = basic_raw_mutex<sole_access, lifetime::may_end_during_unlock>;
+using stripe_mutex = basic_raw_mutex<sole_access, lifetime::outlasts_unlock>;
 
-class raw_shared_mutex : public basic_raw_mutex<write_access> {
+class shared_stripe_mutex : public basic_raw_mutex<write_access, lifetime::outlasts_unlock> {
  public:
-  HOLDFAST_DETAIL_FAST_PATH void lock_shared() noexcept { core_.acquire_until<read_access>(no_deadline()); }
+  HOLDFAST_DETAIL_FAST_PATH void lock_shared() noexcept { core_.acquire<read_access>(); }
   HOLDFAST_DETAIL_FAST_PATH bool try_lock_shared() noexcept { return core_.try_acquire<read_access>(); }
-  bool try_lock_shared_until(steady_time deadline) noexcept { return core_.acquire_until<read_access>(deadline); }
   HOLDFAST_DETAIL_FAST_PATH void unlock_shared() noexcept { core_.release<read_access>(); }
+
+  template <wait_limit Limit>
+  bool lock_shared_within(const Limit& limit) noexcept {
+    return core_.acquire_until<read_access>(limit);
+  }
 };
 
 }  // namespace holdfast::detail

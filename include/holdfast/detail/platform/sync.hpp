@@ -1,23 +1,27 @@
-// The seam: every atomic, fence, wait, clock and thread-local that the algorithms use comes from `sync`.
-// The model checker names its own header in HOLDFAST_DETAIL_SYNC_SEAM and so runs the shipped code.
+// Every atomic, fence, wait, clock and thread-local that the algorithms use comes from the namespace `sync`. The model
+// checker names a header of its own in HOLDFAST_DETAIL_SYNC_HEADER, which replaces them all, and so runs the shipped
+// code.
 #pragma once
 
 #include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/config.hpp>
 
 namespace holdfast::detail {
 
 // Not std::hardware_destructive_interference_size, which varies with compiler flags.
+#if defined(__APPLE__) && defined(__aarch64__)
+constexpr std::size_t cache_line = 128;
+#else
 constexpr std::size_t cache_line = 64;
-
-using steady_time = std::chrono::time_point<std::chrono::steady_clock, std::chrono::nanoseconds>;
+#endif
 
 }  // namespace holdfast::detail
 
-#if defined(HOLDFAST_DETAIL_SYNC_SEAM)
-#include HOLDFAST_DETAIL_SYNC_SEAM
+#if defined(HOLDFAST_DETAIL_SYNC_HEADER)
+#include HOLDFAST_DETAIL_SYNC_HEADER
 #else
 #include <holdfast/detail/platform/process_barrier.hpp>
 #include <holdfast/detail/platform/thread.hpp>
@@ -27,13 +31,18 @@ using steady_time = std::chrono::time_point<std::chrono::steady_clock, std::chro
 namespace holdfast::detail::sync {
 
 using os::call_at_thread_exit;
+using os::can_wait_on_system_clock;
 using os::pause;
 using os::process_barrier;
 using os::process_id;
 using os::register_process_barrier;
+using os::short_thread_id;
 using os::thread_id;
 using os::wait;
+using os::wait_on_system_clock;
+using os::wake_all;
 using os::wake_one;
+using os::wake_thread;
 using os::yield;
 using std::atomic;
 
@@ -44,8 +53,9 @@ constexpr std::size_t view_slots_per_thread = 6;
 constexpr std::size_t readers_per_block = 256;
 
 inline steady_time now() noexcept { return std::chrono::steady_clock::now(); }
+inline system_time system_now() noexcept { return std::chrono::system_clock::now(); }
 
-// The reader's half of process_barrier(): it only stops the compiler from reordering.
+// Stops the compiler from reordering, but not the processor.
 HOLDFAST_DETAIL_FAST_PATH void light_fence() noexcept { std::atomic_signal_fence(std::memory_order_seq_cst); }
 
 // This module's T for this thread, and for all threads. T is constant-initialised and has no destructor, so both

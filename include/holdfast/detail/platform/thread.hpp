@@ -37,6 +37,22 @@ HOLDFAST_DETAIL_FAST_PATH std::uintptr_t thread_id() noexcept {
   return id;
 }
 
+// A number of 31 bits that no other live thread has, or zero if this thread has none. It is the same in every module.
+//
+// A POSIX thread's id is the address of a block of more than 256 bytes, which lies with its stack and, in nearly all
+// programs, within 256 GiB of the C library. So its distance from one of that library's functions fits.
+HOLDFAST_DETAIL_FAST_PATH std::uint32_t short_thread_id() noexcept {
+#if defined(_WIN32)
+  const std::uint64_t number = thread_id();
+#elif defined(__linux__) || defined(__APPLE__) || defined(__FreeBSD__)
+  const std::uint64_t origin = reinterpret_cast<std::uintptr_t>(&::pthread_self);
+  const std::uint64_t number = (thread_id() - origin + (std::uint64_t{1} << 38U)) >> 8U;
+#else
+  const std::uint64_t number = 0;
+#endif
+  return number >> 31U == 0 ? static_cast<std::uint32_t>(number) : 0;
+}
+
 inline std::uint32_t process_id() noexcept {
 #if defined(_WIN32)
   return ::GetCurrentProcessId();

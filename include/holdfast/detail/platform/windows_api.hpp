@@ -18,6 +18,7 @@ using procedure = int(__stdcall*)();
 extern "C" {
 int __stdcall WaitOnAddress(volatile void*, void*, holdfast::detail::win32::size_type, unsigned long);
 void __stdcall WakeByAddressSingle(void*);
+void __stdcall WakeByAddressAll(void*);
 __declspec(dllimport) int __stdcall SwitchToThread();
 __declspec(dllimport) unsigned long __stdcall GetCurrentThreadId();
 __declspec(dllimport) unsigned long __stdcall GetCurrentProcessId();

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <new>
 #include <type_traits>
@@ -10,12 +9,6 @@
 #include <vector>
 
 namespace holdfast::detail {
-
-[[noreturn]] HOLDFAST_DETAIL_SLOW_PATH inline void abort_for_foreign_guard() noexcept {
-  abort_with(
-      "a lock guard was moved or ended on another thread than the one that locked it (after a co_await?). "
-      "Unlock before changing threads.");
-}
 
 // What a pool sees of a buffer, whatever its capacity.
 template <class Claim>
@@ -29,6 +22,12 @@ struct claim_span {
   [[nodiscard]] Claim* begin() const noexcept { return claims; }
   [[nodiscard]] Claim* end() const noexcept { return claims + count; }
 };
+
+// How many claims a guard keeps inside itself, for a call with that many arguments.
+template <class Claim>
+constexpr std::size_t inline_capacity(std::size_t arguments) noexcept {
+  return !std::is_nothrow_move_constructible_v<Claim> ? 0 : arguments < 4 ? 4 : arguments;
+}
 
 // Hold derives from claim_span. A Capacity above zero needs claims that move without throwing.
 template <class Hold, std::size_t Capacity>
@@ -49,6 +48,28 @@ class claim_buffer : public Hold {
     } else {
       append_to_heap(claim(std::forward<Parts>(parts)...));
     }
+  }
+
+  // Destroys all but the first `kept` claims.
+  void truncate(std::size_t kept) noexcept {
+    for (; this->count > kept; --this->count) {
+      heap_ != nullptr ? heap_->pop_back() : local_[this->count - 1].~claim();
+    }
+  }
+
+  // Afterwards no claim moves until there are more than `room`. If they must move now they are copied, which changes
+  // nothing if it throws, and `relink(copies)` is called while the originals still exist.
+  template <class Relink>
+  void reserve(std::size_t room, Relink relink) {
+    if (room <= (heap_ != nullptr ? heap_->capacity() : Capacity)) return;
+    std::vector<claim> copies;
+    copies.reserve(room + this->count);
+    for (const claim& original : *this) copies.push_back(original);
+    auto* const heap = new std::vector<claim>(std::move(copies));
+    relink(heap->data());
+    destroy();
+    heap_ = heap;
+    span_heap();
   }
 
   [[nodiscard]] bool on_heap() const noexcept { return heap_ != nullptr; }

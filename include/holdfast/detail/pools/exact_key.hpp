@@ -1,11 +1,9 @@
-// How an argument becomes the key of a keyed pool, and the guard's copy of it.
+// How an argument becomes the key of a pool of exact keys.
 #pragma once
 
 #include <concepts>
-#include <holdfast/detail/pools/key_bucket.hpp>
 #include <holdfast/detail/pools/key_list.hpp>
 #include <type_traits>
-#include <utility>
 
 namespace holdfast::detail {
 
@@ -32,22 +30,5 @@ Key to_key(Argument& argument) {
     return static_cast<Key>(argument);
   }
 }
-
-template <class Key>
-struct key_claim : key_node {
-  template <class Argument, class Hash>
-  HOLDFAST_DETAIL_FAST_PATH key_claim(Argument& argument, lock_mode asked, const Hash& hash_of)
-      : key(to_key<Key>(argument)) {
-    hash = hash_of(key);
-    mode = asked;
-  }
-
-  // Leaves the links behind: other threads may be changing them. key_bucket::replace carries them over.
-  // NOLINTNEXTLINE(performance-noexcept-move-constructor): it is as noexcept as the key's
-  key_claim(key_claim&& other) noexcept(std::is_nothrow_move_constructible_v<Key>)
-      : key_node{other.hash, other.thread, {}, other.mode}, key(std::move(other.key)) {}
-
-  Key key;
-};
 
 }  // namespace holdfast::detail

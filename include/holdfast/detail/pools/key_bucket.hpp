@@ -1,129 +1,126 @@
 // One bucket of a keyed pool: who holds its keys and who waits for them. All of it lives in guards and on waiters'
 // stacks, so nothing is kept for an idle key. Nothing here compares keys; it goes by hash.
+//
+// A bucket is a thin lock. While it has at most one node and no waiter, one word is its whole state, and a key is taken
+// or released by one compare-and-swap. Anything else locks the bucket's mutex and inflates it.
+//
+//   word_   empty              No node and no waiter.
+//           a node's address   That node, and no waiter. No other thread may read the node without inflating.
+//           inflated           `nodes` and `queues` have the state. Only the holder of the mutex changes this value.
 #pragma once
 
-#include <bit>
-#include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
 #include <holdfast/detail/platform/sync.hpp>
-#include <holdfast/detail/pools/key_list.hpp>
+#include <holdfast/detail/pools/digital_tree.hpp>
+#include <holdfast/detail/pools/key_node.hpp>
+#include <holdfast/detail/pools/key_queue.hpp>
+#include <utility>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::detail {
 
-// The top bits of a hash pick the bucket, and the rest the path in its tree.
-constexpr int bucket_bits = sync::key_bucket_bits;
-
-// One thread's hold on one key. While it is linked, `children` and `moving` belong to the bucket's mutex.
-struct key_node {
-  std::uint64_t hash = 0;
-  std::uintptr_t thread = 0;
-  key_node* children[2] = {};
-  lock_mode mode = lock_mode::none;
-  bool linked = false;  // A key that a call repeats is linked once.
-  bool moving = false;  // Its guard is being moved, so the key cannot be compared. Others wait.
-
-  [[nodiscard]] bool excludes(const key_node& other) const noexcept {
-    return hash == other.hash && thread != other.thread && stronger(mode, other.mode) == lock_mode::exclusive;
-  }
-};
-
-struct key_waiter {
-  explicit key_waiter(const key_node& node) noexcept : wanted(node), since(sync::now()) {}
-
-  const key_node& wanted;
-  steady_time since;
-  // A plain writer can get in only if the first plain writer with its hash can, so only that one is woken.
-  // Readers, upgraders and waiters whose hash collides with another key's are not plain.
-  bool plain_writer = false;
-  sync::atomic<std::uint32_t> woken{0};  // Written under the bucket's mutex.
-  key_waiter* next = nullptr;
-};
-
 class alignas(cache_line) key_bucket {
  public:
-  HOLDFAST_DETAIL_FAST_PATH void lock() noexcept { mutex_.lock(); }
-  HOLDFAST_DETAIL_FAST_PATH void unlock() noexcept { mutex_.unlock(); }
+  // The acquire pairs with the last holder's release, and the release shows the node to a thread that inflates.
+  HOLDFAST_DETAIL_FAST_PATH bool try_hold_alone(key_node& node) noexcept {
+    node.status = node_status::held;
+    std::uintptr_t seen = empty;
+    if (HOLDFAST_DETAIL_LIKELY(word_.compare_exchange_strong(seen, address_of(&node), std::memory_order_acq_rel)))
+      return true;
+    node.status = node_status::absent;
+    return false;
+  }
 
-  [[nodiscard]] bool idle() const noexcept { return root_ == nullptr && waiters_ == nullptr; }
-  [[nodiscard]] const key_waiter* first_waiter() const noexcept { return waiters_; }
-
-  // Holders form a digital search tree: a node lies somewhere on the path that its hash spells, so a call for a
-  // million keys stays O(n log n) without any balancing. Stops at the link to the first node for which `stop` is
-  // true, else at the null link that ends the path.
-  template <class Stop>
-  HOLDFAST_DETAIL_FAST_PATH key_node*& walk(std::uint64_t hash, Stop stop) {
-    key_node** link = &root_;
-    for (std::uint64_t path = std::rotl(hash, bucket_bits); *link != nullptr && !stop(**link);) {
-      path = std::rotl(path, 1);
-      link = &(*link)->children[path & 1U];
+  // The acquire pairs with the release in unlock(), so that a thread which read the node has finished with it.
+  HOLDFAST_DETAIL_FAST_PATH void release(key_node& node) noexcept {
+    std::uintptr_t seen = address_of(&node);
+    if (HOLDFAST_DETAIL_LIKELY(word_.compare_exchange_strong(seen, empty, std::memory_order_acq_rel))) {
+      node.status = node_status::absent;
+    } else {
+      release_inflated(node);
     }
-    return *link;
   }
 
-  HOLDFAST_DETAIL_FAST_PATH void insert(key_node& node) noexcept {
-    node.children[0] = node.children[1] = nullptr;
-    node.linked = true;
-    walk(node.hash, [](const key_node& /*other*/) { return false; }) = &node;
+  // It is certain only about the calling thread's own nodes.
+  [[nodiscard]] bool looks_empty() const noexcept { return word_.load(std::memory_order_relaxed) == empty; }
+
+  void lock() noexcept {
+    mutex_.lock();
+    if (is_inflated_) return;
+    is_inflated_ = true;
+    auto* const only = reinterpret_cast<key_node*>(word_.exchange(inflated, std::memory_order_acquire));
+    if (only != nullptr) nodes.insert(*only);
   }
 
-  // Any leaf below a node may take its place.
-  HOLDFAST_DETAIL_FAST_PATH void erase(key_node& node) noexcept {
-    key_node*& place = link_to(node);
-    key_node** leaf = &place;
-    while ((*leaf)->children[0] != nullptr || (*leaf)->children[1] != nullptr) {
-      leaf = &(*leaf)->children[(*leaf)->children[0] != nullptr ? 0 : 1];
+  // The system call comes last, so that the thread which it wakes does not find the bucket locked.
+  void unlock() noexcept {
+    const wait_word* const sleeper = std::exchange(to_wake_, nullptr);
+    if (queues.empty() && !nodes.has_several()) {
+      is_inflated_ = false;
+      word_.store(address_of(nodes.root()), std::memory_order_release);
+      nodes.clear();
     }
-    key_node* const heir = std::exchange(*leaf, nullptr);
-    if (heir != &node) put(*heir, place, node);
-    node.linked = false;
-    wake(node.hash);
+    mutex_.unlock();
+    if (sleeper != nullptr) sync::wake_one(sleeper);
   }
 
-  void replace(key_node& node, key_node& heir) noexcept {
-    heir.linked = true;
-    put(heir, link_to(node), node);
-    wake(node.hash);
+  // Everything below needs the lock.
+
+  void set_status(key_node& node, node_status status) noexcept {
+    if (node.status == node_status::absent) nodes.insert(node);
+    if (status == node_status::absent) nodes.erase(node);
+    node.status = status;
+    if (status == node_status::absent || status == node_status::reserved) wake_first_waiters(node.hash);
   }
 
-  void enqueue(key_waiter& waiter) noexcept { link_to(nullptr) = &waiter; }
-  void dequeue(key_waiter& waiter) noexcept { link_to(&waiter) = waiter.next; }
-
-  HOLDFAST_DETAIL_FAST_PATH void wake(std::uint64_t hash) noexcept {
-    if (waiters_ != nullptr) [[unlikely]]
-      wake_waiters(hash);
+  // Waiters may have taken a moving node for their own key, so they try again.
+  void replace(key_node& node, key_node& successor) noexcept {
+    successor.status = node_status::held;
+    nodes.replace(node, successor);
+    if (node.status == node_status::moving) wake_first_waiters(node.hash);
   }
+
+  // A waiter that got the key leaves the waking to its own release, unless the next one can share the key with it.
+  void dequeue(key_waiter& waiter) noexcept {
+    key_waiter* const next = queues.erase(waiter);
+    const bool has_key = waiter.wanted.status == node_status::held;
+    if (next != nullptr && !(has_key && waiter.wanted.excludes(next->wanted))) wake(*next);
+  }
+
+  void wake(key_waiter& waiter) noexcept {
+    const wait_word* const sleeper = waiter.signal();
+    if (sleeper == nullptr) return;
+    if (to_wake_ != nullptr) sync::wake_one(to_wake_);
+    to_wake_ = sleeper;
+  }
+
+  digital_tree<key_node, bucket_bits> nodes;
+  key_queues queues;
 
  private:
-  HOLDFAST_DETAIL_FAST_PATH key_node*& link_to(const key_node& node) noexcept {
-    return walk(node.hash, [&node](const key_node& other) { return &other == &node; });
+  enum : std::uintptr_t { empty = 0, inflated = 1 };
+
+  static std::uintptr_t address_of(const key_node* node) noexcept { return reinterpret_cast<std::uintptr_t>(node); }
+
+  HOLDFAST_DETAIL_SLOW_PATH void release_inflated(key_node& node) noexcept {
+    lock();
+    set_status(node, node_status::absent);
+    unlock();
   }
 
-  key_waiter*& link_to(const key_waiter* waiter) noexcept {
-    key_waiter** link = &waiters_;
-    while (*link != waiter) link = &(*link)->next;
-    return *link;
+  // A release must not throw, so it cannot compare keys. If two keys have one hash, a waiter is woken for nothing.
+  void wake_first_waiters(std::uint64_t hash) noexcept {
+    queues.find_first(hash, [this](key_waiter& first) {
+      wake(first);
+      return false;
+    });
   }
 
-  static void put(key_node& heir, key_node*& place, const key_node& predecessor) noexcept {
-    heir.children[0] = predecessor.children[0];
-    heir.children[1] = predecessor.children[1];
-    place = &heir;
-  }
-
-  HOLDFAST_DETAIL_SLOW_PATH void wake_waiters(std::uint64_t hash) noexcept {
-    bool passed_plain_writer = false;
-    for (key_waiter* waiter = waiters_; waiter != nullptr; waiter = waiter->next) {
-      if (waiter->wanted.hash != hash) continue;
-      if (waiter->plain_writer && std::exchange(passed_plain_writer, true)) continue;
-      if (waiter->woken.exchange(1, std::memory_order_relaxed) == 0) sync::wake_one(&waiter->woken);
-    }
-  }
-
-  raw_mutex mutex_;
-  key_node* root_ = nullptr;
-  key_waiter* waiters_ = nullptr;  // Oldest first.
+  sync::atomic<std::uintptr_t> word_{empty};
+  stripe_mutex mutex_;
+  bool is_inflated_ = false;
+  const wait_word* to_wake_ = nullptr;
 };
 
 }  // namespace holdfast::detail

@@ -40,6 +40,7 @@ template <class Argument, class Plain = std::remove_cvref_t<Argument>>
 struct key_argument {
   using key = Argument;
   static constexpr bool has_shared = false;
+  static constexpr bool is_range = false;
 
   template <class Visit>
   HOLDFAST_DETAIL_FAST_PATH static void visit(auto& argument, lock_mode mode, Visit& on_key) {
@@ -51,6 +52,7 @@ template <class Argument, class Inner>
 struct key_argument<Argument, shared_key<Inner>> {
   using key = typename key_argument<Inner>::key;
   static constexpr bool has_shared = true;
+  static constexpr bool is_range = key_argument<Inner>::is_range;
 
   template <class Visit>
   HOLDFAST_DETAIL_FAST_PATH static void visit(auto& argument, lock_mode /*mode*/, Visit& on_key) {
@@ -65,6 +67,7 @@ struct key_argument<Argument, each_key<Range>> {
   using key = std::conditional_t<std::is_trivially_destructible_v<Range>, typename inner::key,
                                  std::remove_reference_t<typename inner::key>>;
   static constexpr bool has_shared = inner::has_shared;
+  static constexpr bool is_range = true;
 
   template <class Visit>
   static void visit(auto& argument, lock_mode mode, Visit& on_key) {

@@ -1,53 +1,126 @@
-// What a thread holds in striped pools: a list that runs through its live guards.
+// What a thread holds in striped pools, which the nesting rule and re-entry depend on.
+//
+// In general that is a list that runs through the thread's live guards. But nearly always a thread holds nothing, locks
+// one or two keys, and releases them. That guard stays outside the list, in a shorter form: a stripe_pair.
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/pools/claim_buffer.hpp>
+#include <holdfast/detail/pools/guard_state.hpp>
 #include <holdfast/detail/pools/key_list.hpp>
 #include <utility>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::detail {
 
+// One key of a guard.
 struct stripe_claim {
-  stripe_claim(std::uint64_t key_hash, lock_mode asked) noexcept : hash(key_hash), mode(asked), stripe_mode(asked) {}
-
   std::uint64_t hash;
   lock_mode mode;         // What was asked for the key. Nesting is judged by this.
   lock_mode stripe_mode;  // How the thread holds the key's stripe, which may be stronger.
 };
 
-// In the list, the claims are sorted by hash, and so by stripe, with the stronger of two equal keys first.
+// In the list, the claims are sorted by hash, and so by stripe. Of equal keys, the first has the strongest mode.
 struct stripe_hold : claim_span<stripe_claim> {
   stripe_hold* older = nullptr;
   bool whole_pool = false;
 
-  void sort() noexcept {
-    std::sort(begin(), end(), [](const stripe_claim& a, const stripe_claim& b) {
-      return a.hash != b.hash ? a.hash < b.hash : a.mode > b.mode;
-    });
+  static bool comes_before(const stripe_claim& a, const stripe_claim& b) noexcept {
+    return a.hash != b.hash ? a.hash < b.hash : a.mode > b.mode;
+  }
+
+  void sort() noexcept { count <= few ? sort_by_counting() : std::sort(begin(), end(), comes_before); }
+
+  // For claims of which the first `sorted` are in order already.
+  void sort_after(std::size_t sorted) noexcept {
+    if (count - sorted > few) return sort();
+    for (stripe_claim* next = begin() + sorted; next != end(); ++next) {
+      std::rotate(std::upper_bound(begin(), next, *next, comes_before), next, next + 1);
+    }
+  }
+
+  // Gives the first claim with a hash from `first` to `last`, or null.
+  [[nodiscard]] const stripe_claim* find(std::uint64_t first, std::uint64_t last) const noexcept {
+    const stripe_claim* const found =
+        std::partition_point(begin(), end(), [first](const stripe_claim& each) { return each.hash < first; });
+    return found != end() && found->hash <= last ? found : nullptr;
+  }
+
+ private:
+  static constexpr std::size_t few = 24;
+
+  // Puts each claim at the number of smaller ones. Hashes are random, so a sort that branches on its comparisons is
+  // mispredicted once for every key, and that costs more than locking the key.
+  void sort_by_counting() noexcept {
+    stripe_claim unsorted[few];
+    const std::size_t size = count;
+    std::copy_n(claims, size, unsorted);
+    std::uint32_t filled = 0;
+    for (std::size_t index = 0; index < size; ++index) {
+      const stripe_claim& placed = unsorted[index];
+      std::size_t rank = 0;
+      for (std::size_t other = 0; other < size; ++other) rank += unsorted[other].hash < placed.hash ? 1 : 0;
+      for (; (filled >> rank & 1U) != 0; ++rank) claims[rank].mode = stronger(claims[rank].mode, placed.mode);
+      filled |= 1U << rank;
+      claims[rank] = placed;
+    }
   }
 };
 
-// The usual case is one guard with one or two keys. It stays outside the list, unsorted, as the `lone` one, until
-// the thread does anything else with a pool.
+// Two keys, in the order of the call. One key is stored twice.
+struct stripe_pair {
+  void* pool;
+  void* stripes[2];
+  std::uint64_t hashes[2];
+  lock_mode modes[2];
+
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH lock_mode stripe_mode(std::size_t index) const noexcept {
+    return stripes[0] == stripes[1] ? stronger(modes[0], modes[1]) : modes[index];
+  }
+};
+
+using pair_guard_state = guard_state<stripe_hold, inline_capacity<stripe_claim>(2), stripe_pair>;
+
+// Each module has one of these for each thread. A pool uses that of the module which built it.
+//
+//   fast_path_   a number that names this module   The thread holds nothing.
+//                the address of a guard's state    The thread holds that guard's pair, and nothing else.
+//                zero                              The list says what the thread holds, which may be nothing.
+//
+// A pool stores the number of its module. So one comparison tells a call both that this is the right record and that
+// the thread holds nothing, and one tells a guard's destructor that it is a pair, on the right thread, and alone.
 class held_stripes {
  public:
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool is_idle(std::uintptr_t module) const noexcept {
+    return fast_path_ == module;
+  }
+  HOLDFAST_DETAIL_FAST_PATH void set_idle(std::uintptr_t module) noexcept { fast_path_ = module; }
+
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool holds_only(const pair_guard_state& guard) const noexcept {
+    return fast_path_ == reinterpret_cast<std::uintptr_t>(&guard);
+  }
+  HOLDFAST_DETAIL_FAST_PATH void set_only(pair_guard_state& guard) noexcept {
+    fast_path_ = reinterpret_cast<std::uintptr_t>(&guard);
+  }
+
+  // Turns a pair, if there is one, into an ordinary guard in the list. Everything below sees only the list.
+  void leave_fast_path(std::uintptr_t module) noexcept {
+    const std::uintptr_t state = std::exchange(fast_path_, 0);
+    if (state == 0 || state == module) return;
+    auto& guard = *reinterpret_cast<pair_guard_state*>(state);
+    const stripe_pair pair = guard.pair;
+    guard.start_buffer(pair.pool);
+    for (const std::size_t index : {0U, 1U}) {
+      guard.buffer.emplace(stripe_claim{pair.hashes[index], pair.modes[index], pair.stripe_mode(index)});
+    }
+    guard.buffer.sort_after(1);
+    guard.owns = ownership::held;
+    push(guard.buffer);
+  }
+
   [[nodiscard]] bool empty() const noexcept { return newest_ == nullptr; }
-  [[nodiscard]] bool is_lone(const stripe_hold& hold) const noexcept { return lone_ == &hold; }
-  [[nodiscard]] bool holds_nothing() const noexcept {
-    return (reinterpret_cast<std::uintptr_t>(newest_) | reinterpret_cast<std::uintptr_t>(lone_)) == 0;
-  }
-
-  void set_lone(stripe_hold* hold) noexcept { lone_ = hold; }
-
-  // Everything below sees only the list.
-  void list_lone() noexcept {
-    if (lone_ == nullptr) return;
-    lone_->sort();
-    push(*std::exchange(lone_, nullptr));
-  }
 
   void push(stripe_hold& hold) noexcept {
     hold.older = newest_;
@@ -63,8 +136,12 @@ class held_stripes {
     *link = hold.older;
   }
 
-  [[nodiscard]] bool has_keys_of(const void* pool) const noexcept {
-    return strongest(pool, 0, ~std::uint64_t{0}, &stripe_claim::mode) != lock_mode::none;
+  // Whether another guard holds keys of the pool that `known` belongs to.
+  [[nodiscard]] bool has_keys_beside(const stripe_hold& known) const noexcept {
+    for (const stripe_hold* hold = newest_; hold != nullptr; hold = hold->older) {
+      if (hold != &known && hold->pool == known.pool && (hold->count > 0 || hold->whole_pool)) return true;
+    }
+    return false;
   }
 
   [[nodiscard]] bool has_whole(const void* pool) const noexcept {
@@ -91,15 +168,13 @@ class held_stripes {
     for (const stripe_hold* hold = newest_; hold != nullptr; hold = hold->older) {
       if (hold->pool != pool) continue;
       if (hold->whole_pool) return lock_mode::exclusive;
-      const stripe_claim* const found = std::partition_point(
-          hold->begin(), hold->end(), [first](const stripe_claim& claim) { return claim.hash < first; });
-      if (found != hold->end() && found->hash <= last) mode = stronger(mode, found->*which);
+      if (const stripe_claim* const found = hold->find(first, last)) mode = stronger(mode, found->*which);
     }
     return mode;
   }
 
+  std::uintptr_t fast_path_ = 0;
   stripe_hold* newest_ = nullptr;
-  stripe_hold* lone_ = nullptr;
 };
 
 }  // namespace holdfast::detail

@@ -1,7 +1,15 @@
 // The stripes of a striped pool, and the order and nesting rules for taking them.
 //
-// No deadlock: a thread waits for a stripe only while it holds nothing but lower stripes of the pool.
-// A stripe is locked once for a thread, however many of its guards have keys there, and released with the last.
+// A key is hashed, and the top bits of the hash pick one of the pool's mutexes, its stripe. A call takes its stripes
+// from the lowest address to the highest, each once. A thread therefore waits for a stripe only while it holds nothing
+// but lower ones, so no ring of threads can wait for each other. That is why a call which could wait is refused while
+// the thread holds other keys of the pool: the new stripe might be a lower one.
+//
+// A thread's record of its guards (stripe_hold.hpp) is what tells. It also provides re-entry: a stripe is locked once
+// for a thread, however many of its guards have keys there, and is unlocked with the last of them.
+//
+// There are two ways through this file. acquire_pair and release_pair are inlined, for a thread that holds nothing else
+// and asks for one or two keys. acquire and release do everything else.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +21,8 @@
 #include <holdfast/detail/pools/stripe_hold.hpp>
 #include <holdfast/detail/pools/stripe_key.hpp>
 #include <holdfast/detail/pools/wait_policy.hpp>
+#include <new>
+#include <type_traits>
 
 namespace holdfast::detail {
 
@@ -20,6 +30,7 @@ template <std::size_t Stripes, class Mutex>
 class stripe_table {
  public:
   using hold = stripe_hold;
+  using pair = stripe_pair;
 
   template <class Key>
   static constexpr bool is_ambiguous = c_string<Key> && !text_literal<Key>;
@@ -35,55 +46,81 @@ class stripe_table {
     return static_cast<std::size_t>((hash >> 32U) * Stripes >> 32U);
   }
 
+  HOLDFAST_DETAIL_FAST_PATH static stripe_claim claim_for(auto& key, lock_mode mode) {
+    return {hash_stripe_key(key), mode, mode};
+  }
+
   HOLDFAST_DETAIL_FAST_PATH static void add(auto& buffer, auto& key, lock_mode mode) {
-    buffer.emplace(hash_stripe_key(key), mode);
+    buffer.emplace(claim_for(key, mode));
   }
 
   [[nodiscard]] bool holds(auto& key) const { return held().key_mode(this, hash_stripe_key(key)) != lock_mode::none; }
 
+  // Fills in `guard`, which is not yet initialised.
   template <class Wait>
-  HOLDFAST_DETAIL_FAST_PATH bool acquire(hold& request, Wait wait) {
+  HOLDFAST_DETAIL_FAST_PATH void acquire_pair(pair_guard_state& guard, stripe_claim a, stripe_claim b, Wait wait) {
     held_stripes& mine = sync::per_thread<held_stripes>();
-    // Not a function of its own, which the dynamic linker could bind to another module's copy.
-    const bool built_here = held_by_thread_.is(&sync::per_thread<held_stripes>);
-    const bool is_pair = request.count == 1 || request.count == 2;  // One key is a pair of itself.
-    if (!HOLDFAST_DETAIL_LIKELY(is_pair && built_here && mine.holds_nothing())) return acquire_any(request, wait);
+    if (!HOLDFAST_DETAIL_LIKELY(mine.is_idle(held_by_thread_.address()))) return acquire_as_buffer(guard, a, b, wait);
 
-    stripe_claim& a = request.claims[0];
-    stripe_claim& b = request.claims[request.count - 1];
-    const std::size_t at_a = index_of(a.hash);
-    const std::size_t at_b = index_of(b.hash);
-    if (at_a == at_b) {
-      const lock_mode mode = a.stripe_mode = b.stripe_mode = stronger(a.mode, b.mode);
-      if (!take(at_a, mode, wait)) return false;
+    // These stores come first, so that they finish while the processor fetches the stripes.
+    Mutex* const of_a = &stripes_[index_of(a.hash)].mutex;
+    Mutex* const of_b = &stripes_[index_of(b.hash)].mutex;
+    ::new (static_cast<void*>(&guard.pair)) stripe_pair{this, {of_a, of_b}, {a.hash, b.hash}, {a.mode, b.mode}};
+    guard.owns = ownership::held_as_pair;
+    if (take_both(of_a, a.mode, of_b, b.mode, wait)) {
+      mine.set_only(guard);
     } else {
-      // No branch on which is lower: for random keys it would be mispredicted half the time.
-      const std::size_t first = at_a < at_b ? at_a : at_b;
-      const lock_mode first_mode = at_a < at_b ? a.mode : b.mode;
-      const lock_mode second_mode = at_a < at_b ? b.mode : a.mode;
-      a.stripe_mode = a.mode;
-      b.stripe_mode = b.mode;
-      if (!take(first, first_mode, wait)) return false;
-      scope_exit undo{[this, first, first_mode] { give_back(first, first_mode); }};
-      if (!take(at_a ^ at_b ^ first, second_mode, wait)) return false;
-      undo.cancel();
+      acquire_as_buffer(guard, a, b, nullptr);
     }
-    mine.set_lone(&request);
+  }
+
+  // Gives false, and does nothing, unless `guard` is a pair that this thread holds.
+  HOLDFAST_DETAIL_FAST_PATH static bool release_pair(const pair_guard_state& guard) noexcept {
+    // The address is taken here and not in a function of its own, which the dynamic linker could bind to another
+    // module's copy.
+    const held_function this_module{&sync::per_thread<held_stripes>};
+    held_stripes& mine = sync::per_thread<held_stripes>();
+    if (!HOLDFAST_DETAIL_LIKELY(mine.holds_only(guard))) return false;
+    auto* const of_a = static_cast<Mutex*>(guard.pair.stripes[0]);
+    auto* const of_b = static_cast<Mutex*>(guard.pair.stripes[1]);
+    mine.set_idle(this_module.address());
+    give_back(*of_a, guard.pair.stripe_mode(0));
+    if (of_b != of_a) give_back(*of_b, guard.pair.modes[1]);
     return true;
   }
 
-  // Being this thread's lone guard proves that `ended` is held, by this thread, with one or two keys.
-  HOLDFAST_DETAIL_FAST_PATH static bool release_quickly(const hold& ended) noexcept {
-    held_stripes& mine = sync::per_thread<held_stripes>();
-    if (!HOLDFAST_DETAIL_LIKELY(mine.is_lone(ended))) return false;
-    mine.set_lone(nullptr);
-    auto& table = *static_cast<stripe_table*>(ended.pool);
-    const stripe_claim& a = ended.claims[0];
-    const stripe_claim& b = ended.claims[ended.count - 1];
-    const std::size_t at_a = index_of(a.hash);
-    const std::size_t at_b = index_of(b.hash);
-    table.give_back(at_a, a.stripe_mode);
-    if (at_b != at_a) table.give_back(at_b, b.stripe_mode);
+  // Turns a pair into a buffer. That happens through its thread's record, so it fails on any other thread.
+  HOLDFAST_DETAIL_SLOW_PATH static void expand_pair(const pair_guard_state& guard) noexcept {
+    static_cast<void>(static_cast<stripe_table*>(guard.pair.pool)->held());
+    if (guard.owns == ownership::held_as_pair) abort_for_foreign_guard();
+  }
+
+  template <class Wait>
+  HOLDFAST_DETAIL_SLOW_PATH bool acquire(hold& request, Wait wait) {
+    held_stripes& mine = held();
+    if (Wait::may_wait && mine.has_keys_beside(request)) require_already_held(mine, request);
+    request.sort();
+
+    const bool nested = !mine.empty();
+    std::size_t reached = 0;
+    scope_exit undo{[&] { give_back_below(reached, mine, request); }};
+    const bool acquired = for_each_stripe(request, [&](std::size_t index, claim_span<stripe_claim> run) {
+      lock_mode wanted = lock_mode::exclusive;
+      if constexpr (has_modes) {
+        wanted = lock_mode::none;
+        for (const stripe_claim& claim : run) wanted = stronger(wanted, claim.mode);
+      }
+      const lock_mode had = nested ? mode_held(mine, index) : lock_mode::none;
+      if (had == lock_mode::none ? !take(stripes_[index].mutex, wanted, wait) : had < wanted) return false;
+      if constexpr (has_modes) {
+        for (stripe_claim& claim : run) claim.stripe_mode = stronger(had, wanted);
+      }
+      reached = index + 1;
+      return true;
+    });
+    if (!acquired) return false;
+    undo.cancel();
+    mine.push(request);
     return true;
   }
 
@@ -91,12 +128,50 @@ class stripe_table {
     held_stripes& mine = held();
     mine.remove(ended);
     give_back_below(Stripes, mine, ended);
+    if (mine.empty()) mine.set_idle(held_by_thread_.address());
   }
 
+  // A guard leaves the list while it moves. Nothing points to its claims, so they need no care.
   void begin_move(hold& from, bool /*claims_move*/) noexcept { held().remove(from); }
   void end_move(hold& /*from*/, hold& to) noexcept { held().push(to); }
+  static void relink(const hold& /*from*/, stripe_claim* /*copies*/) noexcept {}
+
+  // Aborts unless this thread locked the guard.
+  void require_own(hold& guard) noexcept {
+    held_stripes& mine = held();
+    mine.remove(guard);
+    mine.push(guard);
+  }
+
+  [[nodiscard]] static bool covers(const hold& guard, const stripe_claim& wanted) noexcept {
+    const stripe_claim* const found = guard.find(wanted.hash, wanted.hash);
+    return guard.whole_pool || (found != nullptr && found->mode >= wanted.mode);
+  }
+
+  // The first `old_count` claims of `all` are held. This takes the rest, or else releases those and gives false.
+  bool extend_or_release(hold& all, std::size_t old_count) {
+    hold added{{this, all.claims + old_count, all.count - old_count}};
+    all.count = old_count;
+    const scope_exit restore{[&] { all.count = old_count + added.count; }};
+    bool acquired = false;
+    if (held().has_keys_beside(all)) {
+      acquired = acquire(added, wait_forever{});
+    } else if constexpr (offers<never_wait>) {
+      if constexpr (!has_modes || offers_shared<never_wait>) acquired = acquire(added, never_wait{});
+    }
+    if (!acquired) {
+      release(all);
+      return false;
+    }
+    held().remove(added);
+    all.count += added.count;
+    all.sort_after(old_count);
+    return true;
+  }
 
  private:
+  using held_function = module_function<held_stripes& (*)() noexcept>;
+
   static constexpr bool has_modes = shareable_by<Mutex, wait_forever>;
 
   struct alignas(alignof(Mutex) > cache_line ? alignof(Mutex) : cache_line) stripe {
@@ -104,25 +179,53 @@ class stripe_table {
   };
 
   template <class Wait>
-  HOLDFAST_DETAIL_FAST_PATH bool take(std::size_t index, [[maybe_unused]] lock_mode mode, Wait wait) {
+  HOLDFAST_DETAIL_FAST_PATH static bool take(Mutex& mutex, [[maybe_unused]] lock_mode mode, const Wait& wait) {
     if constexpr (shareable_by<Mutex, Wait>) {
-      if (mode == lock_mode::shared) return wait.lock_shared(stripes_[index].mutex);
+      if (mode == lock_mode::shared) return wait.lock_shared(mutex);
     }
-    return wait.lock(stripes_[index].mutex);
+    return wait.lock(mutex);
   }
 
-  HOLDFAST_DETAIL_FAST_PATH void give_back(std::size_t index, [[maybe_unused]] lock_mode mode) noexcept {
+  HOLDFAST_DETAIL_FAST_PATH static void give_back(Mutex& mutex, [[maybe_unused]] lock_mode mode) noexcept {
     if constexpr (has_modes) {
-      if (mode == lock_mode::shared) return stripes_[index].mutex.unlock_shared();
+      if (mode == lock_mode::shared) return mutex.unlock_shared();
     }
-    stripes_[index].mutex.unlock();
+    mutex.unlock();
+  }
+
+  template <class Wait>
+  HOLDFAST_DETAIL_FAST_PATH static bool take_both(Mutex* a, lock_mode a_mode, Mutex* b, lock_mode b_mode, Wait wait) {
+    if (!HOLDFAST_DETAIL_LIKELY(a != b)) return take(*a, stronger(a_mode, b_mode), wait);
+    // No branch on which is lower: for random keys it would be mispredicted half the time.
+    const auto at_a = reinterpret_cast<std::uintptr_t>(a);
+    const auto at_b = reinterpret_cast<std::uintptr_t>(b);
+    const std::uintptr_t lower = at_a < at_b ? at_a : at_b;
+    const lock_mode lower_mode = at_a < at_b ? a_mode : b_mode;
+    const lock_mode higher_mode = at_a < at_b ? b_mode : a_mode;
+    if (!take(*reinterpret_cast<Mutex*>(lower), lower_mode, wait)) return false;
+    scope_exit undo{[lower, lower_mode] { give_back(*reinterpret_cast<Mutex*>(lower), lower_mode); }};
+    if (!take(*reinterpret_cast<Mutex*>(at_a ^ at_b ^ lower), higher_mode, wait)) return false;
+    undo.cancel();
+    return true;
+  }
+
+  // With nullptr for a wait, the guard only remembers its keys. The buffer allocates nothing, so a throw leaks nothing.
+  template <class Wait>
+  HOLDFAST_DETAIL_SLOW_PATH void acquire_as_buffer(pair_guard_state& guard, stripe_claim a, stripe_claim b,
+                                                   [[maybe_unused]] Wait wait) {
+    guard.start_buffer(this);
+    guard.buffer.emplace(a);
+    guard.buffer.emplace(b);
+    if constexpr (!std::is_null_pointer_v<Wait>) {
+      if (acquire(guard.buffer, wait)) guard.owns = ownership::held;
+    }
   }
 
   // Calls visit(index, claims) for each stripe of a sorted request, in order, until it returns false.
   template <class Visit>
   static bool for_each_stripe(const hold& request, Visit visit) {
     for (std::size_t index = 0; request.whole_pool && index < Stripes; ++index) {
-      stripe_claim whole{0, lock_mode::exclusive};
+      stripe_claim whole{0, lock_mode::exclusive, lock_mode::exclusive};
       if (!visit(index, claim_span<stripe_claim>{nullptr, &whole, 1})) return false;
     }
     for (stripe_claim* next = request.begin(); next != request.end();) {
@@ -136,39 +239,17 @@ class stripe_table {
 
   // How this thread's guards hold a stripe.
   [[nodiscard]] lock_mode mode_held(const held_stripes& mine, std::size_t index) const noexcept {
-    if (mine.empty()) return lock_mode::none;
     const auto first_hash = [](std::uint64_t of) { return ((of << 32U) + Stripes - 1) / Stripes << 32U; };
     return mine.stripe_mode(this, first_hash(index), first_hash(index + 1) - 1);
   }
 
-  template <class Wait>
-  HOLDFAST_DETAIL_SLOW_PATH bool acquire_any(hold& request, Wait wait) {
-    held_stripes& mine = held();
-    if (Wait::may_wait && mine.has_keys_of(this)) require_already_held(mine, request);
-    request.sort();
-
-    std::size_t reached = 0;
-    scope_exit undo{[&] { give_back_below(reached, mine, request); }};
-    const bool acquired = for_each_stripe(request, [&](std::size_t index, claim_span<stripe_claim> run) {
-      lock_mode wanted = lock_mode::none;
-      for (const stripe_claim& claim : run) wanted = stronger(wanted, claim.mode);
-      const lock_mode had = mode_held(mine, index);
-      if (had == lock_mode::none ? !take(index, wanted, wait) : had < wanted) return false;
-      for (stripe_claim& claim : run) claim.stripe_mode = stronger(had, wanted);
-      reached = index + 1;
-      return true;
-    });
-    if (!acquired) return false;
-    undo.cancel();
-    mine.push(request);
-    return true;
-  }
-
   // `request` is not in `mine`, so the stripes found there belong to other guards.
   void give_back_below(std::size_t limit, const held_stripes& mine, const hold& request) noexcept {
+    const bool nested = !mine.empty();
     for_each_stripe(request, [&](std::size_t index, claim_span<stripe_claim> run) {
       if (index >= limit) return false;
-      if (mode_held(mine, index) == lock_mode::none) give_back(index, run.claims->stripe_mode);
+      if (!nested || mode_held(mine, index) == lock_mode::none)
+        give_back(stripes_[index].mutex, run.claims->stripe_mode);
       return true;
     });
   }
@@ -180,19 +261,19 @@ class stripe_table {
     if (covered) return;
     detail::raise(errc::nested_lock,
                   "this thread holds keys of a striped_mutex and asked to wait for another key, or for a stronger "
-                  "mode, which can deadlock. Unlock first, lock all the keys in one call, add keys with try_lock, or "
-                  "use a keyed_mutex.");
+                  "mode, which can deadlock. Unlock first, lock all the keys in one call, add keys with try_lock or "
+                  "with extend on the thread's only guard, or use a keyed_mutex.");
   }
 
   // The list is the one in the module that built the pool.
   [[nodiscard]] held_stripes& held() const noexcept {
     held_stripes& mine = held_by_thread_();
-    mine.list_lone();
+    mine.leave_fast_path(held_by_thread_.address());
     return mine;
   }
 
   stripe stripes_[Stripes];
-  module_function<held_stripes& (*)() noexcept> held_by_thread_{&sync::per_thread<held_stripes>};
+  held_function held_by_thread_{&sync::per_thread<held_stripes>};
 };
 
 }  // namespace holdfast::detail

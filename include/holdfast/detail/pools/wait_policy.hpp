@@ -8,7 +8,7 @@ namespace holdfast::detail {
 
 struct wait_forever {
   static constexpr bool may_wait = true;
-  static constexpr steady_time deadline() noexcept { return no_deadline(); }
+  static constexpr deadline limit() noexcept { return {}; }
 
   template <class Mutex>
   HOLDFAST_DETAIL_FAST_PATH static auto lock(Mutex& mutex) -> decltype(void(mutex.lock()), true) {
@@ -35,20 +35,36 @@ struct never_wait {
   }
 };
 
-struct wait_until {
+// holdfast's own stripes understand any limit. A stripe of the user's type is asked through `try_lock_until`.
+template <class Mutex>
+concept native_stripe = requires(Mutex& mutex) { mutex.lock_within(deadline{}); };
+
+template <wait_limit Limit>
+struct limited_wait {
   static constexpr bool may_wait = true;
-  steady_time limit;
-  [[nodiscard]] steady_time deadline() const noexcept { return limit; }
+  Limit end;
+  [[nodiscard]] const Limit& limit() const noexcept { return end; }
+
+  template <native_stripe Mutex>
+  bool lock(Mutex& mutex) const noexcept {
+    return mutex.lock_within(end);
+  }
+  template <native_stripe Mutex>
+  auto lock_shared(Mutex& mutex) const noexcept -> decltype(mutex.lock_shared_within(end)) {
+    return mutex.lock_shared_within(end);
+  }
 
   template <class Mutex>
-  auto lock(Mutex& mutex) const -> decltype(mutex.try_lock_until(limit)) {
-    return mutex.try_lock_until(limit);
+  auto lock(Mutex& mutex) const -> decltype(void(mutex.try_lock_until(no_deadline())), true) {
+    return end.wait_with([&](const steady_time& time) -> bool { return mutex.try_lock_until(time); });
   }
   template <class Mutex>
-  auto lock_shared(Mutex& mutex) const -> decltype(mutex.try_lock_shared_until(limit)) {
-    return mutex.try_lock_shared_until(limit);
+  auto lock_shared(Mutex& mutex) const -> decltype(void(mutex.try_lock_shared_until(no_deadline())), true) {
+    return end.wait_with([&](const steady_time& time) -> bool { return mutex.try_lock_shared_until(time); });
   }
 };
+
+using wait_until = limited_wait<deadline>;
 
 template <class Mutex, class Wait>
 concept lockable_by = requires(Mutex& mutex, const Wait& wait) {

@@ -1,0 +1,15 @@
+// The end for misuse that is found where nothing can be thrown.
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace holdfast::detail {
+
+[[noreturn]] inline void abort_with(const char* message) noexcept {
+  std::fprintf(stderr, "holdfast: %s\n", message);
+  std::fflush(stderr);
+  std::abort();
+}
+
+}  // namespace holdfast::detail

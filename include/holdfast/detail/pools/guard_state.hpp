@@ -1,0 +1,45 @@
+// What is inside a pool_guard. It is a type of its own because a thread's record of its striped guards points to it.
+#pragma once
+
+#include <cstddef>
+#include <holdfast/detail/common/abort.hpp>
+#include <holdfast/detail/platform/config.hpp>
+#include <holdfast/detail/pools/claim_buffer.hpp>
+#include <new>
+
+namespace holdfast::detail {
+
+[[noreturn]] HOLDFAST_DETAIL_SLOW_PATH inline void abort_for_foreign_guard() noexcept {
+  abort_with(
+      "a lock guard was moved or ended on another thread than the one that locked it (after a co_await?). "
+      "Unlock before changing threads.");
+}
+
+enum class ownership : unsigned char { none, held, held_as_pair };
+
+// The Pair of a pool that keeps every guard's keys in a buffer.
+struct no_pair {};
+
+// A striped guard for one or two keys starts as a Pair, which takes fewer stores to make than a buffer does. It becomes
+// a buffer as soon as anything happens to it but its destruction. The guard constructs and destroys the members.
+template <class Hold, std::size_t Capacity, class Pair>
+struct guard_state {
+  using buffer_type = claim_buffer<Hold, Capacity>;
+
+  HOLDFAST_DETAIL_FAST_PATH guard_state() noexcept {}  // NOLINT(modernize-use-equals-default): the union forbids it
+  HOLDFAST_DETAIL_FAST_PATH ~guard_state() {}          // NOLINT(modernize-use-equals-default): the union forbids it
+
+  HOLDFAST_DETAIL_FAST_PATH void start_buffer(void* pool) noexcept {
+    ::new (static_cast<void*>(&buffer)) buffer_type;
+    buffer.pool = pool;
+    owns = ownership::none;
+  }
+
+  union {
+    buffer_type buffer;
+    Pair pair;  // Exactly while `owns` is held_as_pair.
+  };
+  ownership owns;
+};
+
+}  // namespace holdfast::detail

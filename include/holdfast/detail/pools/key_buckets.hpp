@@ -1,0 +1,79 @@
+// The buckets of a keyed pool, and the questions about them that need the keys' equality.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <holdfast/detail/platform/sync.hpp>
+#include <holdfast/detail/pools/claim_buffer.hpp>
+#include <holdfast/detail/pools/key_bucket.hpp>
+#include <holdfast/detail/pools/key_node.hpp>
+#include <mutex>
+
+namespace holdfast::detail {
+
+template <class Key, class Equal>
+class key_buckets {
+ public:
+  using claim = key_claim<Key>;
+
+  key_buckets() = default;
+  constexpr explicit key_buckets(const Equal& equal) : equal_(equal) {}
+
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH key_bucket& of(const key_node& node) noexcept {
+    return buckets_[node.hash >> (64 - bucket_bits)];
+  }
+
+  [[nodiscard]] static bool contains(const claim_span<claim>& claims, const key_node& node) noexcept {
+    return !std::less<const key_node*>{}(&node, claims.begin()) && std::less<const key_node*>{}(&node, claims.end());
+  }
+
+  // Whether `matches(bucket, node)` is true of a key that this thread holds. It takes time in proportion to the keys
+  // that all threads hold, so it is only for a call that is about to sleep. That spares every other call a record of
+  // what its thread holds. The caller has no bucket locked.
+  template <class Matches>
+  [[nodiscard]] bool thread_holds_any(Matches matches) {
+    const std::uintptr_t thread = sync::thread_id();
+    for (key_bucket& bucket : buckets_) {
+      if (bucket.looks_empty()) continue;
+      const std::lock_guard guard{bucket};
+      const auto is_found = [&](const key_node& node) {
+        return node.thread == thread && node.status == node_status::held && matches(bucket, node);
+      };
+      if (bucket.nodes.any_of(is_found)) return true;
+    }
+    return false;
+  }
+
+  // Everything below needs the lock of the key's bucket.
+
+  // The nodes have the same hash, and neither is moving.
+  [[nodiscard]] bool same_key(const key_node& a, const key_node& b) const {
+    return equal_(static_cast<const claim&>(a).key, static_cast<const claim&>(b).key);
+  }
+
+  // Whether the thread of `wanted` holds its key, in either mode.
+  [[nodiscard]] bool thread_holds(const key_node& wanted) {
+    return of(wanted).nodes.find(wanted.hash, [&](const key_node& other) {
+      return other.thread == wanted.thread && other.status == node_status::held && same_key(other, wanted);
+    }) != nullptr;
+  }
+
+  // Whether one of `claims` is in the bucket with this key, in a mode that is at least as strong.
+  [[nodiscard]] bool has_twin(const claim_span<claim>& claims, const key_node& wanted) {
+    return of(wanted).nodes.find(wanted.hash, [&](const key_node& other) {
+      return contains(claims, other) && other.mode >= wanted.mode && same_key(other, wanted);
+    }) != nullptr;
+  }
+
+  [[nodiscard]] key_waiter* first_waiter_for(const key_node& wanted) {
+    return of(wanted).queues.find_first(wanted.hash,
+                                        [&](const key_waiter& first) { return same_key(first.wanted, wanted); });
+  }
+
+ private:
+  key_bucket buckets_[std::size_t{1} << bucket_bits];
+  HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS Equal equal_{};
+};
+
+}  // namespace holdfast::detail

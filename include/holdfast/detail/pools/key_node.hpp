@@ -1,0 +1,72 @@
+// The records of a keyed pool that other threads read: one for each key of a guard, and one for a call that waits.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <holdfast/detail/platform/sync.hpp>
+#include <holdfast/detail/pools/exact_key.hpp>
+#include <holdfast/detail/pools/key_list.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace holdfast::detail {
+
+// The top bits of a hash pick the bucket.
+constexpr int bucket_bits = sync::key_bucket_bits;
+
+// It lives on the stack of a call that could not have its keys at once.
+struct key_call {
+  // When it began to wait. Until then it is younger than every other call.
+  steady_time since = no_deadline();
+  // When its reservations lapse, in nanoseconds of the steady clock. It is read under many buckets' locks.
+  sync::atomic<std::int64_t> reserved_until{0};
+  // Another thread waits for a key that this call's thread holds. Such a call no longer gives way out of fairness,
+  // which could close a cycle. Others set this while the call is in a queue, under the lock of that queue's bucket.
+  bool is_awaited = false;
+};
+
+enum class node_status : unsigned char {
+  absent,    // It is in no bucket. A key that a call repeats stays so, and relies on its twin.
+  held,      // Its thread holds the key.
+  moving,    // It is held, but its guard is being moved, so the key cannot be compared. Others wait.
+  reserved,  // Its thread does not hold the key, but waits for several and has preference on this one.
+};
+
+// One thread's claim on one key. While it is in a bucket, it is changed only under that bucket's lock.
+struct key_node {
+  // The other members are set when they are first needed, which keeps stores off the fast path.
+  HOLDFAST_DETAIL_FAST_PATH key_node(std::uint64_t key_hash, lock_mode asked) noexcept : hash(key_hash), mode(asked) {}
+
+  // Whether the two conflict, if their keys are equal.
+  [[nodiscard]] bool excludes(const key_node& other) const noexcept {
+    return thread != other.thread && stronger(mode, other.mode) == lock_mode::exclusive;
+  }
+
+  std::uint64_t hash;
+  std::uintptr_t thread;
+  key_node* children[2];
+  const key_call* reserver;  // Valid while the node is reserved.
+  lock_mode mode;
+  node_status status = node_status::absent;
+};
+
+// A node with the guard's copy of its key. A copy or a move of it is absent, until key_bucket::replace puts it in.
+template <class Key>
+struct key_claim : key_node {
+  template <class Argument, class Hash>
+  HOLDFAST_DETAIL_FAST_PATH key_claim(Argument& argument, lock_mode asked, const Hash& hash_of)
+      : key_node(0, asked), key(to_key<Key>(argument)) {
+    hash = hash_of(key);
+  }
+
+  // NOLINTNEXTLINE(bugprone-copy-constructor-init): other threads may be changing the links
+  key_claim(const key_claim& other) : key_node(other.hash, other.mode), key(other.key) {}
+
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): it is as noexcept as the key's
+  key_claim(key_claim&& other) noexcept(std::is_nothrow_move_constructible_v<Key>)
+      : key_node(other.hash, other.mode), key(std::move(other.key)) {}
+
+  Key key;
+};
+
+}  // namespace holdfast::detail

@@ -1,0 +1,285 @@
+// A call on a keyed pool that has found a bucket in use: how it takes its keys, waits, and gives way to others.
+//
+// The call takes its keys one by one. When it meets one that it cannot have, it gives back the others, waits for that
+// one, and starts again. So it holds none of its own keys while it sleeps, and only the keys of a thread's earlier
+// calls can be part of a deadlock. The wait_graph reports those.
+//
+// A call may be refused a key that no holder keeps from it, for two reasons. Neither is an edge of the wait graph, so
+// neither may be what keeps threads waiting for ever.
+//
+// The key's first waiter is starving (key_queue.hpp). If the key is free, that waiter has been woken, and its
+// preference lapses. Otherwise readers hold the key, the waiter is a writer, and the refused call is a reader. It stops
+// giving way once some thread waits for its own. Either that thread's search of the graph tells it so, or, if the other
+// thread came first, it finds out by looking through the buckets after its first time-out.
+//
+// An older call has reserved the key. A call for several keys might never find them all free at once, so after 1 ms it
+// reserves them all. A reservation lapses after 20 ms, and no call gives way to reservations for longer than that.
+// `try_lock` ignores them, and so does a thread that holds keys, since the reserving call may be waiting for those.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/common/scope_exit.hpp>
+#include <holdfast/detail/mutex/deadline.hpp>
+#include <holdfast/detail/mutex/fairness.hpp>
+#include <holdfast/detail/pools/key_bucket.hpp>
+#include <holdfast/detail/pools/key_buckets.hpp>
+#include <holdfast/detail/pools/wait_graph.hpp>
+#include <mutex>
+#include <utility>
+
+namespace holdfast::detail {
+
+// Buckets is a key_buckets.
+template <class Buckets>
+class key_request {
+  using claim = typename Buckets::claim;
+
+ public:
+  // Some of the claims may be held already.
+  key_request(Buckets& buckets, const claim_span<claim>& claims) noexcept : buckets_(buckets), claims_(claims) {}
+
+  // Both hold all the keys afterwards, or none, also if the keys' equality throws.
+  bool try_all() {
+    heeds_reservations_ = false;
+    return take_all() == nullptr;
+  }
+
+  template <wait_limit Limit>
+  bool wait_for_all(wait_graph& graph, const Limit& limit) {
+    claim* blocked = take_all();
+    if (blocked == nullptr) return true;
+    call_.since = sync::now();
+    const scope_exit end_reservations{[this] { cancel_reservations(); }};
+    while (!limit.has_passed() && wait_for(*blocked, graph, limit)) {
+      blocked = take_all();
+      if (blocked == nullptr) return true;
+      if (sync::now() - call_.since >= starvation_threshold()) {
+        reserve_all();
+      } else {
+        sync::yield();  // Two calls that keep taking each other's next key fall out of step.
+      }
+    }
+    return try_all();  // A short time-out must not fail where try_lock would succeed.
+  }
+
+ private:
+  enum class refusal { none, held_by_another, kept_for_a_waiter, reserved };
+
+  // Takes every key and gives null, or holds none and gives the one that is in the way.
+  claim* take_all() {
+    scope_exit undo{[this] { give_back(); }};
+    for (claim& each : claims_) {
+      if (each.status == node_status::held) continue;
+      key_bucket& bucket = buckets_.of(each);
+      if (each.status == node_status::absent && bucket.looks_empty() && bucket.try_hold_alone(each)) continue;
+      const std::lock_guard guard{bucket};
+      if (!take(each)) return &each;
+    }
+    undo.cancel();
+    return nullptr;
+  }
+
+  void give_back() noexcept {
+    for (claim& each : claims_) {
+      if (each.status != node_status::held) continue;
+      if (!is_reserving_) {
+        buckets_.of(each).release(each);
+        continue;
+      }
+      const std::lock_guard guard{buckets_.of(each)};
+      reserve(each);
+    }
+  }
+
+  // Needs the bucket's lock. If it fails, `refusal_` says why, and `retry_at_` when the reason may lapse.
+  bool take(claim& wanted) {
+    key_bucket& bucket = buckets_.of(wanted);
+    bool thread_has_key = false;
+    steady_time reserved_until{};
+    const key_node* const decisive = bucket.nodes.find(wanted.hash, [&](const key_node& other) {
+      if (other.status == node_status::reserved) {
+        reserved_until = (std::max)(reserved_until, reservation_end(other, wanted));
+        return false;
+      }
+      if (other.thread != wanted.thread) {
+        return other.excludes(wanted) && (other.status == node_status::moving || buckets_.same_key(other, wanted));
+      }
+      if (other.status == node_status::moving || !buckets_.same_key(other, wanted)) return false;
+      thread_has_key = true;
+      return Buckets::contains(claims_, other) && other.mode >= wanted.mode;
+    });
+    if (decisive != nullptr && decisive->thread == wanted.thread) return true;  // The call repeats this key.
+
+    retry_at_ = no_deadline();
+    if (decisive != nullptr) {
+      refusal_ = refusal::held_by_another;
+      gives_way_until_ = no_deadline();
+    } else {
+      refusal_ = thread_has_key || call_.is_awaited ? refusal::none : fairness_refusal(wanted, reserved_until);
+    }
+    if (refusal_ == refusal::none) {
+      bucket.set_status(wanted, node_status::held);
+    } else {
+      others_sleep_ = !bucket.queues.empty();
+    }
+    return refusal_ == refusal::none;
+  }
+
+  // Until when the reservation `other` keeps `wanted` out. The threads' ids decide between calls of the same age.
+  [[nodiscard]] steady_time reservation_end(const key_node& other, const claim& wanted) const {
+    const bool is_older = std::pair{other.reserver->since, other.thread} < std::pair{call_.since, wanted.thread};
+    if (!heeds_reservations_ || !is_older || !other.excludes(wanted) || !buckets_.same_key(other, wanted)) return {};
+    return steady_time{std::chrono::nanoseconds{other.reserver->reserved_until.load(std::memory_order_relaxed)}};
+  }
+
+  refusal fairness_refusal(const claim& wanted, steady_time reserved_until) {
+    const key_waiter* const preferred =
+        buckets_.of(wanted).queues.find_first(wanted.hash, [&](const key_waiter& first) {
+          return first.wanted.excludes(wanted) && first.call.since <= call_.since && first.is_preferred() &&
+                 buckets_.same_key(first.wanted, wanted);
+        });
+    if (preferred != nullptr) {
+      retry_at_ = preferred->preference_end();
+      return refusal::kept_for_a_waiter;
+    }
+    if (reserved_until == steady_time{}) return refusal::none;
+    const steady_time time = sync::now();
+    gives_way_until_ = (std::min)(gives_way_until_, time + preference_lifetime());
+    retry_at_ = (std::min)(reserved_until, gives_way_until_);
+    return time < retry_at_ ? refusal::reserved : refusal::none;
+  }
+
+  // Says whether the last refusal has turned out not to bind this call. It looks through all the buckets, so it does so
+  // once at most, and while the call holds no key and no bucket.
+  bool finds_itself_exempt() {
+    if (refusal_ != refusal::reserved || std::exchange(knows_if_exempt_, true)) return false;
+    heeds_reservations_ =
+        !buckets_.thread_holds_any([](key_bucket& /*bucket*/, const key_node& /*node*/) { return true; });
+    return !heeds_reservations_;
+  }
+
+  // Makes the reservations, or renews them.
+  void reserve_all() {
+    call_.reserved_until.store((sync::now() + preference_lifetime()).time_since_epoch().count(),
+                               std::memory_order_relaxed);
+    if (std::exchange(is_reserving_, true)) return;
+    for (claim& each : claims_) {
+      const std::lock_guard guard{buckets_.of(each)};
+      if (!buckets_.has_twin(claims_, each)) reserve(each);
+    }
+  }
+
+  void reserve(claim& wanted) noexcept {
+    wanted.reserver = &call_;
+    buckets_.of(wanted).set_status(wanted, node_status::reserved);
+  }
+
+  void cancel_reservations() noexcept {
+    if (!is_reserving_) return;
+    for (claim& each : claims_) {
+      if (each.status != node_status::reserved) continue;
+      const std::lock_guard guard{buckets_.of(each)};
+      buckets_.of(each).set_status(each, node_status::absent);
+    }
+  }
+
+  // Gives true once it holds this one key, and false if the limit passes first.
+  template <class Limit>
+  bool wait_for(claim& wanted, wait_graph& graph, const Limit& limit) {
+    key_bucket& bucket = buckets_.of(wanted);
+    const auto attempt = [&] {
+      if (wanted.status == node_status::absent && bucket.looks_empty() && bucket.try_hold_alone(wanted)) return true;
+      const std::lock_guard guard{bucket};
+      return take(wanted);
+    };
+    // If a thread sleeps here, it has found already that spinning does not help.
+    if (!finds_itself_exempt() && !others_sleep_ && spin(attempt)) return true;
+
+    key_waiter waiter{wanted, call_};
+    wait_graph::vertex vertex{waiter};
+    bool is_in_graph = false;
+    // The graph's mutex is never taken under a bucket's, so this runs after `guard` has ended.
+    const scope_exit leave_graph{[&] {
+      if (is_in_graph) graph.leave(vertex);
+    }};
+    std::unique_lock guard{bucket};
+    if (take(wanted)) return true;
+    waiter.upgrades = buckets_.thread_holds(wanted);
+    bucket.queues.insert(waiter, buckets_.first_waiter_for(wanted));
+    const scope_exit leave_queue{[&] {
+      if (!guard.owns_lock()) guard.lock();
+      bucket.dequeue(waiter);
+    }};
+
+    steady_time look_at = wanted.mode == lock_mode::shared ? sync::now() + first_timeout() : no_deadline();
+    do {
+      const bool spin_first = waiter.prepare_to_sleep(refusal_ == refusal::reserved);
+      guard.unlock();
+      if (!is_in_graph) join(graph, vertex);
+      is_in_graph = true;
+      if (!finds_itself_exempt()) waiter.sleep(limit, (std::min)(retry_at_, look_at), spin_first);
+      const bool must_look = look_at != no_deadline() && sync::now() >= look_at;
+      if (must_look) look_at = no_deadline();
+      const bool is_awaited = must_look && thread_is_awaited();
+      guard.lock();
+      if (is_awaited) promote(waiter);
+      if (take(wanted)) return true;
+    } while (!limit.has_passed());
+    return false;
+  }
+
+  [[nodiscard]] bool thread_is_awaited() const {
+    return buckets_.thread_holds_any([](key_bucket& bucket, const key_node& node) {
+      return bucket.queues.find_first(node.hash, [](const key_waiter& /*first*/) { return true; }) != nullptr;
+    });
+  }
+
+  // Needs the bucket's lock. Tells a reader that its thread is awaited, and moves it to the front of its queue.
+  void promote(key_waiter& reader) {
+    if (reader.wanted.mode != lock_mode::shared || !reader.is_queued() || reader.call.is_awaited) return;
+    key_bucket& bucket = buckets_.of(reader.wanted);
+    key_waiter* const first = buckets_.first_waiter_for(reader.wanted);
+    reader.call.is_awaited = true;
+    if (first != &reader) {
+      bucket.queues.erase(reader);
+      bucket.queues.insert(reader, first);
+    }
+    bucket.wake(reader);
+  }
+
+  // A holder that is moving its guard is running, so it is in no cycle.
+  void join(wait_graph& graph, wait_graph::vertex& vertex) {
+    const std::size_t threads = graph.join(vertex, [&](key_waiter& reached, auto visit) {
+      const key_node& wanted = reached.wanted;
+      const std::lock_guard guard{buckets_.of(wanted)};
+      if (&reached != &vertex.waiter) promote(reached);
+      buckets_.of(wanted).nodes.find(wanted.hash, [&](const key_node& other) {
+        if (other.status == node_status::held && other.excludes(wanted) && buckets_.same_key(other, wanted))
+          visit(other.thread);
+        return false;
+      });
+    });
+    if (threads == 0) return;
+    detail::raise(errc::deadlock, "waiting for this key of a keyed_mutex would close a cycle of " +
+                                      decimal(static_cast<long long>(threads)) +
+                                      " threads, each holding a key that the next one wants. Release this thread's "
+                                      "keys and try again, or lock them all in one call.");
+  }
+
+  Buckets& buckets_;
+  const claim_span<claim>& claims_;
+  key_call call_;
+  refusal refusal_ = refusal::none;
+  steady_time retry_at_ = no_deadline();
+  steady_time gives_way_until_ = no_deadline();
+  bool others_sleep_ = false;
+  bool heeds_reservations_ = true;
+  bool knows_if_exempt_ = false;
+  bool is_reserving_ = false;
+};
+
+}  // namespace holdfast::detail
