@@ -62,7 +62,7 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&count, arguments.data());
   if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return 1;
 
-  std::fprintf(stderr, "Results come at the end. A full run takes about three minutes.\n");
+  std::fprintf(stderr, "Results come at the end. A full run takes about five minutes.\n");
   collector reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);
   bench::print_workloads(reporter.all);

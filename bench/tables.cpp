@@ -21,16 +21,39 @@ std::vector<target> targets() {
   std::vector<std::string> all_sleeping = sleeping;
   all_sleeping.insert(all_sleeping.end(), {"std::scoped_lock", "OpenCV"});
   const std::string pair = "lock 2 keys, uniform, 1 thread";
-  return {
-      {pair, {"std::scoped_lock"}, 1.8},
+  const std::vector<std::string> shared{"std::shared_mutex", "absl::Mutex", "nsync_mu", "tbb::rw_mutex"};
+  std::vector<target> all{
+      {pair, {"std::scoped_lock"}, 2.5},
       {pair, {"OpenCV"}, 2},
-      {pair, sleeping, 1.5},
-      {pair, {"tbb::spin_mutex"}, 0.8},
-      {"lock 2 keys, uniform, 8 threads", all_sleeping, 1.2},
-      {"lock 2 keys, 4 hot keys, 8 threads", all_sleeping, 1.2},
-      {pair, {"std::scoped_lock"}, 0.9, "holdfast keyed"},
+      {pair, all_sleeping, 1.7},
+      {pair, {"bare spin lock", "tbb::spin_mutex"}, 0.85},
+      {"lock 2 keys, uniform, 8 threads", all_sleeping, 1.4},
+      {"lock 2 keys, 4 hot keys, 8 threads", all_sleeping, 1.4},
+      {pair, {"std::scoped_lock"}, 1.1, "holdfast keyed"},
+      {"lock 2 keys, skewed, 32 threads", {"holdfast"}, 0.5, "holdfast keyed"},
       {"95% shared locks, uniform, 1 thread", {"std::shared_mutex"}, 1.3},
       {"95% shared locks, uniform, 8 threads", {"std::shared_mutex"}, 1.3},
+      {"95% shared locks, 4 hot keys, 8 threads", shared, 1},
+  };
+  for (const std::string threads : {"1 thread", "2 threads", "8 threads", "32 threads"}) {
+    all.push_back({"95% shared locks, uniform, " + threads, shared, 1});
+  }
+  for (const std::string keys : {"lock 2 keys, uniform", "lock 2 keys, skewed", "lock 2 keys, 4 hot keys"}) {
+    for (const char* rest :
+         {", 32 threads", ", 1 us held, 2 threads", ", 1 us held, 8 threads", ", 1 us held, 32 threads"}) {
+      all.push_back({keys + rest, all_sleeping, 1});
+    }
+  }
+  for (const std::string keys : {"lock 1 key, uniform", "lock 16 keys, uniform"}) {
+    for (const char* threads : {", 1 thread", ", 8 threads"}) all.push_back({keys + threads, all_sleeping, 1});
+  }
+  for (const std::string ours : {"holdfast", "holdfast keyed", "holdfast::mutex", "holdfast::shared_mutex"}) {
+    all.push_back({"all through after a release, 200 threads", {"std::mutex"}, 0.5, ours});
+    all.push_back({"all through after a release, 1000 threads", {"std::mutex"}, 0.5, ours});
+    all.push_back({"one hot key, 0.2 us held, 64 threads", {"std::mutex"}, 0.9, ours});
+    all.push_back({"one hot key, 5 us held, 64 threads", {"std::mutex"}, 0.9, ours});
+  }
+  const target others[] = {
       {"cell read, 1 thread", {"folly hazard_pointer", "folly RCU", "liburcu"}, 2},
       {"cell read, 1 thread", {"std::atomic<std::shared_ptr>"}, 5},
       {"cell read, 2 threads", {"std::atomic<std::shared_ptr>"}, 50},
@@ -38,6 +61,8 @@ std::vector<target> targets() {
       {"registry lookup, 1024 names, 2 threads", {"std::mutex, std::unordered_map"}, 5},
       {"registry write, 1000 entries", {"copying std::unordered_map"}, 10},
   };
+  all.insert(all.end(), std::begin(others), std::end(others));
+  return all;
 }
 
 std::string readable_time(double nanoseconds) {
@@ -78,7 +103,7 @@ void print_workloads(const results& all) {
 }
 
 void print_targets(const results& all) {
-  std::printf("\n%-56s %-36s %8s %7s\n", "Work", "Against", "Speed-up", "Target");
+  std::printf("\n%-66s %-36s %8s %7s\n", "Work", "Against", "Speed-up", "Target");
   for (const target& goal : targets()) {
     const samples* const ours = all.of(goal.workload, goal.contender);
     if (ours == nullptr) continue;
@@ -89,13 +114,19 @@ void print_targets(const results& all) {
     }
     const std::string work = goal.workload + (goal.contender == "holdfast" ? "" : " (" + goal.contender + ")");
     if (fastest == nullptr) {
-      std::printf("%-56s %-36s  not run\n", work.c_str(), goal.rivals.front().c_str());
+      std::printf("%-66s %-36s  not run\n", work.c_str(), goal.rivals.front().c_str());
       continue;
     }
     const double ratio = fastest->median() / ours->median();
     const std::string against = fastest->contender + (goal.rivals.size() > 1 ? " (fastest)" : "");
-    std::printf("%-56s %-36s %7.2fx %6.1fx  %s\n", work.c_str(), against.c_str(), ratio, goal.ratio,
+    std::printf("%-66s %-36s %7.2fx %6.2fx  %s\n", work.c_str(), against.c_str(), ratio, goal.ratio,
                 ratio >= goal.ratio ? "met" : "MISSED");
+  }
+  for (const auto& [order, row] : all) {
+    if (!row.workload.starts_with("CPU time a second") || !row.contender.starts_with("holdfast")) continue;
+    const double percent = row.median() / 1e7;
+    std::printf("%-66s %-36s %7.2f%% %6.2f%%  %s\n", row.workload.c_str(), row.contender.c_str(), percent, 1.0,
+                percent < 1 ? "met" : "MISSED");
   }
 }
 

@@ -37,7 +37,9 @@ inline std::string with_threads(const std::string& workload, int threads) {
 // Each thread calls `make_step(thread)` once, and then its result with 0, 1, 2 ... for some milliseconds. The time
 // reported is the wall time divided by the steps of all threads.
 template <class MakeStep>
-void measure_throughput(benchmark::State& state, int threads, MakeStep make_step) {
+void measure_throughput(benchmark::State& state, int threads, MakeStep make_step,
+                        std::chrono::milliseconds length = {}) {
+  if (length.count() == 0) length = std::chrono::milliseconds{threads == 1 ? 6 : 20};
   constexpr std::size_t steps_between_checks = 64;
   for (auto _ : state) {
     support::latch ready{threads};
@@ -63,7 +65,7 @@ void measure_throughput(benchmark::State& state, int threads, MakeStep make_step
     ready.wait();
     const clock::time_point start = clock::now();
     started.count_down();
-    std::this_thread::sleep_for(std::chrono::milliseconds{threads == 1 ? 6 : 20});
+    std::this_thread::sleep_for(length);
     stop = true;
     finished.wait();
     state.SetIterationTime(std::chrono::duration<double>(clock::now() - start).count() / static_cast<double>(total));

@@ -48,8 +48,13 @@ template <class Pool>
 struct holdfast_pool {
   template <std::size_t Count>
   void with(const key_set<Count>& keys, auto work) {
-    const auto guard = std::apply([this](auto... key) { return pool.lock(key...); }, keys);
-    work();
+    if constexpr (Count > 16) {
+      const auto guard = pool.lock(holdfast::each(keys));
+      work();
+    } else {
+      const auto guard = std::apply([this](auto... key) { return pool.lock(key...); }, keys);
+      work();
+    }
   }
   void with_shared(object* key, auto work) {
     const auto guard = pool.lock_shared(key);

@@ -1,6 +1,5 @@
-// How long a call waits, and what a blocked thread costs.
+// How long a call waits.
 #include <algorithm>
-#include <ctime>
 #include <memory>
 #include <vector>
 
@@ -63,23 +62,30 @@ void measure_wait_behind_a_hog(benchmark::State& state) {
   }
 }
 
-// The time reported is the process's CPU time for each second that one thread is blocked.
+// Two threads keep one key each busy, 100 us at a time, and a third wants both. They stop after 100 ms.
 template <class Pool>
-void measure_blocked_cost(benchmark::State& state) {
+void measure_wait_for_two_busy_keys(benchmark::State& state) {
   const auto pool = std::make_unique<Pool>();
-  const key_set<1> key = key_stream{spread::uniform, 0}.at<1>(0);
-  constexpr std::chrono::duration<double> blocked{0.2};
+  const key_set<2> both = key_stream{spread::uniform, 0}.at<2>(0);
   for (auto _ : state) {
-    std::thread waiter;
-    pool->with(key, [&] {
-      const std::clock_t before = std::clock();
-      waiter = std::thread{[&] { pool->with(key, no_work{}); }};
-      std::this_thread::sleep_for(blocked);
-      const double share = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC / blocked.count();
-      state.SetIterationTime(share);
-      state.counters["% of a core"] = 100 * share;
+    support::latch held{2};
+    support::latch entered;
+    const auto keep_busy = [&](object* key) {
+      for (int round = 0; round < 1000 && !entered.try_wait(); ++round) {
+        pool->with(key_set<1>{key}, [&] {
+          if (round == 0) held.count_down();
+          busy_for<100'000>{}();
+        });
+      }
+    };
+    const support::joining_thread first{keep_busy, both[0]};
+    const support::joining_thread second{keep_busy, both[1]};
+    held.wait();
+    const clock::time_point asked = clock::now();
+    pool->with(both, [&] {
+      state.SetIterationTime(microseconds(clock::now() - asked) / 1e6);
+      entered.count_down();
     });
-    waiter.join();
   }
 }
 
@@ -90,9 +96,7 @@ const bool registered = [] {
                      [threads](benchmark::State& state) { measure_waits<Pool>(state, threads); });
     }
     add_self_timed("wait behind a holder that relocks at once", contender, measure_wait_behind_a_hog<Pool>, 5);
-    if (contender.starts_with("holdfast") || contender == "std::mutex") {
-      add_self_timed("CPU time in a blocked second", contender, measure_blocked_cost<Pool>, 3);
-    }
+    add_self_timed("wait for two keys that others keep busy", contender, measure_wait_for_two_busy_keys<Pool>, 5);
   });
   return true;
 }();

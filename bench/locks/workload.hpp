@@ -63,13 +63,16 @@ struct no_work {
   void operator()() const { benchmark::ClobberMemory(); }
 };
 
-struct one_microsecond {
+template <int Nanoseconds>
+struct busy_for {
   void operator()() const {
-    const clock::time_point end = clock::now() + std::chrono::microseconds{1};
+    const clock::time_point end = clock::now() + std::chrono::nanoseconds{Nanoseconds};
     while (clock::now() < end) {
     }
   }
 };
+
+using one_microsecond = busy_for<1000>;
 
 template <class Pool>
 struct type {
