@@ -21,7 +21,7 @@ constexpr std::chrono::nanoseconds first_timeout() noexcept { return std::chrono
 template <class Attempt>
 bool spin(Attempt attempt) {
   for (int round = 0; round < sync::spin_rounds; ++round) {
-    for (int pauses = round == 0 ? 4 : 64 << round; pauses > 0; --pauses) sync::pause();
+    for (int pauses = round == 0 ? 4 : 16 << round; pauses > 0; --pauses) sync::pause();
     if (attempt()) return true;
   }
   return false;

@@ -60,11 +60,16 @@ class lock_core {
     return !queue_.has_preferred_waiter() && Access::take(word_);
   }
 
-  // Takes first, because reading first would fetch the cache line twice.
+  // Takes first, because reading first would fetch the cache line twice. It is for a caller that waits if this fails.
+  template <class Access>
+  HOLDFAST_DETAIL_FAST_PATH bool acquire_at_once() noexcept {
+    return HOLDFAST_DETAIL_LIKELY(Access::take(word_)) &&
+           (HOLDFAST_DETAIL_LIKELY(!queue_.may_have_preferred_waiter()) || keep_unless_preferred<Access>());
+  }
+
   template <class Access>
   HOLDFAST_DETAIL_FAST_PATH void acquire() noexcept {
-    const bool taken = Access::take(word_);
-    if (!HOLDFAST_DETAIL_LIKELY(taken && !queue_.may_have_preferred_waiter())) acquire_slowly<Access>(taken);
+    if (!acquire_at_once<Access>()) wait_for_ever<Access>();
   }
 
   template <class Access, wait_limit Limit>
@@ -84,11 +89,14 @@ class lock_core {
 
  private:
   template <class Access>
-  HOLDFAST_DETAIL_SLOW_PATH void acquire_slowly(bool taken) noexcept {
-    if (taken) {
-      if (!queue_.has_preferred_waiter()) return;
-      release<Access>();
-    }
+  HOLDFAST_DETAIL_SLOW_PATH bool keep_unless_preferred() noexcept {
+    if (!queue_.has_preferred_waiter()) return true;
+    release<Access>();
+    return false;
+  }
+
+  template <class Access>
+  HOLDFAST_DETAIL_SLOW_PATH void wait_for_ever() noexcept {
     if constexpr (requires { Access::before_waiting_for_ever(word_); }) Access::before_waiting_for_ever(word_);
     wait<Access>(deadline{});
   }
@@ -111,6 +119,7 @@ template <class Exclusive, lifetime Lifetime>
 class basic_raw_mutex {
  public:
   HOLDFAST_DETAIL_FAST_PATH void lock() noexcept { core_.template acquire<Exclusive>(); }
+  HOLDFAST_DETAIL_FAST_PATH bool lock_at_once() noexcept { return core_.template acquire_at_once<Exclusive>(); }
   HOLDFAST_DETAIL_FAST_PATH bool try_lock() noexcept { return core_.template try_acquire<Exclusive>(); }
   HOLDFAST_DETAIL_FAST_PATH void unlock() noexcept { core_.template release<Exclusive>(); }
 
@@ -129,6 +138,7 @@ using stripe_mutex = basic_raw_mutex<sole_access, lifetime::outlasts_unlock>;
 class shared_stripe_mutex : public basic_raw_mutex<write_access, lifetime::outlasts_unlock> {
  public:
   HOLDFAST_DETAIL_FAST_PATH void lock_shared() noexcept { core_.acquire<read_access>(); }
+  HOLDFAST_DETAIL_FAST_PATH bool lock_shared_at_once() noexcept { return core_.acquire_at_once<read_access>(); }
   HOLDFAST_DETAIL_FAST_PATH bool try_lock_shared() noexcept { return core_.try_acquire<read_access>(); }
   HOLDFAST_DETAIL_FAST_PATH void unlock_shared() noexcept { core_.release<read_access>(); }
 

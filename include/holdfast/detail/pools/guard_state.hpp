@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <holdfast/detail/common/abort.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/pools/claim_buffer.hpp>
+#include <holdfast/detail/pools/key_list.hpp>
 #include <new>
 
 namespace holdfast::detail {
@@ -15,7 +17,7 @@ namespace holdfast::detail {
       "Unlock before changing threads.");
 }
 
-enum class ownership : unsigned char { none, held, held_as_pair };
+enum class ownership : std::uint16_t { none, held, held_as_pair };
 
 // The Pair of a pool that keeps every guard's keys in a buffer.
 struct no_pair {};
@@ -39,6 +41,8 @@ struct guard_state {
     buffer_type buffer;
     Pair pair;  // Exactly while `owns` is held_as_pair.
   };
+  // These are the Pair's modes. They stand here, and `owns` has two bytes, so that one store sets all three.
+  lock_mode pair_modes[2];
   ownership owns;
 };
 

@@ -49,36 +49,37 @@ struct stripe_hold : claim_span<stripe_claim> {
   }
 
  private:
-  static constexpr std::size_t few = 24;
+  static constexpr std::size_t few = 32;
 
   // Puts each claim at the number of smaller ones. Hashes are random, so a sort that branches on its comparisons is
-  // mispredicted once for every key, and that costs more than locking the key.
+  // mispredicted once for every key, and that costs more than locking the key. Only the top of each hash is counted, in
+  // an array of fixed size, so that compilers use vector instructions. Claims that tie there are sorted by insertion.
   void sort_by_counting() noexcept {
-    stripe_claim unsorted[few];
     const std::size_t size = count;
-    std::copy_n(claims, size, unsorted);
+    stripe_claim unsorted[few];
+    std::int32_t tops[few];
+    std::fill_n(tops, few, INT32_MAX);
+    for (std::size_t index = 0; index < size; ++index) {
+      unsorted[index] = claims[index];
+      tops[index] = static_cast<std::int32_t>(claims[index].hash >> 33U);
+    }
     std::uint32_t filled = 0;
     for (std::size_t index = 0; index < size; ++index) {
-      const stripe_claim& placed = unsorted[index];
-      std::size_t rank = 0;
-      for (std::size_t other = 0; other < size; ++other) rank += unsorted[other].hash < placed.hash ? 1 : 0;
-      for (; (filled >> rank & 1U) != 0; ++rank) claims[rank].mode = stronger(claims[rank].mode, placed.mode);
+      std::uint32_t rank = 0;
+      for (const std::int32_t top : tops) rank += top < tops[index] ? 1 : 0;
+      for (; (filled >> rank & 1U) != 0; ++rank) {
+        if (comes_before(unsorted[index], claims[rank])) std::swap(unsorted[index], claims[rank]);
+      }
       filled |= 1U << rank;
-      claims[rank] = placed;
+      claims[rank] = unsorted[index];
     }
   }
 };
 
-// Two keys, in the order of the call. One key is stored twice.
+// Two keys, in the order of the call. One key is stored twice. Two keys on one stripe have the same mode.
 struct stripe_pair {
   void* pool;
-  void* stripes[2];
   std::uint64_t hashes[2];
-  lock_mode modes[2];
-
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH lock_mode stripe_mode(std::size_t index) const noexcept {
-    return stripes[0] == stripes[1] ? stronger(modes[0], modes[1]) : modes[index];
-  }
 };
 
 using pair_guard_state = guard_state<stripe_hold, inline_capacity<stripe_claim>(2), stripe_pair>;
@@ -113,7 +114,7 @@ class held_stripes {
     const stripe_pair pair = guard.pair;
     guard.start_buffer(pair.pool);
     for (const std::size_t index : {0U, 1U}) {
-      guard.buffer.emplace(stripe_claim{pair.hashes[index], pair.modes[index], pair.stripe_mode(index)});
+      guard.buffer.emplace(stripe_claim{pair.hashes[index], guard.pair_modes[index], guard.pair_modes[index]});
     }
     guard.buffer.sort_after(1);
     guard.owns = ownership::held;

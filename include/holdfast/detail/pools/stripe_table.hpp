@@ -5,11 +5,12 @@
 // but lower ones, so no ring of threads can wait for each other. That is why a call which could wait is refused while
 // the thread holds other keys of the pool: the new stripe might be a lower one.
 //
-// A thread's record of its guards (stripe_hold.hpp) is what tells. It also provides re-entry: a stripe is locked once
-// for a thread, however many of its guards have keys there, and is unlocked with the last of them.
+// The thread's record of its guards (stripe_hold.hpp) shows which keys it holds. It also provides re-entry: a stripe is
+// locked once for a thread, however many of its guards have keys there, and is unlocked with the last of them.
 //
 // There are two ways through this file. acquire_pair and release_pair are inlined, for a thread that holds nothing else
-// and asks for one or two keys. acquire and release do everything else.
+// and asks for one or two keys. acquire and release do everything else, which includes ranges, timed calls, calls from
+// another module than the pool's, and a thread's first call.
 #pragma once
 
 #include <cstddef>
@@ -20,6 +21,7 @@
 #include <holdfast/detail/mutex/raw_mutex.hpp>
 #include <holdfast/detail/pools/stripe_hold.hpp>
 #include <holdfast/detail/pools/stripe_key.hpp>
+#include <holdfast/detail/pools/stripe_locking.hpp>
 #include <holdfast/detail/pools/wait_policy.hpp>
 #include <new>
 #include <type_traits>
@@ -54,20 +56,26 @@ class stripe_table {
     buffer.emplace(claim_for(key, mode));
   }
 
-  [[nodiscard]] bool holds(auto& key) const { return held().key_mode(this, hash_stripe_key(key)) != lock_mode::none; }
+  [[nodiscard]] bool holds(auto& key) const {
+    return thread_list().key_mode(this, hash_stripe_key(key)) != lock_mode::none;
+  }
 
   // Fills in `guard`, which is not yet initialised.
   template <class Wait>
   HOLDFAST_DETAIL_FAST_PATH void acquire_pair(pair_guard_state& guard, stripe_claim a, stripe_claim b, Wait wait) {
     held_stripes& mine = sync::per_thread<held_stripes>();
-    if (!HOLDFAST_DETAIL_LIKELY(mine.is_idle(held_by_thread_.address()))) return acquire_as_buffer(guard, a, b, wait);
+    Mutex* const of_a = stripe_of(a.hash);
+    Mutex* const of_b = stripe_of(b.hash);
+    if (!HOLDFAST_DETAIL_LIKELY(mine.is_idle(held_by_thread_.address()) && (a.mode == b.mode || of_a != of_b))) {
+      return acquire_as_buffer(guard, a, b, wait);
+    }
 
     // These stores come first, so that they finish while the processor fetches the stripes.
-    Mutex* const of_a = &stripes_[index_of(a.hash)].mutex;
-    Mutex* const of_b = &stripes_[index_of(b.hash)].mutex;
-    ::new (static_cast<void*>(&guard.pair)) stripe_pair{this, {of_a, of_b}, {a.hash, b.hash}, {a.mode, b.mode}};
+    ::new (static_cast<void*>(&guard.pair)) stripe_pair{this, {a.hash, b.hash}};
+    guard.pair_modes[0] = a.mode;
+    guard.pair_modes[1] = b.mode;
     guard.owns = ownership::held_as_pair;
-    if (take_both(of_a, a.mode, of_b, b.mode, wait)) {
+    if (take_two_stripes(of_a, a.mode, of_b, b.mode, wait)) {
       mine.set_only(guard);
     } else {
       acquire_as_buffer(guard, a, b, nullptr);
@@ -81,23 +89,24 @@ class stripe_table {
     const held_function this_module{&sync::per_thread<held_stripes>};
     held_stripes& mine = sync::per_thread<held_stripes>();
     if (!HOLDFAST_DETAIL_LIKELY(mine.holds_only(guard))) return false;
-    auto* const of_a = static_cast<Mutex*>(guard.pair.stripes[0]);
-    auto* const of_b = static_cast<Mutex*>(guard.pair.stripes[1]);
+    auto& table = *static_cast<stripe_table*>(guard.pair.pool);
+    Mutex* const of_a = table.stripe_of(guard.pair.hashes[0]);
+    Mutex* const of_b = table.stripe_of(guard.pair.hashes[1]);
     mine.set_idle(this_module.address());
-    give_back(*of_a, guard.pair.stripe_mode(0));
-    if (of_b != of_a) give_back(*of_b, guard.pair.modes[1]);
+    give_back_stripe(*of_a, guard.pair_modes[0]);
+    if (of_b != of_a) give_back_stripe(*of_b, guard.pair_modes[1]);
     return true;
   }
 
   // Turns a pair into a buffer. That happens through its thread's record, so it fails on any other thread.
   HOLDFAST_DETAIL_SLOW_PATH static void expand_pair(const pair_guard_state& guard) noexcept {
-    static_cast<void>(static_cast<stripe_table*>(guard.pair.pool)->held());
+    static_cast<void>(static_cast<stripe_table*>(guard.pair.pool)->thread_list());
     if (guard.owns == ownership::held_as_pair) abort_for_foreign_guard();
   }
 
   template <class Wait>
   HOLDFAST_DETAIL_SLOW_PATH bool acquire(hold& request, Wait wait) {
-    held_stripes& mine = held();
+    held_stripes& mine = thread_list();
     if (Wait::may_wait && mine.has_keys_beside(request)) require_already_held(mine, request);
     request.sort();
 
@@ -111,7 +120,7 @@ class stripe_table {
         for (const stripe_claim& claim : run) wanted = stronger(wanted, claim.mode);
       }
       const lock_mode had = nested ? mode_held(mine, index) : lock_mode::none;
-      if (had == lock_mode::none ? !take(stripes_[index].mutex, wanted, wait) : had < wanted) return false;
+      if (had == lock_mode::none ? !take_stripe(stripes_[index].mutex, wanted, wait) : had < wanted) return false;
       if constexpr (has_modes) {
         for (stripe_claim& claim : run) claim.stripe_mode = stronger(had, wanted);
       }
@@ -125,20 +134,20 @@ class stripe_table {
   }
 
   HOLDFAST_DETAIL_SLOW_PATH void release(hold& ended) noexcept {
-    held_stripes& mine = held();
+    held_stripes& mine = thread_list();
     mine.remove(ended);
     give_back_below(Stripes, mine, ended);
     if (mine.empty()) mine.set_idle(held_by_thread_.address());
   }
 
   // A guard leaves the list while it moves. Nothing points to its claims, so they need no care.
-  void begin_move(hold& from, bool /*claims_move*/) noexcept { held().remove(from); }
-  void end_move(hold& /*from*/, hold& to) noexcept { held().push(to); }
+  void begin_move(hold& from, bool /*claims_move*/) noexcept { thread_list().remove(from); }
+  void end_move(hold& /*from*/, hold& to) noexcept { thread_list().push(to); }
   static void relink(const hold& /*from*/, stripe_claim* /*copies*/) noexcept {}
 
   // Aborts unless this thread locked the guard.
   void require_own(hold& guard) noexcept {
-    held_stripes& mine = held();
+    held_stripes& mine = thread_list();
     mine.remove(guard);
     mine.push(guard);
   }
@@ -154,7 +163,7 @@ class stripe_table {
     all.count = old_count;
     const scope_exit restore{[&] { all.count = old_count + added.count; }};
     bool acquired = false;
-    if (held().has_keys_beside(all)) {
+    if (thread_list().has_keys_beside(all)) {
       acquired = acquire(added, wait_forever{});
     } else if constexpr (offers<never_wait>) {
       if constexpr (!has_modes || offers_shared<never_wait>) acquired = acquire(added, never_wait{});
@@ -163,7 +172,7 @@ class stripe_table {
       release(all);
       return false;
     }
-    held().remove(added);
+    thread_list().remove(added);
     all.count += added.count;
     all.sort_after(old_count);
     return true;
@@ -178,36 +187,7 @@ class stripe_table {
     Mutex mutex{};
   };
 
-  template <class Wait>
-  HOLDFAST_DETAIL_FAST_PATH static bool take(Mutex& mutex, [[maybe_unused]] lock_mode mode, const Wait& wait) {
-    if constexpr (shareable_by<Mutex, Wait>) {
-      if (mode == lock_mode::shared) return wait.lock_shared(mutex);
-    }
-    return wait.lock(mutex);
-  }
-
-  HOLDFAST_DETAIL_FAST_PATH static void give_back(Mutex& mutex, [[maybe_unused]] lock_mode mode) noexcept {
-    if constexpr (has_modes) {
-      if (mode == lock_mode::shared) return mutex.unlock_shared();
-    }
-    mutex.unlock();
-  }
-
-  template <class Wait>
-  HOLDFAST_DETAIL_FAST_PATH static bool take_both(Mutex* a, lock_mode a_mode, Mutex* b, lock_mode b_mode, Wait wait) {
-    if (!HOLDFAST_DETAIL_LIKELY(a != b)) return take(*a, stronger(a_mode, b_mode), wait);
-    // No branch on which is lower: for random keys it would be mispredicted half the time.
-    const auto at_a = reinterpret_cast<std::uintptr_t>(a);
-    const auto at_b = reinterpret_cast<std::uintptr_t>(b);
-    const std::uintptr_t lower = at_a < at_b ? at_a : at_b;
-    const lock_mode lower_mode = at_a < at_b ? a_mode : b_mode;
-    const lock_mode higher_mode = at_a < at_b ? b_mode : a_mode;
-    if (!take(*reinterpret_cast<Mutex*>(lower), lower_mode, wait)) return false;
-    scope_exit undo{[lower, lower_mode] { give_back(*reinterpret_cast<Mutex*>(lower), lower_mode); }};
-    if (!take(*reinterpret_cast<Mutex*>(at_a ^ at_b ^ lower), higher_mode, wait)) return false;
-    undo.cancel();
-    return true;
-  }
+  HOLDFAST_DETAIL_FAST_PATH Mutex* stripe_of(std::uint64_t hash) noexcept { return &stripes_[index_of(hash)].mutex; }
 
   // With nullptr for a wait, the guard only remembers its keys. The buffer allocates nothing, so a throw leaks nothing.
   template <class Wait>
@@ -249,7 +229,7 @@ class stripe_table {
     for_each_stripe(request, [&](std::size_t index, claim_span<stripe_claim> run) {
       if (index >= limit) return false;
       if (!nested || mode_held(mine, index) == lock_mode::none)
-        give_back(stripes_[index].mutex, run.claims->stripe_mode);
+        give_back_stripe(stripes_[index].mutex, run.claims->stripe_mode);
       return true;
     });
   }
@@ -265,8 +245,8 @@ class stripe_table {
                   "with extend on the thread's only guard, or use a keyed_mutex.");
   }
 
-  // The list is the one in the module that built the pool.
-  [[nodiscard]] held_stripes& held() const noexcept {
+  // Gives this thread's record, in the module that built the pool, after moving any pair into its list.
+  [[nodiscard]] held_stripes& thread_list() const noexcept {
     held_stripes& mine = held_by_thread_();
     mine.leave_fast_path(held_by_thread_.address());
     return mine;

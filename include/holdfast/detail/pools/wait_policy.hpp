@@ -35,6 +35,18 @@ struct never_wait {
   }
 };
 
+// The first step of wait_forever, on holdfast's own stripes.
+struct first_attempt {
+  template <class Mutex>
+  HOLDFAST_DETAIL_FAST_PATH static auto lock(Mutex& mutex) -> decltype(mutex.lock_at_once()) {
+    return mutex.lock_at_once();
+  }
+  template <class Mutex>
+  HOLDFAST_DETAIL_FAST_PATH static auto lock_shared(Mutex& mutex) -> decltype(mutex.lock_shared_at_once()) {
+    return mutex.lock_shared_at_once();
+  }
+};
+
 // holdfast's own stripes understand any limit. A stripe of the user's type is asked through `try_lock_until`.
 template <class Mutex>
 concept native_stripe = requires(Mutex& mutex) { mutex.lock_within(deadline{}); };
