@@ -56,6 +56,15 @@ check_windows() {
     -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-static
 }
 
+# The waits of macOS and FreeBSD are compiled here, but not run.
+check_other_systems() {
+  mkdir -p build/other_systems
+  for target in aarch64-macos x86_64-freebsd; do
+    "${ZIG:?name the zig program in ZIG}" c++ -target "$target" -std=c++20 -fexperimental-library -Iinclude -Wall -Wextra \
+      -Werror -Wno-nullability-completeness -c tests/package/consumer/program.cpp -o "build/other_systems/$target.o"
+  done
+}
+
 check_long_torture() {
   for build in tsan asan optimised; do
     "check_$build"
@@ -98,16 +107,21 @@ check_headers() {
       refuse "$header does not give exactly one error as C++17"
   done
 
-  pulls_in() { [[ $(g++ -std=c++20 -Iinclude -MM "include/holdfast/$1.hpp") =~ $2 ]]; }
-  for header in {striped,keyed}_mutex:'cell/|registry|plugin|context|cuda' snapshot_cell:'pool_|registry|plugin|context' \
-    registry:'pool_|plugin|context|cuda' plugin_loader:'pool_|context|cuda' context:'pool_|cell/|registry|cuda' \
-    cuda:'pool_|cell/|registry|plugin'; do
-    ! pulls_in "${header%%:*}" "include/holdfast/[a-z_/]*(${header#*:})" || refuse "${header%%:*}.hpp pulls in another family"
+  # Includes point one way. Each header may reach only the folders of detail/ that stand beside it here.
+  local reached allowed
+  for header in mutex: {striped,keyed}_mutex:pools snapshot_cell:cell 'registry:cell|registry' \
+    'plugin_loader:cell|registry|plugins' context:context 'cuda:context|cuda'; do
+    allowed="platform|common|mutex|${header#*:}"
+    reached=$(g++ -std=c++20 -Iinclude -MM "include/holdfast/${header%%:*}.hpp" | grep -oE 'detail/[a-z_]+/' | sort -u)
+    ! grep -vE "^detail/(${allowed%|})/" <<<"$reached" || refuse "${header%%:*}.hpp pulls in another family"
   done
-  ! grep -rnE '^#.*(_WIN32|__linux__|__APPLE__|_MSC_VER)' include --exclude-dir=platform ||
+  ! grep -rnE '^#include <holdfast/' include/holdfast/detail/platform | grep -v '<holdfast/detail/platform/' ||
+    refuse "detail/platform includes something above it"
+  ! grep -rnE '^#.*(_WIN32|__linux__|__APPLE__|__FreeBSD__|_MSC_VER)' include --exclude-dir=platform ||
     refuse "an #if on the system stands outside detail/platform"
   # These rest on std::atomic::wait, which loses wake-ups with MinGW's GCC 12: a test that uses one hangs at random.
-  ! git grep -nE '^#include <(barrier|latch|semaphore|stop_token)>' || refuse "use support::latch, or yield in a loop"
+  ! git grep -nE '^#include <(barrier|latch|semaphore|stop_token)>' -- ':!*/platform/stop_token.hpp' ':!tests/model' ||
+    refuse "use support::latch, or yield in a loop"
 }
 
 (($# > 0)) || refuse "usage: tests/check.sh <check>..., from: $(compgen -A function check_ | cut -c7- | xargs)"

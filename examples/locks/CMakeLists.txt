@@ -1,2 +1,7 @@
 holdfast_add_example(paired_copy paired_copy.cpp)
 holdfast_add_example(bank bank.cpp)
+if(UNIX)
+  holdfast_add_example(priority_inheritance priority_inheritance.cpp)
+else()
+  holdfast_add_skipped_test(example.priority_inheritance "PTHREAD_PRIO_INHERIT needs POSIX")
+endif()

@@ -60,7 +60,7 @@ class [[nodiscard]] basic_context_guard {
     detail::raise_if_failed<Backend>(outcome);
   }
 
-  /// The same, but a failure goes to `outcome` and leaves the guard empty.
+  /// Makes `target` current until the guard is destroyed. A failure goes to `outcome` and leaves the guard empty.
   template <class Target = context_type>
     requires detail::can_enter<Backend, Target>
   [[nodiscard]] basic_context_guard(status& outcome, Target&& target) {
@@ -99,7 +99,7 @@ class basic_context_mutex {
 
   /// Keeps `context`. Makes no call to the back end.
   explicit basic_context_mutex(context_type context) : context_(std::move(context)) {}
-  /// The same: it always succeeds.
+  /// Makes a mutex for `context`, and sets `outcome` to success.
   basic_context_mutex(status& outcome, context_type context) : context_(std::move(context)) {
     detail::start_afresh(outcome);
   }
@@ -167,7 +167,8 @@ class [[nodiscard]] basic_context_lock {
     detail::raise_if_failed<Backend>(outcome);
   }
 
-  /// The same, but a failure, shutdown included, goes to `outcome` and leaves the lock empty, with nothing held.
+  /// Locks the mutexes and makes the context of the first current. A failure, shutdown included, goes to `outcome`
+  /// and leaves the lock empty, with nothing held.
   template <std::derived_from<mutex_type>... Others>
     requires(sizeof...(Others) < detail::most_context_mutexes)
   [[nodiscard]] basic_context_lock(status& outcome, mutex_type& first, Others&... others) {

@@ -20,8 +20,8 @@ namespace holdfast {
 
 /// The failures that are holdfast's own. Compare with `e.code() == errc::x`, which holds across shared libraries.
 enum class errc {
-  nested_lock = 1,      ///< A thread that holds keys of a striped pool asked to wait for others.
-  deadlock,             ///< Waiting for a key of a keyed_mutex would close a cycle.
+  nested_lock = 1,      ///< A thread that holds keys of a striped pool asked to wait for others, or to upgrade.
+  deadlock,             ///< A wait in a keyed_mutex would close a cycle, or a `serialized` called itself.
   nested_update,        ///< A cell or registry was written from inside its own update.
   not_found,            ///< No such entry.
   already_registered,   ///< An entry with this id exists.

@@ -101,7 +101,7 @@ template <class Object, class Deleter>
   return result;
 }
 
-/// The same for a raw pointer that a creator returned. `deleter(raw)` will destroy it, and must not throw.
+/// Takes ownership of `raw`, and keeps `found` alive until `deleter(raw)` has run. The deleter must not throw.
 template <class Object, std::invocable<Object*> Deleter = std::default_delete<Object>>
 [[nodiscard]] instance<Object> adopt(std::shared_ptr<const void> found, Object* raw, Deleter deleter = {}) {
   // The copy outlasts the object if adoption fails.

@@ -9,7 +9,7 @@
 
 #include <chrono>
 #include <cstddef>
-#include <holdfast/detail/mutex/deadline.hpp>
+#include <holdfast/detail/mutex/wait_within.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/platform/stop_token.hpp>
 #include <holdfast/detail/pools/call_concepts.hpp>
@@ -38,14 +38,17 @@ class lock_pool {
   lock_pool(const lock_pool&) = delete;
   lock_pool& operator=(const lock_pool&) = delete;
 
-  /// Blocks until this thread holds the keys. Raises by the pool's nesting rule.
+  /// Blocks until this thread holds the keys.
+  /// On a thread that holds keys, a striped_mutex raises `nested_lock` for any other key or a stronger mode, and a
+  /// keyed_mutex raises `deadlock` if waiting would close a cycle.
   template <class... Keys>
     requires detail::pool_call<Table, detail::wait_forever, false, Keys...>
   [[nodiscard("a discarded guard unlocks at once")]] HOLDFAST_DETAIL_FAST_PATH guard_for<Keys...> lock(Keys&&... keys) {
     return acquire(detail::wait_forever{}, detail::lock_mode::exclusive, keys...);
   }
 
-  /// Never blocks and never raises. The guard says whether it got the keys.
+  /// Takes the keys if that needs no wait for a holder. The guard says whether it got them. It never raises
+  /// `nested_lock` or `deadlock`, but hashing, copying or comparing a key may throw.
   template <class... Keys>
     requires detail::pool_call<Table, detail::never_wait, false, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock(Keys&&... keys) {
@@ -61,7 +64,9 @@ class lock_pool {
   }
 
   /// Blocks until this thread holds the keys, or until `deadline` on any clock, even if that clock is set meanwhile.
-  /// The guard says which. Raises by the nesting rule.
+  /// The guard says which.
+  /// On a thread that holds keys, a striped_mutex raises `nested_lock` for any other key or a stronger mode, and a
+  /// keyed_mutex raises `deadlock` if waiting would close a cycle.
   template <class Clock, class Duration, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, false, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_until(const std::chrono::time_point<Clock, Duration>& deadline,
@@ -69,7 +74,9 @@ class lock_pool {
     return acquire(deadline, detail::lock_mode::exclusive, keys...);
   }
 
-  /// Blocks until this thread holds every key in shared mode. Raises by the nesting rule.
+  /// Blocks until this thread holds every key in shared mode.
+  /// On a thread that holds keys, a striped_mutex raises `nested_lock` for any other key or a stronger mode, and a
+  /// keyed_mutex raises `deadlock` if waiting would close a cycle.
   template <class... Keys>
     requires detail::pool_call<Table, detail::wait_forever, true, Keys...>
   [[nodiscard("a discarded guard unlocks at once")]] HOLDFAST_DETAIL_FAST_PATH guard_for<Keys...> lock_shared(
@@ -77,7 +84,8 @@ class lock_pool {
     return acquire(detail::wait_forever{}, detail::lock_mode::shared, keys...);
   }
 
-  /// Takes every key in shared mode if that needs no wait. Never raises. The guard says whether it got them.
+  /// Takes every key in shared mode if that needs no wait. The guard says whether it got them. It never raises
+  /// `nested_lock` or `deadlock`, but hashing, copying or comparing a key may throw.
   template <class... Keys>
     requires detail::pool_call<Table, detail::never_wait, true, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_shared(Keys&&... keys) {
@@ -85,6 +93,8 @@ class lock_pool {
   }
 
   /// Blocks until this thread holds every key in shared mode, or for `timeout` in all. The guard says which.
+  /// On a thread that holds keys, a striped_mutex raises `nested_lock` for any other key or a stronger mode, and a
+  /// keyed_mutex raises `deadlock` if waiting would close a cycle.
   template <class Rep, class Period, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, true, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_shared_for(const std::chrono::duration<Rep, Period>& timeout,
@@ -93,6 +103,8 @@ class lock_pool {
   }
 
   /// Blocks until this thread holds every key in shared mode, or until `deadline`. The guard says which.
+  /// On a thread that holds keys, a striped_mutex raises `nested_lock` for any other key or a stronger mode, and a
+  /// keyed_mutex raises `deadlock` if waiting would close a cycle.
   template <class Clock, class Duration, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, true, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_shared_until(const std::chrono::time_point<Clock, Duration>& deadline,
@@ -102,7 +114,9 @@ class lock_pool {
 
 #if HOLDFAST_DETAIL_STOP_TOKEN
   /// Blocks until this thread holds the keys, or a stop is requested. After a stop the guard holds nothing, even if the
-  /// keys are free. Raises by the nesting rule.
+  /// keys are free.
+  /// On a thread that holds keys, a striped_mutex raises `nested_lock` for any other key or a stronger mode, and a
+  /// keyed_mutex raises `deadlock` if waiting would close a cycle.
   template <class... Keys>
     requires detail::pool_call<Table, detail::wait_until, false, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_until(const std::stop_token& stop, Keys&&... keys) {
@@ -110,6 +124,8 @@ class lock_pool {
   }
 
   /// Blocks until this thread holds every key in shared mode, or a stop is requested. The guard says which.
+  /// On a thread that holds keys, a striped_mutex raises `nested_lock` for any other key or a stronger mode, and a
+  /// keyed_mutex raises `deadlock` if waiting would close a cycle.
   template <class... Keys>
     requires detail::pool_call<Table, detail::wait_until, true, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_shared_until(const std::stop_token& stop, Keys&&... keys) {
@@ -172,7 +188,7 @@ class lock_pool {
       return false;
     } else {
       return detail::wait_within(
-          limit, [&](const detail::deadline& end) { return table_.acquire(hold, detail::wait_until{end}); });
+          limit, [&]<class End>(const End& end) { return table_.acquire(hold, detail::limited_wait<End>{end}); });
     }
   }
 };

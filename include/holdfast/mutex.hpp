@@ -21,8 +21,9 @@ class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) mutex {
   mutex(const mutex&) = delete;
   mutex& operator=(const mutex&) = delete;
 
-  /// Blocks until this thread holds the mutex. If it holds it already, this aborts with a message, or
-  /// hangs in the few programs that the manual names.
+  /// Blocks until this thread holds the mutex. If it holds it already, this aborts with a message. It hangs
+  /// instead on systems other than Linux, Windows, macOS and FreeBSD, or if its stack is over 256 GiB from the C
+  /// library.
   void lock() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(acquire_capability()) { lock_.acquire<access>(); }
 
   /// Never blocks. Fails if the mutex is held, or is being kept for a preferred waiter.

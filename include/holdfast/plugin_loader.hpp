@@ -62,9 +62,10 @@ class plugin_loader {
     return loaded;
   }
 
-  /// Opens the file as it is now, and swaps the old version's entries for the new one's in one step. Objects of the old
-  /// version go on running its code. If the file is not loaded, loads it. Raises as `load` does, and then the old
-  /// version still serves. Of racing reloads, the one that started last stays.
+  /// Opens a private copy of the file, written beside it, and replaces the entries of the previous load with this one's
+  /// in one step. Objects from the previous load go on running its code. If the file is not loaded, loads it. Raises as
+  /// `load` does, and then the previous load still serves. In a read-only folder it opens the file itself, and raises
+  /// load_failed if the system returns the old code. Of racing reloads, the one that started last stays.
   void reload(const std::filesystem::path& path) {
     detail::or_raise([&](status& outcome) { reload(outcome, path); });
   }

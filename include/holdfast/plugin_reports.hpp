@@ -14,7 +14,7 @@ namespace holdfast {
 /// A plugin that is loaded.
 struct loaded_plugin {
   std::filesystem::path path;     ///< As it was first loaded, made absolute.
-  std::vector<entry_id> entries;  ///< What its current version registered, in that order.
+  std::vector<entry_id> entries;  ///< What its latest load registered, in that order.
 };
 
 /// What `load_directory` did. Both lists are sorted by name.
@@ -29,7 +29,8 @@ struct directory_report {
   std::vector<failure> failed;
 };
 
-/// What `collect` did with each version that has been unloaded or replaced. Loaded plugins are in neither list.
+/// What `collect` did with each loaded library that has since been unloaded or replaced. Loaded plugins are in neither
+/// list.
 struct collect_report {
   /// Why a library is still mapped.
   enum class reason {

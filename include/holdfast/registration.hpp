@@ -28,7 +28,7 @@ class [[nodiscard]] registration {
     return *this;
   }
 
-  /// As `reset()`, but running out of memory ends the program.
+  /// Removes the entry, if it is still the one that was added. Running out of memory here terminates the program.
   ~registration() { reset(); }
 
   /// Removes the entry, unless it has been removed or replaced since: a newer entry with the same id stays. An
@@ -63,8 +63,8 @@ class [[nodiscard]] registration {
   struct claim {
     std::weak_ptr<detail::registry_state> state;
     entry_id id;
-    // No other record shares this origin, so its address tells the entry from a later one with the same id. Holding
-    // the record itself would keep the value alive.
+    // The constructor uses draft::set, which shares this origin with no other record. So its address tells the entry
+    // from a later one with the same id. Holding the record itself would keep the value alive.
     detail::origin_ref source;
     bool replaced_tombstone;
   };

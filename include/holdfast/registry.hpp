@@ -65,10 +65,11 @@ class registry {
   registry() noexcept = default;
   /// Takes the entries, listeners and overlays of `other`, which is left empty.
   registry(registry&& other) noexcept = default;
-  /// Ends this registry without telling its listeners, then does the same.
+  /// Discards this registry's contents without calling its listeners, then takes all that `other` has.
   registry& operator=(registry&& other) noexcept = default;
 
-  /// Raises already_registered, naming where the first came from, if this registry's own layer has the id.
+  /// Adds an entry. Raises already_registered, with the existing entry's origin, if this registry has the id. An
+  /// overlay may shadow an entry of its parent.
   template <detail::value_for<T> Value = T>
   void add(id_view id, Value&& value, origin from = {}) {
     const detail::record_ref added = access::make(id, std::forward<Value>(value), std::move(from));
@@ -86,7 +87,7 @@ class registry {
     change.commit();
   }
 
-  /// As `add`, and the entry is removed when the result ends.
+  /// Adds an entry that is removed when the result is destroyed or reset. Raises already_registered as `add` does.
   template <detail::value_for<T> Value = T>
   registration add_scoped(id_view id, Value&& value, origin from = {}) {
     return {state_.share(), access::make(id, std::forward<Value>(value), std::move(from))};
@@ -133,19 +134,22 @@ class registry {
     return true;
   }
 
-  /// The fastest way to look: it never blocks. After a thread's first read it allocates nothing and writes to no
-  /// shared memory, up to six layers in open views, and three ancestors.
+  /// The fastest way to look: it never blocks. A view uses one of the thread's six reader slots, and an overlay's view
+  /// one more for each of its three nearest ancestors. Within those limits, and after the thread's first read, it
+  /// allocates nothing and writes to no shared memory.
   HOLDFAST_DETAIL_FAST_PATH view read() const { return view{state_.get()}; }
 
   /// The entries as they are now. It never blocks. Each layer of an overlay is taken at one moment, nearest first.
   [[nodiscard]] snapshot_type snapshot() const { return snapshot_type{detail::owned_layers{state_.get()}}; }
 
-  /// As a view's `find`, but the result keeps that one entry alive. Null if absent.
+  /// Gives the value, kept alive by the result, or null. An id without a version finds the entry that has none, or else
+  /// the newest.
   [[nodiscard]] std::shared_ptr<const T> find(id_view id) const {
     return access::share_value_of(read().layers_.find(id).found);
   }
 
-  /// As a view's `create`. The factory runs under no lock, and may change the registry.
+  /// Calls the factory that `find(id)` selects, and gives its product. Raises not_found if there is none.
+  /// The factory runs under no lock, and may change the registry.
   template <class... Args>
     requires detail::creates_from<T, Args...>
   [[nodiscard]] auto create(id_view id, Args&&... args) const {
@@ -156,13 +160,13 @@ class registry {
     return made;
   }
 
-  /// As a view's.
+  /// Whether `find(id)` would succeed.
   [[nodiscard]] bool contains(id_view id) const { return read().contains(id); }
-  /// As a view's.
+  /// The number of visible entries, including inherited ones.
   [[nodiscard]] std::size_t size() const { return read().size(); }
-  /// As a view's.
+  /// Whether no entry is visible.
   [[nodiscard]] bool empty() const { return read().empty(); }
-  /// As a view's.
+  /// The number of writes that this registry and its ancestors have published.
   [[nodiscard]] std::uint64_t generation() const { return read().generation(); }
 
   /// A new, empty registry that falls through to this one as it changes. Layers merge by exact id, the nearest winning.

@@ -40,7 +40,7 @@ class registry_contents {
   using value_type = registry_entry<T>;
   /// Random access, to const entries.
   using iterator = detail::entry_iterator<T>;
-  /// The same.
+  /// Entries are immutable, so this is the same type as `iterator`.
   using const_iterator = iterator;
 
   /// Null if absent. Without a version, finds the entry that has none, else the newest. Allocates nothing.
@@ -51,7 +51,7 @@ class registry_contents {
   /// Whether `find` would succeed.
   [[nodiscard]] bool contains(id_view id) const noexcept { return find(id) != nullptr; }
 
-  /// As `find`, but raises not_found, naming the near misses, or invalid_id.
+  /// Gives the value that `find(id)` selects. Raises not_found, naming the near misses, or invalid_id.
   [[nodiscard]] const T& at(id_view id) const HOLDFAST_DETAIL_LIFETIME_BOUND {
     return detail::entry_access<T>::entry_of(record_at(id)).value();
   }
@@ -114,7 +114,7 @@ class registry_snapshot : public registry_contents<T, detail::layer_ref> {
       : registry_contents<T, detail::layer_ref>(std::move(layers)) {}
 };
 
-/// Movable, but it belongs to the thread that took it: ending it on another aborts.
+/// Movable, but it belongs to the thread that took it: destroying it on another aborts.
 template <class T>
 class [[nodiscard]] registry_view : public registry_contents<T, detail::cell_pin> {
  private:

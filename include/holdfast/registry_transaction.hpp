@@ -28,30 +28,30 @@ class registry_transaction {
   registry_transaction(const registry_transaction&) = delete;
   registry_transaction& operator=(const registry_transaction&) = delete;
 
-  /// As `registry::add`.
+  /// Adds an entry when the update commits. Raises already_registered if this registry has the id.
   template <detail::value_for<T> Value = T>
   void add(id_view id, Value&& value, origin from = {}) {
     draft_.add(made_.emplace_back(access::make(id, std::forward<Value>(value), std::move(from))));
   }
 
-  /// As `registry::replace`.
+  /// Adds an entry, or replaces the one with this id, when the update commits.
   template <detail::value_for<T> Value = T>
   void replace(id_view id, Value&& value, origin from = {}) {
     draft_.replace(made_.emplace_back(access::make(id, std::forward<Value>(value), std::move(from))));
   }
 
-  /// As `registry::remove`.
+  /// Removes the entry with this id, or in an overlay hides the parent's. Says whether there was one.
   bool remove(id_view id) { return draft_.remove(id); }
-  /// As `registry::revert`.
+  /// Drops this registry's own entry or removal for the id, so that a parent's shows. Says whether there was one.
   bool revert(id_view id) { return draft_.revert(id); }
 
-  /// As a view's `find`.
+  /// Gives the value, with the changes so far applied, or null. An id without a version may find the newest.
   [[nodiscard]] const T* find(id_view id) const noexcept { return access::value_of(draft_.layers().find(id).found); }
 
   /// The value with exactly this id in the registry's own layer, which is what `add` collides with. Null if absent.
   [[nodiscard]] const T* find_exact(id_view id) const noexcept { return access::value_of(draft_.find_own(id)); }
 
-  /// As a view's `size`.
+  /// The number of visible entries, with the changes so far applied.
   [[nodiscard]] std::size_t size() const noexcept { return draft_.layers().size(); }
 
  private:

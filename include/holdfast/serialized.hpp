@@ -39,7 +39,7 @@ class serialized {
     requires std::move_constructible<X>
       : guarded_(std::move(other.guarded_)) {}
 
-  /// The same, where the creator converts.
+  /// Takes the creator of another `serialized`, where that creator converts to this type.
   template <class Other>
     requires(!std::same_as<Other, X> && std::convertible_to<Other, X>)
   serialized(serialized<Other>&& other) : guarded_(std::move(other.guarded_)) {}

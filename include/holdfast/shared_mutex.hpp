@@ -28,14 +28,14 @@ class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) shared_mutex {
     return lock_.try_acquire<writing>();
   }
 
-  /// As `lock`, for at most `timeout`.
+  /// Blocks until this thread is the only holder, or for `timeout`. Says whether it holds the mutex.
   template <class Rep, class Period>
   [[nodiscard]] bool try_lock_for(const std::chrono::duration<Rep, Period>& timeout)
       HOLDFAST_DETAIL_THREAD_SAFETY(try_acquire_capability(true)) {
     return lock_.acquire_within<writing>(timeout);
   }
 
-  /// As `lock`, until `deadline` at most, on any clock.
+  /// Blocks until this thread is the only holder, or until `deadline` on any clock. Says whether it holds the mutex.
   template <class Clock, class Duration>
   [[nodiscard]] bool try_lock_until(const std::chrono::time_point<Clock, Duration>& deadline)
       HOLDFAST_DETAIL_THREAD_SAFETY(try_acquire_capability(true)) {
@@ -53,21 +53,21 @@ class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) shared_mutex {
     return lock_.try_acquire<reading>();
   }
 
-  /// As `lock_shared`, for at most `timeout`.
+  /// Blocks until this thread is a reader, or for `timeout`. Says whether it holds the mutex.
   template <class Rep, class Period>
   [[nodiscard]] bool try_lock_shared_for(const std::chrono::duration<Rep, Period>& timeout)
       HOLDFAST_DETAIL_THREAD_SAFETY(try_acquire_shared_capability(true)) {
     return lock_.acquire_within<reading>(timeout);
   }
 
-  /// As `lock_shared`, until `deadline` at most, on any clock.
+  /// Blocks until this thread is a reader, or until `deadline` on any clock. Says whether it holds the mutex.
   template <class Clock, class Duration>
   [[nodiscard]] bool try_lock_shared_until(const std::chrono::time_point<Clock, Duration>& deadline)
       HOLDFAST_DETAIL_THREAD_SAFETY(try_acquire_shared_capability(true)) {
     return lock_.acquire_within<reading>(deadline);
   }
 
-  /// As `unlock`, for a reader. Aborts if no reader holds the mutex.
+  /// Releases one reader's hold, and never sleeps. Aborts if no reader holds the mutex.
   void unlock_shared() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(release_shared_capability()) { lock_.release<reading>(); }
 
  private:

@@ -23,14 +23,14 @@ namespace holdfast {
 
 /// Always holds a value. Taking a view never waits for a writer, nor a writer for a view to end. An old value is
 /// destroyed, with no lock held, by the thread that replaced it or by the last one that used it.
-/// A module that builds or writes a cell stays loaded while the cell and its values live.
+/// Do not unload a shared library that constructed or wrote the cell while the cell or its values exist.
 template <class T>
   requires std::is_object_v<T>
 class snapshot_cell {
   struct version;
 
  public:
-  /// One value, for one scope on one thread. Ending it on another thread aborts.
+  /// One value, for one scope on one thread. Destroying it on another thread aborts.
   class [[nodiscard("a discarded view protects nothing")]] view {
    public:
     /// The value. The view must not have been moved from.
@@ -65,7 +65,8 @@ class snapshot_cell {
   /// Shares `value`. Raises `std::errc::invalid_argument` if it is null.
   explicit snapshot_cell(std::shared_ptr<const T> value) { store(std::move(value)); }
 
-  /// The current value, with no lock, allocation or shared write. Views nest to any depth.
+  /// Gives a view of the current value, without locking. After a thread's first read, up to six open views need no
+  /// allocation and no shared write. Further views use a reference count.
   [[nodiscard("a discarded view protects nothing")]] HOLDFAST_DETAIL_FAST_PATH view read() const { return view{core_}; }
 
   /// The current value, owned: it may cross threads and outlive the cell.
@@ -83,7 +84,7 @@ class snapshot_cell {
     store(std::make_shared<const T>(std::move(value)));
   }
 
-  /// The same, sharing `value`. Raises `std::errc::invalid_argument` if it is null.
+  /// Replaces the value with `*value`, sharing its ownership. Raises `std::errc::invalid_argument` if it is null.
   void store(std::shared_ptr<const T> value) {
     auto next = make_version(std::move(value));
     detail::cell_core::writer{core_}.publish(std::move(next));

@@ -43,7 +43,7 @@ class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::str
  public:
   using typename lock_pool<table>::guard;
 
-  /// May be `constinit`. The module that builds the pool stays loaded while it lives.
+  /// May be `constinit`. Do not unload the shared library that constructed the pool while the pool exists.
   striped_mutex() = default;
 
   /// Blocks until this thread holds every key. Raises `errc::nested_lock` if it holds some but not all.
@@ -54,7 +54,7 @@ class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::str
             }};
   }
 
-  /// The stripe of `key`, below `Stripes`. It may change from one release to the next.
+  /// The stripe of `key`, below `Stripes`. The mapping may differ between versions of holdfast.
   template <class Key>
     requires detail::keys_of<table, Key> && detail::stripe_key<Key>
   [[nodiscard]] static std::size_t stripe_of(Key&& key) {

@@ -68,7 +68,7 @@ class [[nodiscard]] subscription {
       state->abort_inside_update("a subscription ended inside its registry's update(). End it after update() returns.");
       state->remove_listener(ended.get());
     }
-    if (ended.get() != nullptr) ended->end();
+    if (ended.get() != nullptr) ended->unsubscribe();
   }
 
   /// Leaves the listener subscribed until the registry ends.

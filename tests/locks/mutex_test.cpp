@@ -117,6 +117,24 @@ TYPED_TEST(Mutex, NextOwnerMayDestroyIt) {
   EXPECT_EQ(destroyed, objects.size());
 }
 
+TYPED_TEST(Mutex, UnlockingAFreeOneAborts) { EXPECT_DEATH(this->mutex.unlock(), "not locked|unlock of an unlocked"); }
+
+TYPED_TEST(Mutex, LockingItAgainAborts) {
+  const auto lock_twice = [&] {
+    this->mutex.lock();
+    this->mutex.lock();
+  };
+  if (holdfast::detail::sync::short_thread_id() == 0) GTEST_SKIP() << "this thread's id does not fit in the mutex";
+  EXPECT_DEATH(lock_twice(), "already holds");
+}
+
+TEST(SharedMutex, MisuseAcrossModesAborts) {
+  holdfast::shared_mutex mutex;
+  EXPECT_DEATH(mutex.unlock_shared(), "not locked");
+  EXPECT_DEATH((mutex.lock(), mutex.unlock_shared()), "not in that mode");
+  EXPECT_DEATH((mutex.lock_shared(), mutex.unlock()), "not in that mode");
+}
+
 TEST(SharedMutex, ReadersShareAndExcludeWriters) {
   holdfast::shared_mutex mutex;
   {

@@ -26,6 +26,10 @@ struct equal_hashes {
   std::size_t operator()(int /*key*/) const { return 7; }
 };
 
+// A pool treats a derived type as it does any stripe of the user's.
+struct users_mutex : holdfast::shared_mutex {};
+
+using users_stripes = holdfast::striped_mutex<256, users_mutex>;
 using striped = holdfast::striped_shared_mutex<>;
 using keyed = holdfast::keyed_mutex<int>;
 using colliding = holdfast::keyed_mutex<int, equal_hashes>;

@@ -37,6 +37,9 @@ struct shared_objects {
   holdfast::keyed_mutex<int> keyed;
   std::array<long, accounts> by_stripe{};
   std::array<long, accounts> by_key{};
+#if HOLDFAST_DETAIL_STOP_TOKEN
+  holdfast::snapshot_cell<std::stop_source> stopper{std::stop_source{}};
+#endif
 
   holdfast::snapshot_cell<setting> cell;
   std::atomic<long> updates{0};
@@ -76,7 +79,13 @@ void transfer(auto& pool, std::array<long, accounts>& balances, std::mt19937& ra
   const auto watched = holdfast::shared(holdfast::each(extra));
   auto first = below(random, 4) == 0 ? pool.try_lock_for(1ms, from, to, watched) : pool.lock(watched, to, from);
   if (!first) return;
-  const auto guard = std::move(first);
+  auto guard = std::move(first);
+  if (below(random, 4) == 0) {
+    const int added = below(random, accounts);
+    const long before = balances[from];
+    const bool held_throughout = guard.extend(holdfast::shared(added));
+    REQUIRE(pool.holds(from, to, added) && (!held_throughout || balances[from] == before));
+  }
   const auto again = pool.lock(to);
   --balances[from];
   sometimes_yield(random);
@@ -85,6 +94,22 @@ void transfer(auto& pool, std::array<long, accounts>& balances, std::mt19937& ra
 
 void striped_transfer(std::mt19937& random) { transfer(all->striped, all->by_stripe, random); }
 void keyed_transfer(std::mt19937& random) { transfer(all->keyed, all->by_key, random); }
+
+// One of the callers stops all that wait at that moment.
+void wait_until_stopped([[maybe_unused]] std::mt19937& random) {
+#if HOLDFAST_DETAIL_STOP_TOKEN
+  std::stop_source source = *all->stopper.load();
+  const int key = below(random, accounts);
+  if (below(random, 4) == 0) {
+    all->stopper.store(std::stop_source{});
+    source.request_stop();
+  } else if (below(random, 2) == 0) {
+    REQUIRE(all->striped.try_lock_until(source.get_token(), key, 0) || source.stop_requested());
+  } else {
+    REQUIRE(all->keyed.try_lock_until(source.get_token(), key, 0) || source.stop_requested());
+  }
+#endif
+}
 
 void audit(std::mt19937& /*random*/) {
   const auto guard = all->striped.lock_all();
@@ -197,9 +222,9 @@ void set_up(const std::filesystem::path& folder) {
 
 void do_something(std::mt19937& random) {
   static std::atomic<unsigned> deployments{0};
-  constexpr std::array may_run_out_of_memory{striped_transfer, keyed_transfer, audit,          nest_in_any_order,
-                                             read_cell,        write_cell,     write_registry, read_registry,
-                                             use_plugin,       reload_plugin};
+  constexpr std::array may_run_out_of_memory{
+      striped_transfer, keyed_transfer, audit,      nest_in_any_order, read_cell,         write_cell,
+      write_registry,   read_registry,  use_plugin, reload_plugin,     wait_until_stopped};
   operations.fetch_add(1, std::memory_order_relaxed);
   if (below(random, 10) == 0) return use_contexts(random);
   if (below(random, 500) == 0) return deploy(1 + below(random, 2), ++deployments);

@@ -44,7 +44,7 @@ namespace holdfast::cuda {
   return context::borrow(owner);
 }
 
-/// The same, but it raises the failure.
+/// Gives the stream's context, borrowed. Raises if the driver refuses.
 [[nodiscard]] inline context context_of(CUstream stream) {
   return detail::cu::or_raise([&](status& outcome) { return context_of(outcome, stream); });
 }
@@ -73,15 +73,17 @@ namespace holdfast::cuda {
   return {};
 }
 
-/// The same, for a pointer as the runtime API gives it. It is never dereferenced.
+/// Gives the context that owns a pointer from the runtime API, which is never dereferenced. A failure goes to
+/// `outcome`.
 [[nodiscard]] inline context context_of_pointer(status& outcome, const void* pointer) {
   return context_of_pointer(outcome, CUdeviceptr{reinterpret_cast<std::uintptr_t>(pointer)});
 }
 
-/// The same two, but they raise the failure.
+/// Gives the context that owns device memory, borrowed. Raises if the driver refuses.
 [[nodiscard]] inline context context_of_pointer(CUdeviceptr pointer) {
   return detail::cu::or_raise([&](status& outcome) { return context_of_pointer(outcome, pointer); });
 }
+/// Gives the context that owns a pointer from the runtime API, borrowed. Raises if the driver refuses.
 [[nodiscard]] inline context context_of_pointer(const void* pointer) {
   return detail::cu::or_raise([&](status& outcome) { return context_of_pointer(outcome, pointer); });
 }
@@ -101,7 +103,7 @@ inline bool expect_current(status& outcome, CUstream stream) {
   return outcome.ok();
 }
 
-/// The same, but it raises the failure.
+/// Raises unless the stream belongs to the context that is current on this thread.
 inline void expect_current(CUstream stream) {
   detail::cu::or_raise([&](status& outcome) { return expect_current(outcome, stream); });
 }

@@ -24,7 +24,7 @@ class video_mutex {
   explicit video_mutex(cuda::context owner) : context_(std::move(owner)) {
     detail::cu::or_raise([this](status& outcome) { return create(outcome); });
   }
-  /// The same, but a failure goes to `outcome` and leaves the mutex empty.
+  /// Creates the video lock of `owner`. A failure goes to `outcome` and leaves the mutex empty.
   video_mutex(status& outcome, cuda::context owner) : context_(std::move(owner)) {
     if (!create(outcome)) context_ = {};
   }
@@ -47,7 +47,7 @@ class video_mutex {
   void lock() {
     detail::cu::or_raise([this](status& outcome) { return lock(outcome); });
   }
-  /// The same, but it says whether the lock is now held, and a failure goes to `outcome`.
+  /// Blocks until this thread holds the lock, and says whether it does. A failure goes to `outcome`.
   bool lock(status& outcome) {
     const detail::cu::driver* const driver = detail::cu::usable_driver(outcome, driver_);
     if (driver != nullptr && lock_ == nullptr) {

@@ -9,8 +9,11 @@ bool locks_work() {
   static constinit holdfast::striped_shared_mutex<> striped;
   holdfast::keyed_mutex<std::string> keyed;
   const auto first = striped.lock(holdfast::shared(1), "two");
-  const auto second = keyed.try_lock_for(std::chrono::seconds{1}, "three");
-  return striped.holds(1) && second && !striped.try_lock(1);
+  auto second = keyed.try_lock_until(std::chrono::system_clock::now() + std::chrono::seconds{1}, "three");
+#if defined(__cpp_lib_jthread)
+  if (!keyed.try_lock_until(std::stop_token{}, "four")) return false;
+#endif
+  return striped.holds(1) && second && second.extend("five") && !striped.try_lock(1);
 }
 
 bool registry_works(const char* plugin) {

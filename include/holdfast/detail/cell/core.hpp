@@ -65,7 +65,7 @@ class cell_core {
   // Whether this thread has a writer that is still locked.
   [[nodiscard]] bool is_writing() const noexcept { return write_lock_.is_held_by_this_thread(); }
 
-  // A write by that thread would wait for itself.
+  // The error for a write from inside update(), which works on an earlier copy and would overwrite that write.
   static status nested_write_failure() {
     return {make_error_code(errc::nested_update),
             "a cell or registry was written from inside its own update(). Make the change through the "
@@ -122,8 +122,8 @@ class cell_core {
     return word.fenced() || domain_().barrier.run();
   }
 
-  // Gives each reader of an unpublished version a reference and drops the cell's. If the barrier fails, a reader
-  // might leave without seeing its reference, so all are taken back and the cell's reference stays.
+  // Gives each reader of a version that is no longer current a reference, and drops the cell's. If the barrier fails, a
+  // reader might leave without seeing its reference, so all are taken back and the cell's reference stays.
   [[nodiscard]] bool hand_to_readers(version_word old) const noexcept {
     reader_table& readers = domain_().readers;
     const cell_version* const version = old.version();

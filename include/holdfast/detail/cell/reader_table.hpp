@@ -34,7 +34,8 @@ class reader_table {
     }
   }
 
-  // The loads are seq_cst like those of the slots: a writer that misses a new record was seen by its reader.
+  // The loads are seq_cst like those of the slots. So if a writer's scan misses a new record, that record's reader sees
+  // the writer's new value when it checks the cell again.
   template <class Visit>
   void for_each_slot(Visit visit) noexcept {
     for (reader_table* block = this; block != nullptr; block = block->next_.load(std::memory_order_seq_cst)) {

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 #include <holdfast/detail/common/abort.hpp>
-#include <holdfast/detail/mutex/deadline.hpp>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
+#include <holdfast/detail/mutex/wait_within.hpp>
 #include <holdfast/detail/platform/tsan.hpp>
 
 namespace holdfast::detail {
@@ -60,7 +60,7 @@ class annotated_lock {
   // Time is a duration or a time point.
   template <class Access, class Time>
   bool acquire_within(const Time& time) {
-    return try_acquire<Access>() || wait_within(time, [this](const deadline& limit) {
+    return try_acquire<Access>() || wait_within(time, [this](const auto& limit) {
              return tsan::watch_lock(this, Access::admits_others, true,
                                      [&] { return core_.acquire_until<Access>(limit); });
            });

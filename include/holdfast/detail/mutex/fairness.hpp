@@ -30,7 +30,8 @@ bool spin(Attempt attempt) {
 // The `looks` of a preferred waiter, which last some microseconds.
 constexpr int preferred_spin = 100;
 
-// The same without gaps, for a waiter that the lock is being kept for. `looks` is multiplied by the number of rounds.
+// Tries `attempt` with hardly any gaps, `looks` times for each round of spin(). A preferred waiter does this, since the
+// lock is being kept for it, and so does any waiter on a mutex, briefly, just before it sleeps.
 template <class Attempt>
 bool spin_closely(Attempt attempt, int looks) {
   for (int left = sync::spin_rounds > 1 ? looks * sync::spin_rounds : 1; left > 0; --left) {

@@ -57,7 +57,7 @@ class lock_core {
   // Asks about the preference first: pollers that each held the word for a moment could keep it from ever being free.
   template <class Access>
   HOLDFAST_DETAIL_FAST_PATH bool try_acquire() noexcept {
-    return !queue_.has_preferred_waiter() && Access::take(word_);
+    return !queue_.has_preferred_waiter(word_) && Access::take(word_);
   }
 
   // Takes first, because reading first would fetch the cache line twice. It is for a caller that waits if this fails.
@@ -90,7 +90,7 @@ class lock_core {
  private:
   template <class Access>
   HOLDFAST_DETAIL_SLOW_PATH bool keep_unless_preferred() noexcept {
-    if (!queue_.has_preferred_waiter()) return true;
+    if (!queue_.has_preferred_waiter(word_)) return true;
     release<Access>();
     return false;
   }
@@ -103,8 +103,9 @@ class lock_core {
 
   template <class Access, class Limit>
   HOLDFAST_DETAIL_SLOW_PATH bool wait(const Limit& limit) noexcept {
-    return queue_.wait([this] { return Access::looks_free(word_) && Access::take(word_); }, limit,
-                       Access::admits_others, timeout_growth);
+    return queue_.wait(
+        word_, [this] { return Access::looks_free(word_) && Access::take(word_); }, limit, Access::admits_others,
+        timeout_growth);
   }
 
   // A holder that reads the flags first can stall before it releases, for any length of time, so a waiter must keep

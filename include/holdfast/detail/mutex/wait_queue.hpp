@@ -13,7 +13,7 @@
 // Fairness. A running thread may take a free lock ahead of the sleepers, which is what makes a lock fast. A waiter that
 // is awake and has failed for 1 ms becomes the preferred one, and all others then leave the lock to it. It spins first,
 // so that the lock is seldom kept for a thread that has no core. If it must sleep, it does so on `flags_`, where an
-// unlock can wake it alone. While it is awake its preference lapses, so a suspended thread cannot stop the others.
+// unlock can wake it alone. While it is awake its preference lapses, so a suspended thread cannot keep newcomers out.
 //
 //   flags_  bit 0        sleepers          A thread may be asleep on `wakes_`. Wrongly set, it costs one system call.
 //           bit 1        preferred         Some waiter has the preference.
@@ -44,17 +44,18 @@ class wait_queue {
     return (flags_.load(std::memory_order_relaxed) & preferred) != 0;
   }
 
-  // Whether a thread that has just arrived must leave the lock to another.
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool has_preferred_waiter() noexcept {
-    return !HOLDFAST_DETAIL_LIKELY(!may_have_preferred_waiter()) && preference_stands();
+  // Whether a thread that has just arrived must leave the lock to another. `lock` is its word, zero when free.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool has_preferred_waiter(const wait_word& lock) noexcept {
+    return !HOLDFAST_DETAIL_LIKELY(!may_have_preferred_waiter()) && preference_stands(lock);
   }
 
   // Repeats `attempt` until it succeeds or the limit passes, and says which. `admits_others` means that success leaves
   // room for the next waiter, as a reader's does. Each time-out is `timeout_growth` times as long as the last.
   template <class Attempt, wait_limit Limit>
-  bool wait(Attempt attempt, const Limit& limit, bool admits_others, int timeout_growth) noexcept {
+  bool wait(const wait_word& lock, Attempt attempt, const Limit& limit, bool admits_others,
+            int timeout_growth) noexcept {
     waiter self{timeout_growth};
-    const auto attempt_fairly = [&] { return (self.is_preferred || !has_preferred_waiter()) && attempt(); };
+    const auto attempt_fairly = [&] { return (self.is_preferred || !has_preferred_waiter(lock)) && attempt(); };
     if (attempt_fairly()) return true;
     // If a thread sleeps here, it has found already that spinning does not help.
     if ((flags_.load(std::memory_order_relaxed) & sleepers) == 0 && spin(attempt_fairly)) return true;
@@ -142,9 +143,13 @@ class wait_queue {
   }
 
   // Clears a preference that has lapsed, and says whether a live one remains.
-  HOLDFAST_DETAIL_SLOW_PATH bool preference_stands() noexcept {
+  HOLDFAST_DETAIL_SLOW_PATH bool preference_stands(const wait_word& lock) noexcept {
     for (std::uint32_t seen = flags_.load(std::memory_order_relaxed); (seen & preferred) != 0;) {
-      if (is_live(seen)) return true;
+      if (is_live(seen)) {
+        // The last unlock came too early to see that flag. Doing its work here wakes the waiter and starts the lapse.
+        if ((seen & preferred_asleep) != 0 && lock.load(std::memory_order_relaxed) == 0) release_and_wake([] {});
+        return true;
+      }
       if (flags_.compare_exchange_strong(seen, seen & ~preference_mask, std::memory_order_relaxed)) break;
     }
     return false;

@@ -1,18 +1,18 @@
-// The steps of a load, a reload and an unload. A reload goes like this, and a load differs only in having no old
-// version:
+// The steps of a load, a reload and an unload. Each time that a plugin's file is opened makes a revision of it. A
+// reload goes like this, and a load differs only in having no old revision:
 //
-//   1. Check the file, copy it, and open the copy (library.hpp). The old version stays mapped beside it.
+//   1. Check the file, copy it, and open the copy (library.hpp). The old revision stays mapped beside it.
 //   2. Call the plugin's registration, and keep what it offers (registration_call.hpp). Each offered value holds a
 //      library_use, so the library counts as in use while any value lives.
-//   3. In one update() of the registry, take out the old version's entries, add the new ones, and record the new
-//      version in the table of plugins (plugin_table.hpp).
-//   4. When the last of the old version's values ends, its library is marked as unused. Only collect() closes it
+//   3. In one update() of the registry, take out the old revision's entries, add the new ones, and record the new
+//      revision in the table of plugins (plugin_table.hpp).
+//   4. When the last of the old revision's values ends, its library is marked as unused. Only collect() closes it
 //      (open_libraries.hpp), because the thread that ends a value may still be running the library's code.
 //
 // If a step fails, the new library is closed and nothing else has changed.
 //
 // Steps 1 and 2 hold no lock, because a plugin's constructor may itself be waiting for another caller of the loader.
-// So racing calls each open a version of their own, and step 3 picks the one that started last. It runs under the
+// So racing calls each open a revision of their own, and step 3 picks the one that started last. It runs under the
 // registry's write lock, so the table and the entries change as one, and a listener already sees the new table.
 #pragma once
 
@@ -37,7 +37,7 @@ class loader_core {
  public:
   loader_core(registry<T>& entries, plugin_terms terms) noexcept : registry_(entries), terms_(std::move(terms)) {}
 
-  // Says whether this call's version is the one that was installed.
+  // Says whether this call's revision is the one that was installed.
   bool load(status& outcome, const plugin_path& path, load_mode mode) {
     const bool was_loaded = is_loaded(outcome, path);
     if (!outcome.ok() || (was_loaded && mode == load_mode::if_absent)) return false;
@@ -47,9 +47,9 @@ class loader_core {
 
     const std::shared_ptr<library> code = std::make_unique<library>(path.spelled, path.file);
     scope_exit close_on_failure{
-        [&] { libraries_.close_if_unused(*code); }};  // Ends after the version, and so after its values.
-    plugin_table::versions held{std::make_unique<plugin_version>(code, tickets_.fetch_add(1))};
-    plugin_version& version = *held.front();
+        [&] { libraries_.close_if_unused(*code); }};  // Ends after the revision, and so after its values.
+    plugin_table::revisions swapped{std::make_unique<plugin_revision>(code, tickets_.fetch_add(1))};
+    plugin_revision& revision = *swapped.front();
     libraries_.add(code);
 
     outcome = code->open();
@@ -58,22 +58,22 @@ class loader_core {
           "its folder is read-only, so it was opened in place, and the system gives back the old "
           "code while that is mapped. Unload and collect it first, or make the folder writable");
     }
-    if (outcome.ok()) outcome = registration_call{version.use, version.entries}.run(terms_);
+    if (outcome.ok()) outcome = registration_call{revision.use, revision.entries}.run(terms_);
     code->note_started();
     if (!outcome.ok()) return false;
-    for (offered_entry& each : version.entries) each.value = tied_to_library<T>::wrap(std::move(each.value));
+    for (offered_entry& each : revision.entries) each.value = tied_to_library<T>::wrap(std::move(each.value));
 
-    const bool installed = change(outcome, path, held, [&](const plugin_version* current) {
-      return current == nullptr || (mode == load_mode::replacing && current->ticket < version.ticket);
+    const bool installed = change(outcome, path, swapped, [&](const plugin_revision* current) {
+      return current == nullptr || (mode == load_mode::replacing && current->ticket < revision.ticket);
     });
-    // A version that lost a race did load, as far as it can tell, so only collect() may close it.
+    // A revision that lost a race has still registered, and may be running code, so only collect() may close it.
     if (outcome.ok()) close_on_failure.cancel();
     return installed;
   }
 
   bool unload(status& outcome, const plugin_path& path) {
-    plugin_table::versions held;
-    return change(outcome, path, held, [](const plugin_version* current) { return current != nullptr; });
+    plugin_table::revisions swapped;
+    return change(outcome, path, swapped, [](const plugin_revision* current) { return current != nullptr; });
   }
 
   [[nodiscard]] std::vector<loaded_plugin> list() const { return table_.list(); }
@@ -84,7 +84,7 @@ class loader_core {
 
   // Asks under the write lock, since during an update the table changes a moment before the entries do.
   bool is_loaded(status& outcome, const plugin_path& path) {
-    plugin_table::version_ptr current;
+    plugin_table::revision_ptr current;
     update(outcome, [&](transaction&) {
       current = table_.find(path);
       return false;
@@ -92,12 +92,12 @@ class loader_core {
     return current != nullptr;
   }
 
-  // If `wanted` agrees, puts the version in `held`, or nothing, in the place of what is loaded as `path`.
+  // If `wanted` agrees, puts the revision in `swapped`, or nothing, in the place of what is loaded as `path`.
   template <class Wanted>
-  bool change(status& outcome, const plugin_path& path, plugin_table::versions& held, Wanted wanted) {
+  bool change(status& outcome, const plugin_path& path, plugin_table::revisions& swapped, Wanted wanted) {
     // Both may be the last owner, so they end after the write lock is released.
-    const plugin_table::version_ptr next = held.empty() ? nullptr : held.front();
-    plugin_table::version_ptr current;
+    const plugin_table::revision_ptr next = swapped.empty() ? nullptr : swapped.front();
+    plugin_table::revision_ptr current;
     const entry_id* collision = nullptr;
 
     const bool changed = update(outcome, [&](transaction& tx) {
@@ -106,7 +106,7 @@ class loader_core {
       if (current != nullptr) withdraw(tx, *current);
       if (next != nullptr) collision = add(tx, *next);
       if (collision != nullptr) return false;
-      table_.exchange(current.get(), held);  // Last, because nothing can fail after the body.
+      table_.exchange(current.get(), swapped);  // Last, because nothing can fail after the body.
       return true;
     });
     if (collision != nullptr) outcome = already_registered(*collision);
@@ -114,16 +114,16 @@ class loader_core {
   }
 
   // An entry that the host has since removed or replaced is no longer the plugin's.
-  static void withdraw(transaction& tx, const plugin_version& version) {
-    for (const auto& [id, value] : version.entries) {
+  static void withdraw(transaction& tx, const plugin_revision& revision) {
+    for (const auto& [id, value] : revision.entries) {
       if (tx.find_exact(id) == value.get()) tx.revert(id);
     }
   }
 
   // Gives the first id that is taken, if any.
-  static const entry_id* add(transaction& tx, const plugin_version& version) {
-    const origin from{os::path_text(version.code().path())};
-    for (const auto& [id, value] : version.entries) {
+  static const entry_id* add(transaction& tx, const plugin_revision& revision) {
+    const origin from{os::path_text(revision.code().path())};
+    for (const auto& [id, value] : revision.entries) {
       if (tx.find_exact(id) != nullptr) return &id;
       tx.add(id, std::static_pointer_cast<const T>(value), from);
     }

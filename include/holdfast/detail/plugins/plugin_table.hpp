@@ -1,4 +1,4 @@
-// Which version of which plugin is loaded. No user code runs under its mutex: a version is moved out to be destroyed.
+// Which revision of which plugin is loaded. No user code runs under its mutex: a revision is moved out to be destroyed.
 #pragma once
 
 #include <cstdint>
@@ -35,16 +35,16 @@ struct plugin_path {
 };
 
 // One run of a plugin's registration. Its destructor runs the plugin's code.
-struct plugin_version {
-  plugin_version(const std::shared_ptr<library>& its_code, std::uint64_t its_ticket)
+struct plugin_revision {
+  plugin_revision(const std::shared_ptr<library>& its_code, std::uint64_t its_ticket)
       : first_path(its_code->path()), ticket(its_ticket), use(std::make_unique<library_use>(its_code)) {}
-  plugin_version(const plugin_version&) = delete;
-  plugin_version& operator=(const plugin_version&) = delete;
-  ~plugin_version() { code().advance_to(library::stage::retired); }
+  plugin_revision(const plugin_revision&) = delete;
+  plugin_revision& operator=(const plugin_revision&) = delete;
+  ~plugin_revision() { code().advance_to(library::stage::retired); }
 
   [[nodiscard]] library& code() const noexcept { return use->get(); }
 
-  std::filesystem::path first_path;  // Handed on from version to version, under the table's mutex.
+  std::filesystem::path first_path;  // Handed on from revision to revision, under the table's mutex.
   std::uint64_t ticket;              // Drawn before the file was read: a higher one saw a file at least as new.
   std::shared_ptr<library_use> use;
   std::vector<offered_entry> entries;
@@ -52,40 +52,40 @@ struct plugin_version {
 
 class plugin_table {
  public:
-  using version_ptr = std::shared_ptr<plugin_version>;
-  // A list, because moving a version between a call's own and the table's neither fails nor destroys it.
-  using versions = std::list<version_ptr>;
+  using revision_ptr = std::shared_ptr<plugin_revision>;
+  // A list, because moving a revision between a call's own and the table's neither fails nor destroys it.
+  using revisions = std::list<revision_ptr>;
 
-  [[nodiscard]] version_ptr find(const plugin_path& path) const {
+  [[nodiscard]] revision_ptr find(const plugin_path& path) const {
     const std::lock_guard lock{mutex_};
-    for (const version_ptr& each : loaded_) {
+    for (const revision_ptr& each : loaded_) {
       if (each->code().file() == path.file) return each;
     }
-    for (const version_ptr& each : loaded_) {
+    for (const revision_ptr& each : loaded_) {
       if (each->first_path == path.spelled || each->code().path() == path.spelled) return each;
     }
     // Hard links, mounts and letter case. Inode numbers are not kept: a deleted file's number is soon reused.
-    for (const version_ptr& each : loaded_) {
+    for (const revision_ptr& each : loaded_) {
       if (os::file::same(each->code().file(), path.file)) return each;
     }
     return nullptr;
   }
 
-  // Puts the version in `held`, if any, in the place of `old`, if any, and leaves `old` in `held`.
-  void exchange(const plugin_version* old, versions& held) noexcept {
+  // Puts the revision in `swapped`, if any, in the place of `old`, if any, and leaves `old` in `swapped`.
+  void exchange(const plugin_revision* old, revisions& swapped) noexcept {
     const std::lock_guard lock{mutex_};
     auto place = loaded_.begin();
     while (place != loaded_.end() && place->get() != old) ++place;
     const bool replaces = place != loaded_.end();
-    if (replaces && !held.empty()) held.front()->first_path.swap((*place)->first_path);
-    loaded_.splice(place, held);
-    if (replaces) held.splice(held.end(), loaded_, place);
+    if (replaces && !swapped.empty()) swapped.front()->first_path.swap((*place)->first_path);
+    loaded_.splice(place, swapped);
+    if (replaces) swapped.splice(swapped.end(), loaded_, place);
   }
 
   [[nodiscard]] std::vector<loaded_plugin> list() const {
     std::vector<loaded_plugin> plugins;
     const std::lock_guard lock{mutex_};
-    for (const version_ptr& each : loaded_) {
+    for (const revision_ptr& each : loaded_) {
       loaded_plugin& plugin = plugins.emplace_back();
       plugin.path = each->first_path;
       for (const offered_entry& entry : each->entries) plugin.entries.push_back(entry.id);
@@ -95,7 +95,7 @@ class plugin_table {
 
  private:
   mutable holdfast::mutex mutex_;
-  versions loaded_;
+  revisions loaded_;
 };
 
 }  // namespace holdfast::detail

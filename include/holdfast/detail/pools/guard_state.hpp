@@ -23,7 +23,8 @@ enum class ownership : std::uint16_t { none, held, held_as_pair };
 struct no_pair {};
 
 // A striped guard for one or two keys starts as a Pair, which takes fewer stores to make than a buffer does. It becomes
-// a buffer as soon as anything happens to it but its destruction. The guard constructs and destroys the members.
+// a buffer when it is moved, unlocked or extended, or when its thread makes another call on any striped pool. The guard
+// constructs and destroys the members.
 template <class Hold, std::size_t Capacity, class Pair>
 struct guard_state {
   using buffer_type = claim_buffer<Hold, Capacity>;

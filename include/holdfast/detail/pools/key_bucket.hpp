@@ -1,14 +1,15 @@
 // One bucket of a keyed pool: who holds its keys and who waits for them. All of it lives in guards and on waiters'
 // stacks, so nothing is kept for an idle key. Nothing here compares keys; it goes by hash.
 //
-// A bucket is a thin lock. While it has at most one node and no waiter, one word is its whole state, and a key is taken
-// or released by one compare-and-swap. Anything else locks the bucket's mutex and inflates it.
+// A bucket is a thin lock. While it has at most one holder and nothing else, one word is its whole state, and a key is
+// taken or released by one compare-and-swap. Anything else locks the bucket's mutex and inflates it.
 //
-//   word_   empty              No node and no waiter.
-//           a node's address   That node, and no waiter. No other thread may read the node without inflating.
-//           inflated           `nodes` and `queues` have the state. Only the holder of the mutex changes this value.
+//   word_   empty              Nothing is held, reserved or awaited.
+//           a node's address   That holder alone. No other thread may read the node without inflating.
+//           inflated           The trees have the state. Only a thread that has the mutex changes this value.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
 #include <holdfast/detail/platform/sync.hpp>
@@ -21,6 +22,8 @@ HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::detail {
 
 class alignas(cache_line) key_bucket {
+  using node_tree = digital_tree<key_node, bucket_bits>;
+
  public:
   // The acquire pairs with the last holder's release, and the release shows the node to a thread that inflates.
   HOLDFAST_DETAIL_FAST_PATH bool try_hold_alone(key_node& node) noexcept {
@@ -50,16 +53,16 @@ class alignas(cache_line) key_bucket {
     if (is_inflated_) return;
     is_inflated_ = true;
     auto* const only = reinterpret_cast<key_node*>(word_.exchange(inflated, std::memory_order_acquire));
-    if (only != nullptr) nodes.insert(*only);
+    if (only != nullptr) holders.insert(*only);
   }
 
   // The system call comes last, so that the thread which it wakes does not find the bucket locked.
   void unlock() noexcept {
     const wait_word* const sleeper = std::exchange(to_wake_, nullptr);
-    if (queues.empty() && !nodes.has_several()) {
+    if (queues.empty() && reservations.empty() && !holders.has_several()) {
       is_inflated_ = false;
-      word_.store(address_of(nodes.root()), std::memory_order_release);
-      nodes.clear();
+      word_.store(address_of(holders.root()), std::memory_order_release);
+      holders.clear();
     }
     mutex_.unlock();
     if (sleeper != nullptr) sync::wake_one(sleeper);
@@ -68,24 +71,30 @@ class alignas(cache_line) key_bucket {
   // Everything below needs the lock.
 
   void set_status(key_node& node, node_status status) noexcept {
-    if (node.status == node_status::absent) nodes.insert(node);
-    if (status == node_status::absent) nodes.erase(node);
+    node_tree* const from = tree_for(node.status);
+    node_tree* const to = tree_for(status);
+    if (from != to && from != nullptr) from->erase(node);
+    if (from != to && to != nullptr) to->insert(node);
     node.status = status;
-    if (status == node_status::absent || status == node_status::reserved) wake_first_waiters(node.hash);
+    if (from != nullptr && to != &holders) wake_first_waiters(node.hash);
   }
 
   // Waiters may have taken a moving node for their own key, so they try again.
   void replace(key_node& node, key_node& successor) noexcept {
     successor.status = node_status::held;
-    nodes.replace(node, successor);
+    holders.replace(node, successor);
     if (node.status == node_status::moving) wake_first_waiters(node.hash);
   }
 
-  // A waiter that got the key leaves the waking to its own release, unless the next one can share the key with it.
+  // A waiter that got the key leaves the waking to its own release, unless the next one can share the key with it. One
+  // that is no longer first passes its wake on too, since it may have been woken before another went ahead of it.
   void dequeue(key_waiter& waiter) noexcept {
-    key_waiter* const next = queues.erase(waiter);
-    const bool has_key = waiter.wanted.status == node_status::held;
-    if (next != nullptr && !(has_key && waiter.wanted.excludes(next->wanted))) wake(*next);
+    key_waiter* const next = waiter.behind();
+    queues.erase(waiter);
+    if (next == nullptr) return;
+    // Otherwise each waiter would keep a free key reserved for another 20 ms.
+    next->call.gives_way_until = (std::min)(next->call.gives_way_until, waiter.call.gives_way_until);
+    if (waiter.wanted.status != node_status::held || !waiter.wanted.excludes(next->wanted)) wake(*next);
   }
 
   void wake(key_waiter& waiter) noexcept {
@@ -95,7 +104,8 @@ class alignas(cache_line) key_bucket {
     to_wake_ = sleeper;
   }
 
-  digital_tree<key_node, bucket_bits> nodes;
+  node_tree holders;
+  node_tree reservations;  // They are apart so that a release does not slow down with their number.
   key_queues queues;
 
  private:
@@ -103,8 +113,17 @@ class alignas(cache_line) key_bucket {
 
   static std::uintptr_t address_of(const key_node* node) noexcept { return reinterpret_cast<std::uintptr_t>(node); }
 
+  node_tree* tree_for(node_status status) noexcept {
+    return status == node_status::absent ? nullptr : status == node_status::reserved ? &reservations : &holders;
+  }
+
   HOLDFAST_DETAIL_SLOW_PATH void release_inflated(key_node& node) noexcept {
     lock();
+    // The key has been in use, so the time that it stood free for a reservation starts again.
+    queues.find_first(node.hash, [](key_waiter& first) {
+      first.call.gives_way_until = no_deadline();
+      return false;
+    });
     set_status(node, node_status::absent);
     unlock();
   }

@@ -40,7 +40,7 @@ class key_buckets {
       const auto is_found = [&](const key_node& node) {
         return node.thread == thread && node.status == node_status::held && matches(bucket, node);
       };
-      if (bucket.nodes.any_of(is_found)) return true;
+      if (bucket.holders.any_of(is_found)) return true;
     }
     return false;
   }
@@ -52,16 +52,18 @@ class key_buckets {
     return equal_(static_cast<const claim&>(a).key, static_cast<const claim&>(b).key);
   }
 
-  // Whether the thread of `wanted` holds its key, in either mode.
-  [[nodiscard]] bool thread_holds(const key_node& wanted) {
-    return of(wanted).nodes.find(wanted.hash, [&](const key_node& other) {
-      return other.thread == wanted.thread && other.status == node_status::held && same_key(other, wanted);
+  // Whether the thread of `wanted` holds its key, in `mode` or a stronger one.
+  [[nodiscard]] bool thread_holds(const key_node& wanted, lock_mode mode = lock_mode::shared) {
+    return of(wanted).holders.find(wanted.hash, [&](const key_node& other) {
+      return other.thread == wanted.thread && other.status == node_status::held && other.mode >= mode &&
+             same_key(other, wanted);
     }) != nullptr;
   }
 
-  // Whether one of `claims` is in the bucket with this key, in a mode that is at least as strong.
-  [[nodiscard]] bool has_twin(const claim_span<claim>& claims, const key_node& wanted) {
-    return of(wanted).nodes.find(wanted.hash, [&](const key_node& other) {
+  // Whether `tree` has one of `claims` with this key, in a mode that is at least as strong.
+  [[nodiscard]] bool has_twin(digital_tree<key_node, bucket_bits>& tree, const claim_span<claim>& claims,
+                              const key_node& wanted) const {
+    return tree.find(wanted.hash, [&](const key_node& other) {
       return contains(claims, other) && other.mode >= wanted.mode && same_key(other, wanted);
     }) != nullptr;
   }

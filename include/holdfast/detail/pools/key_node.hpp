@@ -16,13 +16,22 @@ constexpr int bucket_bits = sync::key_bucket_bits;
 
 // It lives on the stack of a call that could not have its keys at once.
 struct key_call {
+  [[nodiscard]] steady_time reservation_end() const noexcept {
+    return steady_time{std::chrono::nanoseconds{reserved_until.load(std::memory_order_relaxed)}};
+  }
+
   // When it began to wait. Until then it is younger than every other call.
   steady_time since = no_deadline();
   // When its reservations lapse, in nanoseconds of the steady clock. It is read under many buckets' locks.
   sync::atomic<std::int64_t> reserved_until{0};
+
+  // Other threads change the next two while the call is in a queue, under the lock of that queue's bucket.
+
   // Another thread waits for a key that this call's thread holds. Such a call no longer gives way out of fairness,
-  // which could close a cycle. Others set this while the call is in a queue, under the lock of that queue's bucket.
+  // which could close a cycle.
   bool is_awaited = false;
+  // When it stops giving way to reservations. It is set when a free key is first refused, and unset once it is in use.
+  steady_time gives_way_until = no_deadline();
 };
 
 enum class node_status : unsigned char {

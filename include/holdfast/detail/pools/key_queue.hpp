@@ -30,6 +30,8 @@ class key_waiter {
 
   [[nodiscard]] bool is_queued() const noexcept { return next_ != nullptr; }
 
+  [[nodiscard]] key_waiter* behind() const noexcept { return next_->is_first_ ? nullptr : next_; }
+
   // For the first waiter: whether a younger call must leave the key to it.
   [[nodiscard]] bool is_preferred() const noexcept {
     if (gives_way_) return false;
@@ -127,19 +129,12 @@ class key_queues {
     if (goes_first) pass_front(*first, waiter);
   }
 
-  // Gives the waiter that this makes the first, or null.
-  key_waiter* erase(key_waiter& waiter) noexcept {
+  void erase(key_waiter& waiter) noexcept {
     key_waiter* const next = waiter.next_;
     waiter.previous_->next_ = next;
     next->previous_ = waiter.previous_;
     waiter.next_ = nullptr;
-    if (!waiter.is_first_) return nullptr;
-    if (next == &waiter) {
-      firsts_.erase(waiter);
-      return nullptr;
-    }
-    pass_front(waiter, *next);
-    return next;
+    if (waiter.is_first_) next == &waiter ? firsts_.erase(waiter) : pass_front(waiter, *next);
   }
 
  private:

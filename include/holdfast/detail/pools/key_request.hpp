@@ -4,17 +4,19 @@
 // one, and starts again. So it holds none of its own keys while it sleeps, and only the keys of a thread's earlier
 // calls can be part of a deadlock. The wait_graph reports those.
 //
-// A call may be refused a key that no holder keeps from it, for two reasons. Neither is an edge of the wait graph, so
-// neither may be what keeps threads waiting for ever.
+// For fairness, a call may also be refused a key that no holder blocks. There are two such cases. The wait graph does
+// not see these waits, so each must end by other means.
 //
-// The key's first waiter is starving (key_queue.hpp). If the key is free, that waiter has been woken, and its
-// preference lapses. Otherwise readers hold the key, the waiter is a writer, and the refused call is a reader. It stops
-// giving way once some thread waits for its own. Either that thread's search of the graph tells it so, or, if the other
-// thread came first, it finds out by looking through the buckets after its first time-out.
+// 1. The key's first waiter is starving (key_queue.hpp). If the key is free, that waiter has been woken, and its
+//    preference lapses. Otherwise readers hold the key, the waiter is a writer, and the refused call is a reader. That
+//    reader stops giving way once another thread waits for a key that the reader's thread holds. The other thread's
+//    search for a cycle tells it so. If that thread was waiting already, the reader finds out by looking through the
+//    buckets after 8 ms.
 //
-// An older call has reserved the key. A call for several keys might never find them all free at once, so after 1 ms it
-// reserves them all. A reservation lapses after 20 ms, and no call gives way to reservations for longer than that.
-// `try_lock` ignores them, and so does a thread that holds keys, since the reserving call may be waiting for those.
+// 2. An older call has reserved the key. A call for several keys might never find them all free at once, so after 1 ms
+//    it reserves them all. A reservation lapses after 20 ms, and no queue gives way to reservations for longer than
+//    that. `try_lock` ignores them, and so does a thread that holds keys, since the reserving call may be waiting for
+//    those.
 #pragma once
 
 #include <algorithm>
@@ -86,12 +88,8 @@ class key_request {
   void give_back() noexcept {
     for (claim& each : claims_) {
       if (each.status != node_status::held) continue;
-      if (!is_reserving_) {
-        buckets_.of(each).release(each);
-        continue;
-      }
       const std::lock_guard guard{buckets_.of(each)};
-      reserve(each);
+      is_reserving_ ? reserve(each) : buckets_.of(each).set_status(each, node_status::absent);
     }
   }
 
@@ -99,14 +97,12 @@ class key_request {
   bool take(claim& wanted) {
     key_bucket& bucket = buckets_.of(wanted);
     bool thread_has_key = false;
-    steady_time reserved_until{};
-    const key_node* const decisive = bucket.nodes.find(wanted.hash, [&](const key_node& other) {
-      if (other.status == node_status::reserved) {
-        reserved_until = (std::max)(reserved_until, reservation_end(other, wanted));
-        return false;
-      }
+    const key_node* const decisive = bucket.holders.find(wanted.hash, [&](const key_node& other) {
       if (other.thread != wanted.thread) {
-        return other.excludes(wanted) && (other.status == node_status::moving || buckets_.same_key(other, wanted));
+        if (!other.excludes(wanted)) return false;
+        // A key that is being moved cannot be compared. It must be another key if this thread holds the wanted one.
+        return other.status == node_status::moving ? !buckets_.thread_holds(wanted, wanted.mode)
+                                                   : buckets_.same_key(other, wanted);
       }
       if (other.status == node_status::moving || !buckets_.same_key(other, wanted)) return false;
       thread_has_key = true;
@@ -117,9 +113,13 @@ class key_request {
     retry_at_ = no_deadline();
     if (decisive != nullptr) {
       refusal_ = refusal::held_by_another;
-      gives_way_until_ = no_deadline();
+      call_.gives_way_until = no_deadline();
+    } else if (thread_has_key || call_.is_awaited) {
+      refusal_ = refusal::none;
     } else {
-      refusal_ = thread_has_key || call_.is_awaited ? refusal::none : fairness_refusal(wanted, reserved_until);
+      refusal_ = is_kept_for_a_waiter(wanted) ? refusal::kept_for_a_waiter
+                 : is_reserved(wanted)        ? refusal::reserved
+                                              : refusal::none;
     }
     if (refusal_ == refusal::none) {
       bucket.set_status(wanted, node_status::held);
@@ -129,28 +129,29 @@ class key_request {
     return refusal_ == refusal::none;
   }
 
-  // Until when the reservation `other` keeps `wanted` out. The threads' ids decide between calls of the same age.
-  [[nodiscard]] steady_time reservation_end(const key_node& other, const claim& wanted) const {
-    const bool is_older = std::pair{other.reserver->since, other.thread} < std::pair{call_.since, wanted.thread};
-    if (!heeds_reservations_ || !is_older || !other.excludes(wanted) || !buckets_.same_key(other, wanted)) return {};
-    return steady_time{std::chrono::nanoseconds{other.reserver->reserved_until.load(std::memory_order_relaxed)}};
-  }
-
-  refusal fairness_refusal(const claim& wanted, steady_time reserved_until) {
+  bool is_kept_for_a_waiter(const claim& wanted) {
     const key_waiter* const preferred =
         buckets_.of(wanted).queues.find_first(wanted.hash, [&](const key_waiter& first) {
           return first.wanted.excludes(wanted) && first.call.since <= call_.since && first.is_preferred() &&
                  buckets_.same_key(first.wanted, wanted);
         });
-    if (preferred != nullptr) {
-      retry_at_ = preferred->preference_end();
-      return refusal::kept_for_a_waiter;
-    }
-    if (reserved_until == steady_time{}) return refusal::none;
+    if (preferred != nullptr) retry_at_ = preferred->preference_end();
+    return preferred != nullptr;
+  }
+
+  // The threads' ids decide between calls of the same age.
+  bool is_reserved(const claim& wanted) {
+    key_bucket& bucket = buckets_.of(wanted);
+    if (!heeds_reservations_ || bucket.reservations.empty()) return false;
     const steady_time time = sync::now();
-    gives_way_until_ = (std::min)(gives_way_until_, time + preference_lifetime());
-    retry_at_ = (std::min)(reserved_until, gives_way_until_);
-    return time < retry_at_ ? refusal::reserved : refusal::none;
+    const key_node* const older = bucket.reservations.find(wanted.hash, [&](const key_node& other) {
+      return std::pair{other.reserver->since, other.thread} < std::pair{call_.since, wanted.thread} &&
+             other.excludes(wanted) && time < other.reserver->reservation_end() && buckets_.same_key(other, wanted);
+    });
+    if (older == nullptr) return false;
+    call_.gives_way_until = (std::min)(call_.gives_way_until, time + preference_lifetime());
+    retry_at_ = (std::min)(older->reserver->reservation_end(), call_.gives_way_until);
+    return time < retry_at_;
   }
 
   // Says whether the last refusal has turned out not to bind this call. It looks through all the buckets, so it does so
@@ -169,7 +170,7 @@ class key_request {
     if (std::exchange(is_reserving_, true)) return;
     for (claim& each : claims_) {
       const std::lock_guard guard{buckets_.of(each)};
-      if (!buckets_.has_twin(claims_, each)) reserve(each);
+      if (!buckets_.has_twin(buckets_.of(each).reservations, claims_, each)) reserve(each);
     }
   }
 
@@ -179,7 +180,7 @@ class key_request {
   }
 
   void cancel_reservations() noexcept {
-    if (!is_reserving_) return;
+    if (!std::exchange(is_reserving_, false)) return;
     for (claim& each : claims_) {
       if (each.status != node_status::reserved) continue;
       const std::lock_guard guard{buckets_.of(each)};
@@ -221,7 +222,10 @@ class key_request {
       guard.unlock();
       if (!is_in_graph) join(graph, vertex);
       is_in_graph = true;
-      if (!finds_itself_exempt()) waiter.sleep(limit, (std::min)(retry_at_, look_at), spin_first);
+      const steady_time lapse = is_reserving_ ? call_.reservation_end() : no_deadline();
+      if (!finds_itself_exempt()) waiter.sleep(limit, (std::min)({retry_at_, look_at, lapse}), spin_first);
+      // Lapsed reservations bind nobody, but left in place they would slow down every call for these keys.
+      if (is_reserving_ && sync::now() >= lapse) cancel_reservations();
       const bool must_look = look_at != no_deadline() && sync::now() >= look_at;
       if (must_look) look_at = no_deadline();
       const bool is_awaited = must_look && thread_is_awaited();
@@ -257,7 +261,7 @@ class key_request {
       const key_node& wanted = reached.wanted;
       const std::lock_guard guard{buckets_.of(wanted)};
       if (&reached != &vertex.waiter) promote(reached);
-      buckets_.of(wanted).nodes.find(wanted.hash, [&](const key_node& other) {
+      buckets_.of(wanted).holders.find(wanted.hash, [&](const key_node& other) {
         if (other.status == node_status::held && other.excludes(wanted) && buckets_.same_key(other, wanted))
           visit(other.thread);
         return false;
@@ -275,7 +279,6 @@ class key_request {
   key_call call_;
   refusal refusal_ = refusal::none;
   steady_time retry_at_ = no_deadline();
-  steady_time gives_way_until_ = no_deadline();
   bool others_sleep_ = false;
   bool heeds_reservations_ = true;
   bool knows_if_exempt_ = false;

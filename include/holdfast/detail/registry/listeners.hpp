@@ -42,7 +42,7 @@ class listener : public counted<listener> {
   }
 
   // Waits for a running call, unless this thread is in it.
-  void end() const noexcept {
+  void unsubscribe() const noexcept {
     ended_.store(true, std::memory_order_relaxed);
     if (running_.is_held_by_this_thread()) {
       ended_by_caller_ = true;
@@ -61,9 +61,10 @@ class listener : public counted<listener> {
   }
 
  private:
-  mutable recursive_lock<> running_;  // Held across a call. Only end() ever waits for it, which is end()'s promise.
+  mutable recursive_lock<>
+      running_;  // Held across a call. Only unsubscribe() ever waits for it, which is unsubscribe()'s promise.
   mutable std::unique_ptr<listener_function> function_;
-  mutable bool ended_by_caller_ = false;  // Then call() destroys the function; otherwise end() does.
+  mutable bool ended_by_caller_ = false;  // Then call() destroys the function; otherwise unsubscribe() does.
   mutable sync::atomic<bool> ended_{false};
   mutable raw_mutex exception_mutex_;
   mutable std::exception_ptr exception_;
