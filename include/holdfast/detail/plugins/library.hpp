@@ -1,4 +1,4 @@
-// One opened version of a plugin's library, and the token that keeps it open.
+// One opened revision of a plugin's library, and the token that keeps it open.
 #pragma once
 
 #include <cstdint>
@@ -98,7 +98,7 @@ class library {
   sync::atomic<stage> stage_{stage::current};
 };
 
-// Shared by a loaded plugin and each of its values. Ending it only sets a flag, so any code may do that, even the
+// Shared by a loaded plugin and each of its values. Destroying it only sets a flag, so any code may do that, even the
 // plugin's own.
 class library_use {
  public:
