@@ -59,6 +59,13 @@ struct key_node {
   node_status status = node_status::absent;
 };
 
+// Whether the call `a`, to which `node_a` belongs, is older than `b`. The threads' ids decide between calls of the same
+// age. Queues, preferences and reservations must all agree on this, or two calls could each give way to the other.
+[[nodiscard]] inline bool is_older(const key_call& a, const key_node& node_a, const key_call& b,
+                                   const key_node& node_b) noexcept {
+  return a.since != b.since ? a.since < b.since : node_a.thread < node_b.thread;
+}
+
 // A node with the guard's copy of its key. A copy or a move of it is absent, until key_bucket::replace puts it in.
 template <class Key>
 struct key_claim : key_node {

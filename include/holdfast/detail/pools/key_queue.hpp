@@ -89,7 +89,7 @@ class key_waiter {
     return wanted.mode == lock_mode::shared && call.is_awaited ? 1 : upgrades ? 2 : 3;
   }
   [[nodiscard]] bool comes_before(const key_waiter& other) const noexcept {
-    return rank() != other.rank() ? rank() < other.rank() : call.since < other.call.since;
+    return rank() != other.rank() ? rank() < other.rank() : is_older(call, wanted, other.call, other.wanted);
   }
 
   // A queue is a ring, so the first waiter's `previous_` is the last.

@@ -132,21 +132,20 @@ class key_request {
   bool is_kept_for_a_waiter(const claim& wanted) {
     const key_waiter* const preferred =
         buckets_.of(wanted).queues.find_first(wanted.hash, [&](const key_waiter& first) {
-          return first.wanted.excludes(wanted) && first.call.since <= call_.since && first.is_preferred() &&
-                 buckets_.same_key(first.wanted, wanted);
+          return first.wanted.excludes(wanted) && is_older(first.call, first.wanted, call_, wanted) &&
+                 first.is_preferred() && buckets_.same_key(first.wanted, wanted);
         });
     if (preferred != nullptr) retry_at_ = preferred->preference_end();
     return preferred != nullptr;
   }
 
-  // The threads' ids decide between calls of the same age.
   bool is_reserved(const claim& wanted) {
     key_bucket& bucket = buckets_.of(wanted);
     if (!heeds_reservations_ || bucket.reservations.empty()) return false;
     const steady_time time = sync::now();
     const key_node* const older = bucket.reservations.find(wanted.hash, [&](const key_node& other) {
-      return std::pair{other.reserver->since, other.thread} < std::pair{call_.since, wanted.thread} &&
-             other.excludes(wanted) && time < other.reserver->reservation_end() && buckets_.same_key(other, wanted);
+      return is_older(*other.reserver, other, call_, wanted) && other.excludes(wanted) &&
+             time < other.reserver->reservation_end() && buckets_.same_key(other, wanted);
     });
     if (older == nullptr) return false;
     call_.gives_way_until = (std::min)(call_.gives_way_until, time + preference_lifetime());
