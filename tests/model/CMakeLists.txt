@@ -4,7 +4,7 @@ if(NOT HOLDFAST_RELACY_INCLUDE)
 endif()
 
 # Relacy replaces operator new, so the models are programs of their own.
-add_library(model_runner OBJECT runner.cpp)
+add_library(model_runner OBJECT atomic.cpp runner.cpp world.cpp)
 target_link_libraries(model_runner PUBLIC holdfast_development)
 target_include_directories(model_runner SYSTEM PUBLIC ${HOLDFAST_RELACY_INCLUDE})
 target_include_directories(model_runner PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -17,3 +17,4 @@ foreach(name mutex pools cell registry)
   add_test(NAME model.${name} COMMAND model_${name})
   set_tests_properties(model.${name} PROPERTIES TIMEOUT 900)
 endforeach()
+target_sources(model_pools PRIVATE keyed_model.cpp striped_model.cpp)

@@ -1,10 +1,10 @@
-// Include this first: it puts the shipped headers on the model's seam. A scenario has `threads` and `run(thread)`,
+// Include this first: it makes the shipped headers use the model's `sync`. A scenario has `threads` and `run(thread)`,
 // and may have `set_up(world)` and `check()`.
 #pragma once
 
 #include "world.hpp"
 
-#define HOLDFAST_DETAIL_SYNC_HEADER <model/sync.hpp>
+#define HOLDFAST_DETAIL_SYNC_HEADER <sync.hpp>
 
 namespace model {
 
@@ -28,6 +28,15 @@ template <class Condition>
 void wait_until(Condition condition) {
   const auto ask = [](void* erased) -> bool { return (*static_cast<Condition*>(erased))(); };
   while (!condition()) world::current->await(ask, &condition);
+}
+
+// Returns when no other thread can run and all lower turns have been taken. It orders nothing either.
+inline void take_turn(int turn) { world::current->await_turn(turn); }
+
+// The length for a timed call. From here on this thread's time-outs may end at any time.
+inline std::chrono::milliseconds time_limit() {
+  world::self().has_deadline = true;
+  return 5ms;
 }
 
 // Every schedule with at most `preemptions` forced switches (or all, or none), and `random_runs` random ones,

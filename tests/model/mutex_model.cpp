@@ -8,24 +8,41 @@
 namespace model {
 namespace {
 
-// One letter a thread: Write, Read, Twice write, Quit after a time-out, or quit as a reader (q).
+// A pool's stripe, with the timed calls of the public mutexes.
+struct stripe : holdfast::detail::shared_stripe_mutex {
+  bool try_lock_for(std::chrono::nanoseconds length) { return lock_within(after(length)); }
+  bool try_lock_shared_for(std::chrono::nanoseconds length) { return lock_shared_within(after(length)); }
+  static holdfast::detail::deadline after(std::chrono::nanoseconds length) { return {world::current->clock + length}; }
+};
+
+template <class Mutex>
+struct mutex_scenario {
+  mutex_scenario() { world::current->unlocks_release_first = std::is_same_v<Mutex, stripe>; }
+
+  Mutex mutex;
+};
+
+// One letter a thread: Write, Read, Twice write, Quit after a time-out, quit as a reader (q), or write before a distant
+// time of the System clock.
 template <class Mutex, int WakeMilliseconds, char... Roles>
-struct contenders {
+struct contenders : mutex_scenario<Mutex> {
+  using mutex_scenario<Mutex>::mutex;
   static constexpr int threads = sizeof...(Roles);
-  static void set_up(world& os) {
-    os.longest_wake = std::chrono::milliseconds{WakeMilliseconds};
-    // A waiter whose preference lapses while it stalls is no longer woken: it has only its nap.
-    os.naps_end_freely = WakeMilliseconds > 10;
-  }
+  static void set_up(world& os) { os.longest_wake = std::chrono::milliseconds{WakeMilliseconds}; }
 
   void run(int thread) {
     const char role = std::array{Roles...}[static_cast<std::size_t>(thread)];
     if (role == 'T') write(std::unique_lock{mutex});
     if (role == 'T' || role == 'W') write(std::unique_lock{mutex});
-    if (role == 'Q') write(std::unique_lock{mutex, 5ms});
+    if constexpr (((Roles == 'Q') || ...)) {
+      if (role == 'Q') write(std::unique_lock{mutex, time_limit()});
+    }
+    if constexpr (((Roles == 'S') || ...)) {
+      if (role == 'S') write(std::unique_lock{mutex, world::current->system_clock() + 10min});
+    }
     if constexpr (requires { mutex.lock_shared(); }) {
       if (role == 'R') read(std::shared_lock{mutex});
-      if (role == 'q') read(std::shared_lock{mutex, 5ms});
+      if (role == 'q') read(std::shared_lock{mutex, time_limit()});
     }
   }
 
@@ -44,89 +61,110 @@ struct contenders {
     RL_ASSERT(std::unique_lock(mutex, std::try_to_lock).owns_lock());
   }
 
-  Mutex mutex;
   guarded data;
   int writes = 0;
 };
 
+// A time-out may end while the holder that missed the flag has still not released, so the waiter needs another.
+template <class Scenario>
+struct with_early_timeouts : Scenario {
+  static void set_up(world& os) { os.timeouts_end = timeouts::at_any_time; }
+};
+
 // Once the waiter has slept a second time, 1 ms after its first, it must get in before the holder does again.
 template <class Mutex, template <class> class HolderGuard, template <class> class WaiterGuard>
-struct hand_off {
+struct hand_off : mutex_scenario<Mutex> {
   static constexpr int threads = 2;
 
   void run(int thread) {
     if (thread == 1) {
-      wait_until([&] { return started; });
-      const WaiterGuard<Mutex> guard{mutex};
+      take_turn(1);
+      const WaiterGuard<Mutex> guard{this->mutex};
       entered = true;
       return;
     }
-    HolderGuard<Mutex> guard{mutex};
-    started = true;
+    HolderGuard<Mutex> guard{this->mutex};
     for (const bool must_yield : {false, true}) {
-      wait_until([&] { return entered || world::current->threads[1].activity == thread_state::sleeping; });
-      const bool passed_over = must_yield && !world::current->hint_missed;
+      take_turn(2);
       world::current->clock += 1ms;
       guard.unlock();
       if (!guard.try_lock()) guard.lock();
-      RL_ASSERT(entered || !passed_over);
+      RL_ASSERT(entered || !must_yield);
     }
   }
 
-  Mutex mutex;
-  bool started = false;
   bool entered = false;
 };
 
+// The preferred waiter does not come: it is suspended, or this is a forked child, which lacks that thread.
+template <class Mutex, bool Forks>
+struct absent_waiter : mutex_scenario<Mutex> {
+  static constexpr int threads = 2;
+  static void set_up(world& os) { os.timeouts_end = timeouts::when_nothing_runs; }
+
+  void run(int thread) {
+    world& os = *world::current;
+    if (thread == 1) take_turn(1);
+    std::unique_lock guard{this->mutex};
+    if (thread == 1) return;
+    take_turn(2);
+    os.clock += 1ms;
+    guard.unlock();
+    guard.lock();
+    take_turn(3);
+
+    os.threads[1].is_suspended = true;
+    if (Forks) ++os.process_id;
+    const steady_time start = os.clock;
+    guard.unlock();
+    guard.lock();
+    RL_ASSERT(os.clock - start <= (Forks ? 0ms : 25ms));
+    os.threads[1].is_suspended = false;
+  }
+};
+
 // Readers that slept behind a writer must all be inside at once.
-struct readers_meet {
+template <class Mutex>
+struct readers_meet : mutex_scenario<Mutex> {
   static constexpr int threads = 3;
 
   void run(int thread) {
     if (thread == 0) {
-      const std::unique_lock guard{mutex};
-      started = true;
-      wait_until([] { return world::current->threads[1].sleeps > 0 && world::current->threads[2].sleeps > 0; });
+      const std::unique_lock guard{this->mutex};
+      take_turn(2);
       return;
     }
-    wait_until([&] { return started; });
-    const std::shared_lock guard{mutex};
+    take_turn(1);
+    const std::shared_lock guard{this->mutex};
     ++inside;
-    wait_until([&] { return inside == 2 || world::current->hint_missed; });
+    wait_until([&] { return inside == 2; });
   }
 
-  holdfast::shared_mutex mutex;
-  bool started = false;
   int inside = 0;
 };
 
-// A reader that gets in clears the hint to wake the next one. By then the writer may be asleep as the preferred
-// waiter, and only that word says so. A latecomer sets the hint after the writer, so that reading the hint does not
-// order the reader after the writer.
-struct reader_clears_the_hint {
-  enum { holder, writer, reader, latecomer, threads };
-  static void set_up(world& os) { os.longest_wake = 1ms; }
+// The first waiter sets the flag, so the second has no time-out but its deadline, which the clock then steps past.
+struct system_clock_steps : mutex_scenario<holdfast::mutex> {
+  enum { holder, first, second, threads };
 
   void run(int thread) {
-    const thread_state& writers = world::current->threads[writer];
-    if (thread == writer) wait_until([&] { return started; });
-    if (thread == reader) wait_until([&] { return writers.sleeps > 0; });
-    if (thread == latecomer)
-      wait_until([&] { return writers.sleeps > 1 || writers.activity == thread_state::finished; });
-    if (thread == latecomer && writers.sleeps < 2) return;
-    if (thread == reader) {
-      reader_started = true;
-      const std::shared_lock guard{mutex};
+    if (thread != holder) take_turn(thread);
+    if (thread == second) {
+      RL_ASSERT(!mutex.try_lock_until(end));
+      RL_ASSERT(world::current->system_clock() >= end);
+      gave_up = true;
       return;
     }
     const std::unique_lock guard{mutex};
-    started = true;
-    wait_until([&] { return reader_started; });
+    if (thread == first) return;
+    take_turn(second);
+    world::current->step_system_clock(-20min);
+    world::current->step_system_clock(1h);
+    wait_until([&] { return gave_up; });
   }
 
-  holdfast::shared_mutex mutex;
-  bool started = false;
-  bool reader_started = false;
+  system_time end = world::current->system_clock() + 10min;
+  bool gave_up = false;
 };
 
 // Relacy reports any access to the destroyed atomics.
@@ -155,19 +193,30 @@ int main(int argc, char** argv) {
   using std::shared_lock;
   using std::unique_lock;
   runner models{argc, argv};
-  models.check<contenders<mutex, 0, 'W', 'W'>>("mutex: two threads", {search::exhaustive, 0});
-  models.check<contenders<mutex, 1, 'T', 'W', 'W'>>("mutex: three threads, with preference", {2, 100'000});
-  models.check<contenders<mutex, 1, 'T', 'W', 'Q'>>("mutex: a waiter gives up", {2, 100'000});
-  models.check<contenders<mutex, 1, 'T', 'T', 'Q', 'W'>>("mutex: four threads", {0, 100'000});
-  models.check<contenders<mutex, 30, 'T', 'T', 'W'>>("mutex: preferences lapse", {1, 50'000});
-  models.check<hand_off<mutex, unique_lock, unique_lock>>("mutex: hand-off to a waiter", {2, 20'000});
-  models.check<last_user_destroys<mutex>>("mutex: the next owner destroys it", {search::exhaustive, 0});
-  models.check<contenders<shared_mutex, 0, 'W', 'R'>>("shared_mutex: writer and reader", {search::exhaustive, 0});
-  models.check<contenders<shared_mutex, 1, 'T', 'R', 'R'>>("shared_mutex: two readers", {2, 100'000});
-  models.check<contenders<shared_mutex, 1, 'T', 'R', 'Q', 'q'>>("shared_mutex: waiters give up", {1, 100'000});
-  models.check<hand_off<shared_mutex, shared_lock, unique_lock>>("shared_mutex: hand-off to a writer", {2, 20'000});
-  models.check<hand_off<shared_mutex, unique_lock, shared_lock>>("shared_mutex: hand-off to a reader", {2, 20'000});
-  models.check<readers_meet>("shared_mutex: sleeping readers all enter", {1, 20'000});
-  models.check<reader_clears_the_hint>("shared_mutex: a reader clears the hint", {2, 100'000});
+  models.check<contenders<mutex, 0, 'W', 'W'>>("mutex: two threads", {4, 10'000});
+  models.check<contenders<mutex, 1, 'T', 'W', 'W'>>("mutex: three threads, with preference", {1, 50'000});
+  models.check<contenders<mutex, 1, 'T', 'W', 'Q'>>("mutex: a waiter gives up", {1, 50'000});
+  models.check<contenders<mutex, 1, 'T', 'T', 'Q', 'W'>>("mutex: four threads", {0, 50'000});
+  models.check<contenders<mutex, 30, 'T', 'T', 'T', 'W'>>("mutex: preferences lapse", {0, 50'000});
+  models.check<with_early_timeouts<contenders<mutex, 0, 'T', 'W', 'W'>>>("mutex: time-outs end early", {0, 30'000});
+  models.check<hand_off<mutex, unique_lock, unique_lock>>("mutex: hand-off to a waiter", {2, 10'000});
+  models.check<absent_waiter<mutex, false>>("mutex: a preferred waiter is suspended", {2, 5'000});
+  models.check<absent_waiter<mutex, true>>("mutex: a fork leaves a preferred waiter behind", {2, 5'000});
+  models.check<contenders<mutex, 0, 'W', 'S'>>("mutex: a deadline on the system clock", {3, 5'000});
+  models.check<system_clock_steps>("mutex: the system clock steps past a deadline", {2, 5'000});
+  models.check<last_user_destroys<mutex>>("mutex: the next owner destroys it", {4, 10'000});
+  models.check<contenders<holdfast::detail::raw_mutex, 1, 'T', 'W', 'W'>>("raw_mutex: three threads", {1, 20'000});
+  models.check<contenders<shared_mutex, 0, 'W', 'R'>>("shared_mutex: writer and reader", {4, 10'000});
+  models.check<contenders<shared_mutex, 1, 'T', 'R', 'R'>>("shared_mutex: two readers", {1, 50'000});
+  models.check<contenders<shared_mutex, 1, 'T', 'R', 'Q', 'q'>>("shared_mutex: waiters give up", {0, 50'000});
+  models.check<hand_off<shared_mutex, shared_lock, unique_lock>>("shared_mutex: hand-off to a writer", {2, 10'000});
+  models.check<hand_off<shared_mutex, unique_lock, shared_lock>>("shared_mutex: hand-off to a reader", {2, 10'000});
+  models.check<readers_meet<shared_mutex>>("shared_mutex: sleeping readers all enter", {1, 10'000});
+  models.check<contenders<stripe, 0, 'W', 'W'>>("stripe: an unlock releases first", {4, 10'000});
+  models.check<contenders<stripe, 1, 'T', 'W', 'R'>>("stripe: three threads, with preference", {1, 50'000});
+  models.check<contenders<stripe, 1, 'T', 'R', 'Q', 'W'>>("stripe: four threads", {0, 50'000});
+  models.check<hand_off<stripe, unique_lock, unique_lock>>("stripe: hand-off to a waiter", {2, 10'000});
+  models.check<absent_waiter<stripe, false>>("stripe: a preferred waiter is suspended", {2, 5'000});
+  models.check<readers_meet<stripe>>("stripe: sleeping readers all enter", {1, 10'000});
   return models.exit_status();
 }

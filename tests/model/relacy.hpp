@@ -5,14 +5,17 @@
 #include <atomic>
 #include <bit>
 #include <chrono>
+#include <climits>
 #include <cstdio>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <shared_mutex>
+#include <stop_token>
 #include <string>
 #include <system_error>
+#include <utility>
 #include <vector>
 // clang-format off
 #include <relacy/relacy.hpp>

@@ -12,27 +12,52 @@ constexpr int spin_rounds = 1;
 constexpr int key_bucket_bits = 1;
 constexpr std::size_t view_slots_per_thread = 2;
 constexpr std::size_t readers_per_block = 2;
+constexpr bool can_wait_on_system_clock = true;
 
-inline steady_time now() { return steady_time{world::current->clock}; }
-inline std::uintptr_t thread_id() { return static_cast<std::uintptr_t>(world::thread_index()) + 1; }
-inline std::uint32_t process_id() { return 1; }
+inline steady_time now() { return world::current->clock; }
+inline system_time system_now() { return world::current->system_clock(); }
+inline std::uint32_t short_thread_id() { return static_cast<std::uint32_t>(world::thread_index()) + 1; }
+inline std::uintptr_t thread_id() { return short_thread_id(); }
+inline std::uint32_t process_id() { return world::current->process_id; }
 inline void pause() {}
 inline void yield() { rl::yield(1, model::place{}); }
 inline void light_fence() { world::flush_delayed_store(); }
 
-inline void wait(const atomic<std::uint32_t>& word, std::uint32_t expected, std::chrono::nanoseconds timeout) {
-  world::before_step();
-  rl::ctx().sched();
-  // Relacy would otherwise let a waiter read an old value for ever.
-  rl::ctx().threadx_->last_yield_ = rl::ctx().threadx_->own_acq_rel_order_;
-  if (word.latest() == expected) world::current->sleep(&word, timeout);
+inline void wait(const atomic<std::uint32_t>& word, std::uint32_t expected, steady_time until) {
+  world::current->wait(word.word(), expected, until, system_time::max());
 }
 
-inline void wake_one(const atomic<std::uint32_t>* word) {
-  world::before_step();
-  rl::ctx().sched();
-  world::current->wake_one(word);
+inline void wait_on_system_clock(const atomic<std::uint32_t>& word, std::uint32_t expected, system_time until) {
+  world::current->wait(word.word(), expected, no_deadline(), until);
 }
+
+// The word may be gone, so only its address is used.
+inline const model::atomic_word* address_of(const atomic<std::uint32_t>* word) {
+  return reinterpret_cast<const model::atomic_word*>(word);
+}
+
+inline void wake_one(const atomic<std::uint32_t>* word) { world::current->wake_one(address_of(word)); }
+inline void wake_all(const atomic<std::uint32_t>* word) { world::current->wake_all(address_of(word)); }
+inline void wake_thread(const atomic<std::uint32_t>* word, std::uintptr_t thread) {
+  world::current->wake_thread(address_of(word), static_cast<int>(thread) - 1);
+}
+
+// Every token stands for the world's one stop source.
+inline bool stop_requested(const std::stop_token& /*token*/) { return world::current->stop_requested(); }
+
+template <class Callback>
+class stop_callback {
+ public:
+  stop_callback(const std::stop_token& /*token*/, const Callback& callback) : callback_(callback) {
+    world::current->add_stop_callback([](const void* erased) { (*static_cast<const Callback*>(erased))(); },
+                                      &callback_);
+  }
+  stop_callback(const stop_callback&) = delete;
+  ~stop_callback() { world::current->remove_stop_callback(); }
+
+ private:
+  Callback callback_;
+};
 
 inline bool register_process_barrier() { return world::current->barrier != model::barrier_kind::absent; }
 

@@ -1,37 +1,51 @@
-// The operating system of one run: clock, futex, process barrier and thread-local storage.
+// The operating system of one run: clocks, futex, stop source, process barrier and thread-local storage.
 //
-// A mutex's sleepers nap, so a lost wake-up would only be slow, and a model that let naps end would never see it.
-// Here a nap ends only when nothing else can run and a hint was set inside the one window that the design allows
-// (atomic.hpp). Any other lost wake-up is reported as a deadlock.
+// Some waiters sleep with a time-out as a safety net, so a lost wake-up might only be slow, and a model that let every
+// time-out end would never see it. Here such a time-out ends only when nothing else can run, and only for a lock whose
+// unlock missed a flag in a way that the design allows (atomic.hpp). Any other lost wake-up is reported as a deadlock.
+// A scenario that is about a time-out must say so.
 #pragma once
+
+#include <holdfast/detail/platform/clocks.hpp>
 
 #include "relacy.hpp"
 
 namespace model {
 
 using namespace std::chrono_literals;
+using holdfast::detail::no_deadline;
+using holdfast::detail::steady_time;
+using holdfast::detail::system_time;
 
 constexpr int most_threads = 4;
-constexpr std::chrono::nanoseconds nap_length = 10ms;
 
-struct atomic_base;
+class atomic_word;
 
 struct thread_state {
-  enum { running, sleeping, awaiting, finished } activity = running;
-  const void* sleeps_on = nullptr;
-  std::chrono::nanoseconds timeout{0};
-  std::chrono::nanoseconds wakes_at{0};
+  enum activity_kind { running, sleeping, awaiting, awaiting_turn, finished } activity = running;
+  bool has_deadline = false;  // Its time-outs are its caller's, and may end at any time.
+  bool is_suspended = false;  // It does not return from a sleep until this is cleared.
+  int sleeps = 0;
+
+  const atomic_word* sleeps_on = nullptr;
+  steady_time wakes_at = no_deadline();
+  system_time wakes_at_system_time = system_time::max();
   bool (*condition)(void*) = nullptr;
   void* condition_state = nullptr;
-  int sleeps = 0;
+  int turn = 0;
   rl::atomic<int> wake_order{0};  // A real wake orders the waker's earlier writes before the sleeper's reads.
 
-  const atomic_base* last_touched[2] = {};
+  const atomic_word* stale_lock = nullptr;  // Set if its last look at a lock word gave an old value.
   struct {
-    rl::atomic<std::uint64_t>* target = nullptr;
+    atomic_word* target = nullptr;
     std::uint64_t value = 0;
     place at;
   } delayed_store;
+
+  void (*stop_callback)(const void*) = nullptr;
+  const void* stop_callback_state = nullptr;
+  bool stop_callback_runs = false;
+
   std::shared_ptr<void> local;
   void (*exit_handler)(void*) = nullptr;
   void* exit_value = nullptr;
@@ -39,127 +53,77 @@ struct thread_state {
 
 enum class barrier_kind { works, absent, may_fail };
 
+// When a time-out on the steady clock may end, unless it is a caller's deadline. Each includes those before it.
+enum class timeouts { after_a_missed_flag, when_nothing_runs, at_any_time };
+
 struct world {
-  world() { current = this; }
+  world();
   world(const world&) = delete;
 
   static inline world* current = nullptr;
 
   // What a model may set.
   barrier_kind barrier = barrier_kind::works;
+  timeouts timeouts_end = timeouts::after_a_missed_flag;
+  bool unlocks_release_first = false;        // Then only a store buffer may hide a flag.
   std::chrono::nanoseconds longest_wake{0};  // A wake takes either no time or this long.
-  bool naps_end_freely = false;
+  steady_time clock{1s};
+  std::uint32_t process_id = 1;
 
-  std::chrono::nanoseconds clock = 1s;
   bool barrier_failed = false;
-  bool hint_missed = false;
   int thread_count = 0;
   thread_state threads[most_threads];
   std::shared_ptr<void> module_state;
+  atomic_word* newest_atomic = nullptr;
 
   static int thread_index() { return static_cast<int>(rl::ctx().threadx_->index_); }
   static thread_state& self() { return current->threads[thread_index()]; }
-  static bool coin() { return rl::rand(2) == 1; }
+  static bool coin();
 
-  static void flush_delayed_store() {
-    auto& store = self().delayed_store;
-    if (store.target == nullptr) return;
-    before_step();
-    std::exchange(store.target, nullptr)->store(store.value, rl::mo_release, store.at);
-  }
+  static void flush_delayed_store();
+  static void before_step();
+  // Lets another thread run.
+  static void step();
 
-  // A random scheduler switches at every step. Some faults need one thread to stand still for long.
-  static void before_step() {
-    current->resume_awaiting();
-    if (!rl::ctx().is_random_sched() || rl::rand(12) != 0) return;
-    if (rl::rand(4) == 0) current->end_sleeps(false);
-    for (unsigned steps = rl::rand(60); steps > 0; --steps) rl::ctx().sched();
-  }
+  [[nodiscard]] system_time system_clock() const { return system_time{clock.time_since_epoch() + system_offset_}; }
+  void step_system_clock(std::chrono::nanoseconds length);
 
-  void sleep(const void* word, std::chrono::nanoseconds timeout) {
-    thread_state& me = self();
-    ++me.sleeps;
-    me.sleeps_on = word;
-    me.timeout = timeout;
-    me.wakes_at = clock + timeout;
-    block(thread_state::sleeping);
-    if (longest_wake > 0ns && coin()) clock += longest_wake;
-    const rl::preemption_disabler one_step{rl::ctx()};
-    me.wake_order.exchange(0, rl::mo_acquire, place{});
-  }
+  void wait(const atomic_word& word, std::uint32_t expected, steady_time until, system_time system_until);
+  void wake_one(const atomic_word* word);
+  void wake_all(const atomic_word* word);
+  void wake_thread(const atomic_word* word, int index);
 
-  void await(bool (*condition)(void*), void* state) {
-    self().condition = condition;
-    self().condition_state = state;
-    block(thread_state::awaiting);
-  }
+  // Lets the time-outs of this lock's sleepers end, the next time that nothing can run.
+  void note_missed_flag(const atomic_word& lock);
 
-  // Any sleeper may be the one.
-  void wake_one(const void* word) {
-    if (any([](auto& thread) { return is_timed(thread); }) && coin()) end_sleeps(false);
-    int sleepers[most_threads];
-    unsigned count = 0;
-    for (int index = 0; index < thread_count; ++index) {
-      if (threads[index].sleeps_on == word) sleepers[count++] = index;
-    }
-    if (count > 0) wake(sleepers[count > 1 ? rl::rand(count) : 0]);
-  }
+  // There is one stop source, which every token stands for. A thread has at most one callback at a time.
+  void request_stop();
+  bool stop_requested();
+  void add_stop_callback(void (*callback)(const void*), const void* state);
+  void remove_stop_callback();
 
-  // Time passes only when nothing can run.
-  void before_blocking() {
-    const auto runs = [](auto& thread) { return thread.activity == thread_state::running; };
-    resume_awaiting();
-    if (!any(runs)) end_sleeps(false);
-    if (!any(runs) && (std::exchange(hint_missed, false) || naps_end_freely)) end_sleeps(true);
-  }
+  void await(bool (*condition)(void*), void* state);
+  void await_turn(int turn);
+  void before_blocking();
 
   // Runs the exit handler. Whatever the caller does next, it does as a thread late in its exit.
-  static void run_exit_handler() {
-    if (const auto handler = std::exchange(self().exit_handler, nullptr)) handler(self().exit_value);
-  }
+  static void run_exit_handler();
 
  private:
-  // Only a wait shorter than a nap is for a caller's deadline.
-  static bool is_timed(const thread_state& thread) {
-    return thread.activity == thread_state::sleeping && thread.timeout < nap_length;
-  }
+  [[nodiscard]] bool any_runs() const;
+  void block(thread_state::activity_kind activity);
+  void resume(int index);
+  void wake(int index);
+  void resume_awaiting();
+  void start_next_turn();
+  void end_deadlines();
+  void end_timeouts_after_missed_flags();
+  void end_earliest_timeout();
 
-  bool any(auto test) const { return std::any_of(threads, threads + thread_count, test); }
-
-  void block(decltype(thread_state::activity) activity) {
-    self().activity = activity;
-    before_blocking();
-    if (self().activity != thread_state::running) rl::ctx().park_current_thread(false, false, false, place{});
-  }
-
-  void resume(int index) {
-    threads[index].activity = thread_state::running;
-    threads[index].sleeps_on = nullptr;
-    if (index != thread_index()) rl::ctx().unpark_thread(index, false, place{});
-  }
-
-  void wake(int index) {
-    const rl::preemption_disabler one_step{rl::ctx()};
-    threads[index].wake_order.exchange(1, rl::mo_release, place{});
-    resume(index);
-  }
-
-  void resume_awaiting() {
-    for (int index = 0; index < thread_count; ++index) {
-      const thread_state& thread = threads[index];
-      if (thread.activity == thread_state::awaiting && thread.condition(thread.condition_state)) resume(index);
-    }
-  }
-
-  void end_sleeps(bool naps_too) {
-    for (int index = 0; index < thread_count; ++index) {
-      const thread_state& thread = threads[index];
-      const bool naps = thread.activity == thread_state::sleeping && thread.timeout == nap_length;
-      if (!is_timed(thread) && !(naps_too && naps)) continue;
-      clock = std::max(clock, thread.wakes_at);
-      resume(index);
-    }
-  }
+  std::chrono::nanoseconds system_offset_ = 1000h;
+  rl::atomic<int> is_stopped_{0};
+  const atomic_word* missed_[16] = {};  // The words that those sleepers are on.
+  int missed_count_ = 0;
 };
 
 }  // namespace model

@@ -1,0 +1,63 @@
+// clang-format off
+#include "pool_scenarios.hpp"
+// clang-format on
+
+#include <holdfast/striped_mutex.hpp>
+
+namespace model {
+namespace {
+
+struct striped {
+  using pool = holdfast::striped_shared_mutex<3>;
+
+  // Different numbers give different keys, on the stripe `number % 3`.
+  static int key(int number) {
+    for (int key = 0, skip = number / 3;; ++key) {
+      if (static_cast<int>(pool::stripe_of(key)) == number % 3 && skip-- == 0) return key;
+    }
+  }
+
+  // A waiter that is woken after 1 ms and finds the stripe taken again claims the preference.
+  static void pass_over_waiter(pool::guard& guard) {
+    world::current->clock += 1ms;
+    guard.unlock();
+    guard.lock();
+  }
+};
+
+struct two_keys_on_one_stripe : pool_scenario<striped, 2> {
+  void run(int thread) {
+    const auto guard = pool.lock(key(3 * thread), shared(key(3 - 3 * thread)));
+    data[0].write();
+  }
+};
+
+// Beside another guard, extend is a nested lock: it may add what the thread holds, and raises for anything else.
+struct extend_beside_another_guard : pool_scenario<striped, 2> {
+  void run(int thread) {
+    auto outer = pool.lock(key(1), key(0));
+    if (thread == 1) return data[1].write();
+    auto inner = pool.lock(key(0));
+    RL_ASSERT(inner.extend(key(1)));
+    bool raised = false;
+    try {
+      static_cast<void>(inner.extend(key(2)));
+    } catch (const holdfast::error& error) {
+      raised = error.code() == holdfast::errc::nested_lock;
+    }
+    RL_ASSERT(raised);
+    outer.unlock();
+    data[1].write();
+  }
+};
+
+}  // namespace
+
+void check_striped(runner& models) {
+  check_either_pool<striped>(models, "striped");
+  models.check<two_keys_on_one_stripe>("striped: two keys on one stripe", {3, 10'000});
+  models.check<with_slow_wakes<mixed_calls<striped>>>("striped: many keys, modes, nesting, a time-out", {1, 30'000});
+  models.check<extend_beside_another_guard>("striped: extend beside another guard", {2, 5'000});
+}
+
+}  // namespace model
