@@ -2,6 +2,7 @@
 """Plants faults in a copy of the headers, one at a time, and requires a check to fail for each.
 
     tests/mutation.py [text]    only the faults whose description contains the text, or whose check has that name
+    tests/mutation.py --quick   sees that every fault still applies, and plants one for each model program
 """
 import pathlib
 import re
@@ -11,65 +12,158 @@ import sys
 import tempfile
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
+DETAIL = "include/holdfast/detail"
 
-# A check is a CMake target, the folder it is built in, and its arguments.
-MUTEX = ("model_mutex", "model")
-POOLS = ("model_pools", "model")
-CELL = ("model_cell", "model")
-REGISTRY = ("model_registry", "model")
-CONTEXTS = ("test_contexts", "contexts")
-PLUGINS = ("test_plugins", "plugins")
+
+# A check is a CMake target, the folder it is built in, and the arguments of each of its runs. A model's check may name
+# the scenarios that catch a fault, by a part of their names.
+def model(target):
+    return lambda *scenarios: (target, "model", tuple((each,) for each in scenarios) or ((),))
+
+
+mutex, pools, cell, registry = map(model, ["model_mutex", "model_pools", "model_cell", "model_registry"])
+CONTEXTS = ("test_contexts", "contexts", ((),))
+PLUGINS = ("test_plugins", "plugins", ((),))
+
+QUEUE = "mutex/wait_queue.hpp"
+RAW = "mutex/raw_mutex.hpp"
+BUCKET = "pools/key_bucket.hpp"
+KEY_QUEUE = "pools/key_queue.hpp"
+REQUEST = "pools/key_request.hpp"
+KEY_TABLE = "pools/key_table.hpp"
+STRIPES = "pools/stripe_table.hpp"
+STOP = "pools/stop_limit.hpp"
 
 # Every memory order in these files is weakened by one step.
 ORDERED = {
-    "mutex/waiting_room.hpp": MUTEX,
-    "mutex/raw_mutex.hpp": MUTEX,
-    "cell/core.hpp": CELL,
-    "cell/hazard_slot.hpp": CELL,
-    "cell/reader_table.hpp": CELL,
-    "common/counted.hpp": REGISTRY,
-    "registry/layer.hpp": REGISTRY,
-    "registry/state.hpp": REGISTRY,
+    QUEUE: mutex("stripe: three threads", "mutex: a waiter gives up"),
+    RAW: mutex("writer and reader", "raw_mutex"),
+    BUCKET: pools("a bucket"),
+    "cell/core.hpp": cell(),
+    "cell/hazard_slot.hpp": cell(),
+    "cell/reader_table.hpp": cell(),
+    "common/counted.hpp": registry(),
+    "registry/layer.hpp": registry(),
+    "registry/state.hpp": registry(),
 }
+
+# The orders that are stronger than the algorithm needs, and so are not weakened: file, text, and how often it stands.
+STRONGER_THAN_NEEDED = [
+    # A waiter's write of the flags already orders its load of the count before the next waker's increment.
+    (QUEUE, "wakes_.load(std::memory_order_acquire)", 1),
+    (QUEUE, "wakes_.fetch_add(1, std::memory_order_release)", 2),
+    # These clear flags. An unlock that still sees them set only wakes for nothing, so acq_rel would do.
+    (QUEUE, "fetch_and(~sleepers, std::memory_order_seq_cst)", 1),
+    (QUEUE, "std::memory_order_seq_cst));\n    if ((seen & sleepers)", 1),
+]
 
 # Description, file under detail/, the text, its replacement, and the check that must fail.
 PLANTED = [
-    ("no light fence", "cell/hazard_slot.hpp", "sync::light_fence();", "", CELL),
-    ("no reader's fence", "cell/hazard_slot.hpp", "if (fenced) {", "if (fenced && false) {", CELL),
-    ("no writer's barrier before the scan", "cell/core.hpp", "synchronise_with_readers(old) && hand", "hand", CELL),
-    ("no writer's barrier before the rescan", "cell/core.hpp", "= synchronise_with_readers(old);", "= true;", CELL),
-    ("no rescan", "cell/core.hpp", "if (slot.has_handover(version) &&", "if (false &&", CELL),
-    ("no validating load", "cell/core.hpp", "current_.load(std::memory_order_seq_cst) == word.bits()", "true", CELL),
-    ("an ignored barrier failure", "cell/domain.hpp", "    turn_off();\n    return false;", "    return true;", CELL),
-    ("an ignored failure of the second barrier", "cell/core.hpp", "if (!handovers_seen) return false;", "", CELL),
-    ("no gift taken on leaving", "cell/hazard_slot.hpp", "!has_handover(version)", "true", CELL),
-    ("a slot that does not name its cell", "cell/hazard_slot.hpp", "acquire) == cell;", "acquire) && cell;", CELL),
-    ("no reference for a deep view", "cell/core.hpp", "word.version()->retain();", "", CELL),
-    ("no sorting of two keys", "pools/stripe_table.hpp", "at_a < at_b ? at_a : at_b", "at_a", POOLS),
-    ("no sorting of more keys", "pools/stripe_table.hpp", "request.sort();", "", POOLS),
-    ("no de-duplication of two keys", "pools/stripe_table.hpp", "if (at_a == at_b) {", "if (false) {", POOLS),
-    ("no de-duplication of more keys", "pools/stripe_table.hpp", "index_of(next->hash) == index;", "run.count == 0;", POOLS),
-    ("no wake-up", "mutex/waiting_room.hpp", "if (sleeper != nullptr) sync::wake_one(sleeper);", "", MUTEX),
-    ("no wake-up of the preferred waiter", "mutex/waiting_room.hpp", "sleeper = &preference_;", "", MUTEX),
-    ("no wake-up by a waiter that gives up", "mutex/waiting_room.hpp", ": ticket != 0) wake", ": false) wake", MUTEX),
-    ("no wake-up of the next reader", "mutex/waiting_room.hpp", "acquired ? admits_others", "acquired ? false", MUTEX),
-    ("no preference", "mutex/raw_mutex.hpp", "(!room_.has_preferred_waiter())", "(true)", MUTEX),
-    ("no preference against try_lock", "mutex/raw_mutex.hpp", "!room_.has_preferred_waiter() &&", "", MUTEX),
-    ("no wake-up of a key's waiter", "pools/key_bucket.hpp", "node.linked = false;\n    wake(node.hash);", "node.linked = false;", POOLS),
-    ("no wake-up after a guard moves", "pools/key_bucket.hpp", "link_to(node), node);\n    wake(node.hash);", "link_to(node), node);", POOLS),
-    ("no wake-up passed on by a key's waiter", "pools/key_table.hpp", "if (!wanted.linked) bucket", "if (false) bucket", POOLS),
-    ("standing back for ever", "pools/key_table.hpp", "!graph_.awaits(wanted.thread, blockers())", "true", POOLS),
-    ("no preference for a key's waiter", "pools/key_table.hpp", "if (stand_back &&", "if (false &&", POOLS),
-    ("no keys given back before waiting", "pools/key_table.hpp", "undo{[&] { release(request); }}", "undo{[] {}}", POOLS),
-    ("no cycle report", "pools/wait_graph.hpp", "if (closes_cycle)", "if (false)", POOLS),
-    ("an overlay's writer keeps a stale parent", "registry/draft.hpp", "!state.has_newer_ancestor_than(layers_)", "true", REGISTRY),
-    ("two threads deliver at once", "registry/listeners.hpp", "if (delivering_ && !started)", "if (false && started)", REGISTRY),
-    ("no wait for a running listener", "registry/listeners.hpp", "const std::lock_guard running{running_};\n    function =", "function =", REGISTRY),
-    ("a listener ended from inside is kept", "registry/listeners.hpp", "if (ended_by_caller_)", "if (false)", REGISTRY),
+    ("no light fence", "cell/hazard_slot.hpp", "sync::light_fence();", "", cell()),
+    ("no reader's fence", "cell/hazard_slot.hpp", "if (fenced) {", "if (fenced && false) {", cell()),
+    ("no writer's barrier before the scan", "cell/core.hpp", "synchronise_with_readers(old) && hand", "hand", cell()),
+    ("no writer's barrier before the rescan", "cell/core.hpp", "= synchronise_with_readers(old);", "= true;", cell()),
+    ("no rescan", "cell/core.hpp", "if (slot.has_handover(version) &&", "if (false &&", cell()),
+    ("no validating load", "cell/core.hpp", "current_.load(std::memory_order_seq_cst) == word.bits()", "true", cell("two reads, two writes")),
+    ("an ignored barrier failure", "cell/domain.hpp", "    turn_off();\n    return false;", "    return true;", cell()),
+    ("an ignored failure of the second barrier", "cell/core.hpp", "if (!handovers_seen) return false;", "", cell()),
+    ("no handed-over reference taken on leaving", "cell/hazard_slot.hpp", "!has_handover(version)", "true", cell()),
+    ("a slot that does not name its cell", "cell/hazard_slot.hpp", "acquire) == cell;", "acquire) && cell;", cell()),
+    ("no reference for a deep view", "cell/core.hpp", "word.version()->retain();", "", cell()),
+
+    ("no wake-up", QUEUE, "sync::wake_one(wakes);", "{}", mutex("two threads")),
+    ("no wake-up of the preferred waiter", QUEUE, "sync::wake_all(flags);", "{}", mutex("hand-off")),
+    ("no wake-up of a second preferred waiter", QUEUE, "sync::wake_all(&flags_);", "{}", mutex("preferences lapse")),
+    ("no wake-up passed on", QUEUE, "sync::wake_one(&wakes_);", "", mutex("readers all enter")),
+    ("no wake-up by a waiter that gives up", QUEUE, "if (acquired && !admits_others)", "if (!admits_others)", mutex("a waiter gives up")),
+    ("no wake-up of the next reader", QUEUE, "if (acquired && !admits_others)", "if (acquired)", mutex("readers all enter")),
+    ("no flag set again by a waiter that gets in", QUEUE, "flags_.fetch_or(sleepers,", "flags_.fetch_or(0,", mutex("three threads")),
+    ("no count of an unlock's wake-up", QUEUE, "!= 0) wakes_.fetch_add(1,", "!= 0) wakes_.fetch_add(0,", mutex("two threads")),
+    ("no count of a wake-up passed on", QUEUE, "    wakes_.fetch_add(1,", "    wakes_.fetch_add(0,", mutex("readers all enter", "give")),
+    ("no attempt between the flag and the sleep", QUEUE, "acquired = spin_closely(attempt_fairly,", "acquired = false && spin_closely(attempt_fairly,", mutex("two threads")),
+    ("no time-out for the waiter that set a flag", QUEUE, "set_a_flag ? first_timeout()", "false ? first_timeout()", mutex("two threads")),
+    ("no time-out for a preferred waiter", QUEUE, "((seen ^ next) & (sleepers | preferred_asleep))", "((seen ^ next) & sleepers)", mutex("three threads")),
+    ("no second time-out", QUEUE, "self.timeout_growth * self.timeout", "0 * self.timeout", mutex("end early")),
+    ("an unlock that overlooks the preferred waiter", QUEUE, "& (sleepers | preferred_asleep)) != 0;\n  }", "& sleepers) != 0;\n  }", mutex("three threads", "give")),
+    ("no preference", QUEUE, "self.is_preferred = claim_preference();", "{}", mutex("hand-off")),
+    ("no preference against waiters", QUEUE, "(self.is_preferred || !has_preferred_waiter(lock))", "true", mutex("hand-off")),
+    ("no preference against lock", RAW, "if (!queue_.has_preferred_waiter(word_)) return", "if (true) return", mutex("hand-off")),
+    ("no preference against try_lock", RAW, "!queue_.has_preferred_waiter(word_) &&", "", mutex("hand-off")),
+    ("no end of a preference", QUEUE, "if (self.is_preferred) end_preference();", "", mutex("hand-off")),
+    ("no lapse of a preference", QUEUE, "return preference_left(flags).count() > 0;", "return true;", mutex("suspended")),
+    ("no look when a preference lapses", QUEUE, "(preferred | preferred_asleep)) == preferred)", "0) == preferred)", mutex("stripe: a preferred")),
+    ("a preference kept through a fork", QUEUE, "(flags & stamp_mask) == process_stamp()", "true", mutex("a fork")),
+    ("no light fence after a stripe's release", QUEUE, "sync::light_fence();", "", mutex("releases first")),
+    ("a stripe that reads its flags first", RAW, "queue_.release_and_read_flags(", "queue_.read_flags_and_release(", mutex("releases first")),
+    ("a mutex that releases first", RAW, "queue_.read_flags_and_release(", "queue_.release_and_read_flags(", mutex("destroys")),
+    ("no wait on the system clock", "mutex/deadline.hpp", "if (asked <= clock_check_interval())", "if (true)", mutex("steps past")),
+    ("a short time-out on the system clock", "mutex/deadline.hpp", "if (asked <= clock_check_interval())", "if (false)", mutex("a deadline on")),
+
+    ("no change of the word by a stop", STOP, "fetch_add(request.harmless_step,", "fetch_add(0,", pools("races the sleep")),
+    ("no wake-up by a stop", STOP, "sync::wake_thread(&request.word, thread);", "", pools("races the sleep")),
+    ("a stop that wakes any one sleeper", STOP, "sync::wake_thread(&request.word, thread);", "sync::wake_one(&request.word);", pools("beside another waiter")),
+    ("no change of the flags by a stop", QUEUE, "no_deadline(), stop_unit}", "no_deadline(), 0}", pools("striped: a stop of")),
+
+    ("no sorting of two keys", "pools/stripe_locking.hpp", "at_a < at_b ? at_a : at_b", "at_a", pools("striped: crossed pairs")),
+    ("no sorting of more keys", STRIPES, "request.sort();", "", pools("striped: many keys")),
+    ("no de-duplication of two keys", "pools/stripe_locking.hpp", "HOLDFAST_DETAIL_LIKELY(a != b)", "true", pools("on one stripe")),
+    ("no de-duplication of more keys", STRIPES, "index_of(next->hash) == index;", "run.count == 0;", pools("striped: many keys")),
+    ("an extend that waits with its stripes", STRIPES, "acquired = acquire(added, never_wait{});", "while (!acquired) acquired = acquire(added, never_wait{});", pools("striped: crossed extends")),
+    ("an extend that releases stripes beside another guard", STRIPES, "acquired = acquire(added, wait_forever{});", "", pools("striped: extend beside")),
+    ("no sorting after an extend", STRIPES, "all.sort_after(old_count);", "", pools("striped: extend")),
+    ("an extend that always gives true", "../pool_guard.hpp", "return held_throughout;", "return true;", pools("crossed extends")),
+    ("an extend that waits with its keys", KEY_TABLE, "if (buckets_.thread_holds_any(is_of_another_guard))", "if (true)", pools("keyed: crossed extends")),
+    ("an extend that releases keys beside another guard", KEY_TABLE, "if (buckets_.thread_holds_any(is_of_another_guard))", "if (false)", pools("keyed: extend beside")),
+    ("no relinking when a guard grows", "../pool_guard.hpp", "table().relink(all, copies);", "", pools("keyed: extend grows")),
+
+    ("an inflation that drops the holder", BUCKET, "if (only != nullptr) holders.insert(*only);", "", pools("a bucket")),
+    ("a deflation with waiters", BUCKET, "if (queues.empty() && ", "if (", pools("a bucket")),
+    ("a deflation with several nodes", BUCKET, " && !holders.has_several()", "", pools("several nodes")),
+    ("a deflation with reservations", BUCKET, " && reservations.empty()", "", pools("keyed: crossed", "a reservation")),
+    ("no wake-up of a key's waiter", BUCKET, "if (sleeper != nullptr) sync::wake_one(sleeper);", "", pools("keyed: hand-off")),
+    ("no wake-up of a second key's waiter", BUCKET, "if (to_wake_ != nullptr) sync::wake_one(to_wake_);", "", pools("two queues")),
+    ("no wake-up on a key's release", BUCKET, "from != nullptr && to != &holders", "from != nullptr && to == &reservations", pools("keyed: hand-off")),
+    ("no wake-up when a held key turns reserved", BUCKET, "from != nullptr && to != &holders", "to == nullptr", pools("turns reserved")),
+    ("no wake-up after a guard moves", BUCKET, "if (node.status == node_status::moving)", "if (false)", pools("a guard moves")),
+    ("no wake-up by a key's waiter that gives up", BUCKET, "waiter.wanted.status != node_status::held || ", "", pools("first waiter gives up")),
+    ("no wake-up of a key's next reader", BUCKET, " || !waiter.wanted.excludes(next->wanted)", "", pools("in a chain")),
+    ("no preference for a key's waiter", REQUEST, "return preferred != nullptr;", "return false;", pools("keyed: hand-off")),
+    ("no preference for a sleeping writer", KEY_QUEUE, "is_starving_ || sync::now() - first_since_ >= starvation_threshold()", "is_starving_", pools("first waiter gives up")),
+    ("no starving at the front", KEY_QUEUE, "if (woken_at_ - first_since_ >= starvation_threshold())", "if (false)", pools("keyed: hand-off")),
+    ("no starving further back", KEY_QUEUE, "if (is_first_ && sync::now() - call.since >= starvation_threshold())", "if (false)", pools("second waiter")),
+    ("no lapse of a key's preference", KEY_QUEUE, " && sync::now() < preference_end()", "", pools("suspended")),
+    ("no look when a key's preference lapses", REQUEST, "retry_at_ = preferred->preference_end();", "{}", pools("suspended")),
+    ("a preference for a waiter that gives way", KEY_QUEUE, "if (gives_way_) return false;", "", pools("that gives way")),
+    ("a preference against an older call", REQUEST, "is_older(first.call, first.wanted, call_, wanted)", "first.call.since <= call_.since", pools("keyed: crossed", "keyed: three pairs")),
+    ("a queue that ignores age", KEY_QUEUE, "is_older(call, wanted, other.call, other.wanted)", "false", pools("oldest call")),
+    ("an upgrader that waits its turn", KEY_QUEUE, "upgrades ? 2 : 3", "3", pools("an upgrader goes")),
+    ("an awaited reader that waits its turn", KEY_QUEUE, "call.is_awaited ? 1", "false ? 1", pools("reader goes first")),
+    ("an awaited reader that gives way", REQUEST, "thread_has_key || call_.is_awaited", "thread_has_key", pools("reader of two keys")),
+    ("no promotion by the search", REQUEST, "promote(reached);", "{}", pools("reader is told")),
+    ("no promotion after a reader's own look", REQUEST, "if (is_awaited) promote(waiter);", "", pools("finds out")),
+    ("no wake-up of a promoted reader", REQUEST, "bucket.wake(reader);", "", pools("reader is told")),
+    ("no reservation", REQUEST, "        reserve_all();\n", "", pools("beats retaking")),
+    ("no reservation of a key given back", REQUEST, "is_reserving_ ? reserve(each)", "false ? reserve(each)", pools("is renewed")),
+    ("no renewal of a reservation", REQUEST, "void reserve_all() {", "void reserve_all() {\nif (is_reserving_) return;", pools("is renewed")),
+    ("no lapse of a reservation", "pools/key_node.hpp", "reserved_until.load(std::memory_order_relaxed)", "INT64_MAX", pools("reservation lapses")),
+    ("no end to giving way", REQUEST, "(std::min)(call_.gives_way_until, time + preference_lifetime())", "no_deadline()", pools("only once")),
+    ("a reservation that denies try_lock", REQUEST, "heeds_reservations_ = false;", "", pools("yields to try_lock")),
+    ("a reservation that denies a holder of keys", REQUEST, "if (refusal_ != refusal::reserved ||", "if (true ||", pools("yields to a holder")),
+    ("a reservation that denies an older call", REQUEST, "is_older(*other.reserver, other, call_, wanted)", "true", pools("keyed: crossed", "keyed: three pairs")),
+    ("no wake-up when a reservation is given up", BUCKET, "from != nullptr && to != &holders", "from == &holders && to != &holders", pools("is given up")),
+    ("no keys given back before waiting", REQUEST, "undo{[this] { give_back(); }}", "undo{[] {}}", pools("keyed: crossed pairs")),
+    ("no cycle report", "pools/wait_graph.hpp", "if (closes_cycle)", "if (false)", pools("a cycle of two")),
+
+    ("an overlay's writer keeps a stale parent", "registry/draft.hpp", "!state.has_newer_ancestor_than(layers_)", "true", registry()),
+    ("two threads deliver at once", "registry/listeners.hpp", "if (delivering_ && !started)", "if (false && started)", registry()),
+    ("no wait for a running listener", "registry/listeners.hpp", "const std::lock_guard running{running_};\n    function =", "function =", registry()),
+    ("a listener ended from inside is kept", "registry/listeners.hpp", "if (ended_by_caller_)", "if (false)", registry("from inside")),
     ("no pop", "cuda/stack.hpp", "  api.pop(&popped);\n", "  return;\n", CONTEXTS),
     ("dlclose while in use", "plugins/open_libraries.hpp", "== library::stage::unused &&", "!= library::stage::current &&", PLUGINS),
     ("dlclose before collect", "plugins/library.hpp", "{ library_->advance_to(", "{ library_->close(), library_->advance_to(", PLUGINS),
 ]
+
+QUICK = ["no wake-up", "no de-duplication of more keys", "no validating load", "a listener ended from inside is kept"]
 
 
 def weaker_orders(order, line):
@@ -80,53 +174,82 @@ def weaker_orders(order, line):
     return ["acquire" if ".load(" in line else "release" if ".store(" in line else "acq_rel"]
 
 
-def faults(detail):
-    """Yields (description, path, faulty text, check)."""
+def places(text, part, times, description):
+    """Gives the range of each place where the part stands, and ends the run unless there are that many."""
+    found = [range(*match.span()) for match in re.finditer(re.escape(part), text)]
+    if len(found) != times:
+        sys.exit(f"{description} is out of date: its text stands {len(found)} times")
+    return found
+
+
+def faults():
+    """Yields (description, file, faulty text, check)."""
     for name, check in ORDERED.items():
-        text = (detail / name).read_text()
+        text = (ROOT / DETAIL / name).read_text()
+        spared = [
+            place
+            for file, part, times in STRONGER_THAN_NEEDED
+            if file == name
+            for place in places(text, part, times, f"'{part}' in {name}")
+        ]
         for match in re.finditer(r"memory_order_(acquire|release|acq_rel|seq_cst)", text):
+            if any(match.start() in place for place in spared):
+                continue
             start = text.rfind("\n", 0, match.start()) + 1
             number = text.count("\n", 0, start) + 1
             for weaker in weaker_orders(match[1], text[start : match.start()]):
                 faulty = text[: match.start(1)] + weaker + text[match.end(1) :]
-                yield f"{name}:{number}: {match[1]} as {weaker}", detail / name, faulty, check
+                yield f"{name}:{number}: {match[1]} as {weaker}", name, faulty, check
     for description, name, old, new, check in PLANTED:
-        text = (detail / name).read_text()
-        if text.count(old) != 1:
-            sys.exit(f"'{description}' is out of date: its text stands {text.count(old)} times in {name}")
-        yield description, detail / name, text.replace(old, new), check
+        text = (ROOT / DETAIL / name).read_text()
+        places(text, old, 1, f"'{description}' in {name}")
+        yield description, name, text.replace(old, new), check
 
 
-def passes(build, check):
+def configure(scratch):
+    shutil.copytree(ROOT, scratch / "source", ignore=shutil.ignore_patterns("build", ".git"))
+    options = [f"-DHOLDFAST_{name}=ON" for name in ["BUILD_MODELS", "QUICK_MODEL_BUILDS", "BUILD_TESTS"]]
+    subprocess.run(["cmake", "-S", "source", "-B", "build", *options], cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+
+
+def passes(scratch, check):
     """A fault that does not compile proves nothing, so that ends the run."""
-    target, folder, *arguments = check
+    target, folder, runs = check
+    build = scratch / "build"
     built = subprocess.run(["cmake", "--build", build, "--target", target, "-j2"], capture_output=True, text=True)
     if built.returncode != 0:
         sys.exit(built.stdout + built.stderr)
     program = build / "tests" / folder / target
-    return subprocess.run([program, *arguments], capture_output=True, timeout=900).returncode == 0
+    return all(subprocess.run([program, *each], capture_output=True, timeout=900).returncode == 0 for each in runs)
+
+
+def survives(scratch, fault):
+    description, name, faulty, check = fault
+    path = scratch / "source" / DETAIL / name
+    original = path.read_text()
+    path.write_text(faulty)
+    survived = passes(scratch, check)
+    path.write_text(original)
+    print(f"{'SURVIVED' if survived else 'caught':8}  {check[0]:14}  {description}", flush=True)
+    return survived
 
 
 def main():
     wanted = sys.argv[1] if len(sys.argv) > 1 else ""
-    with tempfile.TemporaryDirectory() as scratch:
-        source, build = pathlib.Path(scratch, "source"), pathlib.Path(scratch, "build")
-        shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns("build", ".git"))
-        options = ["-DHOLDFAST_BUILD_MODELS=ON", "-DHOLDFAST_BUILD_TESTS=ON"]
-        subprocess.run(["cmake", "-S", source, "-B", build, *options], check=True, stdout=subprocess.DEVNULL)
-
-        chosen = [fault for fault in faults(source / "include/holdfast/detail") if wanted in fault[0] or wanted == fault[3][0]]
+    every = list(faults())
+    if wanted == "--quick":
+        print(f"all {len(every)} faults apply", flush=True)
+        chosen = [{fault[0]: fault for fault in every}[description] for description in QUICK]
+    else:
+        chosen = [fault for fault in every if wanted in fault[0] or wanted == fault[3][0]]
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = pathlib.Path(folder)
+        configure(scratch)
+        # A model also fails if no scenario has the name, which must not count as catching a fault.
         for check in dict.fromkeys(fault[3] for fault in chosen):
-            if not passes(build, check):
-                sys.exit(f"{check[0]} fails with no fault planted")
-        survivors = 0
-        for description, path, faulty, check in chosen:
-            original = path.read_text()
-            path.write_text(faulty)
-            survived = passes(build, check)
-            path.write_text(original)
-            survivors += survived
-            print(f"{'SURVIVED' if survived else 'caught':8}  {check[0]:14}  {description}", flush=True)
+            if not passes(scratch, check):
+                sys.exit(f"{check} fails with no fault planted")
+        survivors = sum(survives(scratch, fault) for fault in chosen)
     print(f"{len(chosen) - survivors} passed, {survivors} failed")
     return 1 if survivors or not chosen else 0
 

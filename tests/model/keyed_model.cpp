@@ -31,6 +31,7 @@ class watched_key {
 struct keyed {
   using pool = holdfast::keyed_mutex<watched_key, watched_key::hasher>;
   static watched_key key(int number) { return {number, static_cast<std::size_t>(number)}; }
+  static void prepare_thread() {}
   static void pass_over_waiter(pool::guard& /*guard*/) { world::current->clock += 1ms; }
 };
 
@@ -234,6 +235,34 @@ struct awaited_reader_races : pool_scenario<keyed, 3> {
   }
 };
 
+// The reader is awaited before the holder lets go. If the holder then takes the key again, as a reader, the writer goes
+// back to sleep, so the release must have woken the reader.
+struct awaited_reader_goes_first : pool_scenario<keyed, 4> {
+  enum { holder, writer, reader, rival };
+
+  void run(int thread) {
+    auto first = pool.lock(key(thread));
+    take_turn(thread == holder ? 4 : thread);
+    if (thread == holder) first.unlock();
+    const auto second =
+        thread == writer || thread == rival ? pool.lock(key(thread - 1)) : pool.lock_shared(key(holder));
+    if (thread == holder) first = pool.lock(key(reader));
+  }
+};
+
+// Once it is awaited, the reader does not give way to the writer of its second key either.
+struct awaited_reader_of_two_keys : pool_scenario<keyed, 4> {
+  enum { first_writer, second_writer, reader, holder };
+
+  void run(int thread) {
+    const auto first = thread == holder ? pool.lock_shared(key(0), key(1)) : pool.lock(key(thread + 2));
+    take_turn(thread);
+    pass(1ms);
+    const auto second =
+        thread == reader ? pool.lock_shared(key(0), key(1)) : pool.lock(key(thread == holder ? reader + 2 : thread));
+  }
+};
+
 struct system_clock_steps : pool_scenario<keyed, 2> {
   void run(int thread) {
     if (thread == 0) {
@@ -290,6 +319,10 @@ struct reservation : pool_scenario<keyed, 3> {
 
   bool caller_entered = false;
   bool rival_is_done = false;
+
+ private:
+  friend Script;
+  reservation() = default;
 };
 
 struct keys_are_retaken : reservation<keys_are_retaken> {
@@ -351,6 +384,27 @@ struct giving_way_ends : reservation<giving_way_ends, 3> {
     pass(15ms);
     guard.unlock();
     wait_for_rival();
+  }
+};
+
+// The rival holds a key, so it is not denied, but it may find key 0 held during the caller's next attempt.
+struct held_key_turns_reserved : reservation<held_key_turns_reserved, 3> {
+  void run_rival() {
+    const auto other = pool.lock(key(3));
+    take_turn(4);
+    const auto guard = pool.lock(key(0));
+  }
+  void run_holder(keyed::pool::guard& guard) {
+    guard.unlock();
+    wait_for_rival();
+  }
+};
+
+// The rival is first in the queue and starving, but it gives way, so the key is not kept for it against try_lock.
+struct giving_way_is_no_preference : reservation<giving_way_is_no_preference> {
+  void run_holder(keyed::pool::guard& /*guard*/) {
+    pass(1ms);
+    RL_ASSERT(pool.try_lock(key(0)).owns_lock());
   }
 };
 
@@ -446,11 +500,15 @@ void check_keyed(runner& models) {
   models.check<upgrader_goes_first>("keyed: an upgrader goes first", {1, 3'000});
   models.check<awaited_reader<true>>("keyed: an awaited reader is told", {1, 3'000});
   models.check<awaited_reader<false>>("keyed: an awaited reader finds out", {1, 3'000});
+  models.check<awaited_reader_goes_first>("keyed: an awaited reader goes first", {0, 3'000});
+  models.check<awaited_reader_of_two_keys>("keyed: an awaited reader of two keys", {0, 2'000});
   models.check<awaited_reader_races>("keyed: an awaited reader races", {0, 10'000});
   models.check<system_clock_steps>("keyed: the system clock steps past a deadline", {2, 3'000});
   models.check<keys_are_retaken>("keyed: a reservation beats retaking", {1, 3'000});
   models.check<try_lock_is_not_denied>("keyed: a reservation yields to try_lock", {1, 2'000});
   models.check<holder_of_keys_is_not_denied>("keyed: a reservation yields to a holder", {1, 2'000});
+  models.check<giving_way_is_no_preference>("keyed: a waiter that gives way yields to try_lock", {1, 2'000});
+  models.check<held_key_turns_reserved>("keyed: a held key turns reserved", {0, 5'000});
   models.check<reservation_lapses>("keyed: a reservation lapses", {1, 2'000});
   models.check<reservation_is_renewed>("keyed: a reservation is renewed", {1, 2'000});
   models.check<giving_way_ends>("keyed: a reservation delays a call only once", {1, 2'000});

@@ -17,6 +17,12 @@ struct striped {
     }
   }
 
+  // A thread's first call never takes the path for one or two keys.
+  static void prepare_thread() {
+    pool other;
+    const auto guard = other.lock(0);
+  }
+
   // A waiter that is woken after 1 ms and finds the stripe taken again claims the preference.
   static void pass_over_waiter(pool::guard& guard) {
     world::current->clock += 1ms;
@@ -27,7 +33,8 @@ struct striped {
 
 struct two_keys_on_one_stripe : pool_scenario<striped, 2> {
   void run(int thread) {
-    const auto guard = pool.lock(key(3 * thread), shared(key(3 - 3 * thread)));
+    striped::prepare_thread();
+    const auto guard = thread == 0 ? pool.lock(key(0), key(3)) : pool.lock(shared(key(3)), key(0));
     data[0].write();
   }
 };
@@ -35,10 +42,13 @@ struct two_keys_on_one_stripe : pool_scenario<striped, 2> {
 // Beside another guard, extend is a nested lock: it may add what the thread holds, and raises for anything else.
 struct extend_beside_another_guard : pool_scenario<striped, 2> {
   void run(int thread) {
+    if (thread == 1) {
+      const auto guard = pool.lock(key(0));
+      return data[0].write();
+    }
     auto outer = pool.lock(key(1), key(0));
-    if (thread == 1) return data[1].write();
-    auto inner = pool.lock(key(0));
-    RL_ASSERT(inner.extend(key(1)));
+    auto inner = pool.lock(key(1));
+    RL_ASSERT(inner.extend(key(0)));
     bool raised = false;
     try {
       static_cast<void>(inner.extend(key(2)));
@@ -47,7 +57,7 @@ struct extend_beside_another_guard : pool_scenario<striped, 2> {
     }
     RL_ASSERT(raised);
     outer.unlock();
-    data[1].write();
+    data[0].write();
   }
 };
 
