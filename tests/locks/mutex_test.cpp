@@ -117,7 +117,7 @@ TYPED_TEST(Mutex, NextOwnerMayDestroyIt) {
   EXPECT_EQ(destroyed, objects.size());
 }
 
-TYPED_TEST(Mutex, UnlockingAFreeOneAborts) { EXPECT_DEATH(this->mutex.unlock(), "not locked|unlock of an unlocked"); }
+TYPED_TEST(Mutex, UnlockingAFreeOneAborts) { EXPECT_DEATH(this->mutex.unlock(), "not locked"); }
 
 TYPED_TEST(Mutex, LockingItAgainAborts) {
   const auto lock_twice = [&] {
