@@ -44,6 +44,7 @@ set(holdfast_syntax_check ${CMAKE_CXX_COMPILER} ${syntax_flags} -I${PROJECT_SOUR
 include(compile_fail/compile_fail.cmake)
 
 add_subdirectory(locks)
+add_subdirectory(async)
 add_subdirectory(cell)
 add_subdirectory(registry)
 add_subdirectory(plugins)

@@ -8,9 +8,10 @@ namespace support {
 struct allocation_totals {
   std::size_t calls = 0;
   std::size_t bytes = 0;
+  std::size_t frees = 0;
 };
 
-// What this thread has asked for since it started.
+// What this thread has asked for and freed since it started.
 allocation_totals allocations_so_far() noexcept;
 
 template <class Work>

@@ -1,6 +1,7 @@
-// All of holdfast. Each header below also works alone, and none pulls in another family.
+// All of holdfast but the adapters for Asio. Each header below also works alone, and none pulls in another family.
 #pragma once
 
+#include <holdfast/async_keyed_mutex.hpp>
 #include <holdfast/context.hpp>
 #include <holdfast/cuda.hpp>
 #include <holdfast/error.hpp>

@@ -7,27 +7,13 @@
 // striped_mutex, which is faster for short holds.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
 #include <functional>
 #include <holdfast/detail/pools/key_table.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/keys.hpp>
 #include <holdfast/lock_pool.hpp>
-#include <type_traits>
 
 namespace holdfast {
-
-namespace detail {
-// clang-format off
-template <class Key, class Hash, class Equal>
-concept keyed_by =
-    because(!c_string<Key>, "a char* key could mean its text or its address: use std::string or const void*") &&
-    because(std::is_invocable_r_v<std::size_t, const Hash&, const Key&>,
-            "the key of a keyed_mutex needs a std::hash, or a Hash argument") &&
-    std::copy_constructible<Key> && std::predicate<const Equal&, const Key&, const Key&>;
-// clang-format on
-}  // namespace detail
 
 /// Has `guard`, `lock`, `try_lock`, `try_lock_for`, `try_lock_until`, their `_shared` forms and `holds`
 /// from lock_pool. Arguments convert to `Key`, and the guard owns the copies.

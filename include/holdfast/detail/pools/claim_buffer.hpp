@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <holdfast/detail/platform/config.hpp>
 #include <new>
 #include <type_traits>
@@ -21,6 +22,10 @@ struct claim_span {
 
   [[nodiscard]] Claim* begin() const noexcept { return claims; }
   [[nodiscard]] Claim* end() const noexcept { return claims + count; }
+
+  [[nodiscard]] bool contains(const void* node) const noexcept {
+    return reinterpret_cast<std::uintptr_t>(node) - reinterpret_cast<std::uintptr_t>(claims) < count * sizeof(Claim);
+  }
 };
 
 // How many claims a guard keeps inside itself, for a call with that many arguments.

@@ -37,6 +37,13 @@ class digital_tree {
     return any_from(root_, matches);
   }
 
+  // Empties the tree. `visit` may put each node into another.
+  template <class Visit>
+  void take_each(Visit visit) {
+    const auto visit_and_go_on = [&](Node& node) { return visit(node), false; };
+    any_from(std::exchange(root_, nullptr), visit_and_go_on);
+  }
+
   void insert(Node& node) noexcept {
     node.children[0] = node.children[1] = nullptr;
     follow(node.hash, [](const Node& /*other*/) { return false; }) = &node;

@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <holdfast/detail/platform/sync.hpp>
 #include <holdfast/detail/pools/claim_buffer.hpp>
+#include <holdfast/detail/pools/exact_key.hpp>
 #include <holdfast/detail/pools/key_bucket.hpp>
 #include <holdfast/detail/pools/key_node.hpp>
 #include <mutex>
@@ -15,17 +15,13 @@ namespace holdfast::detail {
 template <class Key, class Equal>
 class key_buckets {
  public:
-  using claim = key_claim<Key>;
+  using claim = key_claim<Key, key_node>;
 
   key_buckets() = default;
   constexpr explicit key_buckets(const Equal& equal) : equal_(equal) {}
 
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH key_bucket& of(const key_node& node) noexcept {
     return buckets_[node.hash >> (64 - bucket_bits)];
-  }
-
-  [[nodiscard]] static bool contains(const claim_span<claim>& claims, const key_node& node) noexcept {
-    return !std::less<const key_node*>{}(&node, claims.begin()) && std::less<const key_node*>{}(&node, claims.end());
   }
 
   // Whether `matches(bucket, node)` is true of a key that this thread holds. It takes time in proportion to the keys
@@ -64,7 +60,7 @@ class key_buckets {
   [[nodiscard]] bool has_twin(digital_tree<key_node, bucket_bits>& tree, const claim_span<claim>& claims,
                               const key_node& wanted) const {
     return tree.find(wanted.hash, [&](const key_node& other) {
-      return contains(claims, other) && other.mode >= wanted.mode && same_key(other, wanted);
+      return claims.contains(&other) && other.mode >= wanted.mode && same_key(other, wanted);
     }) != nullptr;
   }
 

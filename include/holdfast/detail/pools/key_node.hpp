@@ -4,10 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <holdfast/detail/platform/sync.hpp>
-#include <holdfast/detail/pools/exact_key.hpp>
 #include <holdfast/detail/pools/key_list.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace holdfast::detail {
 
@@ -65,24 +62,5 @@ struct key_node {
                                    const key_node& node_b) noexcept {
   return a.since != b.since ? a.since < b.since : node_a.thread < node_b.thread;
 }
-
-// A node with the guard's copy of its key. A copy or a move of it is absent, until key_bucket::replace puts it in.
-template <class Key>
-struct key_claim : key_node {
-  template <class Argument, class Hash>
-  HOLDFAST_DETAIL_FAST_PATH key_claim(Argument& argument, lock_mode asked, const Hash& hash_of)
-      : key_node(0, asked), key(to_key<Key>(argument)) {
-    hash = hash_of(key);
-  }
-
-  // NOLINTNEXTLINE(bugprone-copy-constructor-init): other threads may be changing the links
-  key_claim(const key_claim& other) : key_node(other.hash, other.mode), key(other.key) {}
-
-  // NOLINTNEXTLINE(performance-noexcept-move-constructor): it is as noexcept as the key's
-  key_claim(key_claim&& other) noexcept(std::is_nothrow_move_constructible_v<Key>)
-      : key_node(other.hash, other.mode), key(std::move(other.key)) {}
-
-  Key key;
-};
 
 }  // namespace holdfast::detail

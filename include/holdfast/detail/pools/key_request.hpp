@@ -106,7 +106,7 @@ class key_request {
       }
       if (other.status == node_status::moving || !buckets_.same_key(other, wanted)) return false;
       thread_has_key = true;
-      return Buckets::contains(claims_, other) && other.mode >= wanted.mode;
+      return claims_.contains(&other) && other.mode >= wanted.mode;
     });
     if (decisive != nullptr && decisive->thread == wanted.thread) return true;  // The call repeats this key.
 

@@ -8,7 +8,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/pools/claim_buffer.hpp>
 #include <holdfast/detail/pools/exact_key.hpp>
 #include <holdfast/detail/pools/guard_state.hpp>
@@ -21,31 +20,23 @@
 namespace holdfast::detail {
 
 template <class Key, class Hash, class Equal>
-class key_table {
-  using claim = key_claim<Key>;
+class key_table : public exact_keys<Key, Hash> {
+  using claim = key_claim<Key, key_node>;
 
  public:
   using hold = claim_span<claim>;
   using pair = no_pair;
 
-  template <class Argument>
-  static constexpr bool is_ambiguous = c_string<Argument> && std::is_pointer_v<Key>;
-  template <class Argument>
-  static constexpr bool is_key = exact_key<Argument, Key>;
   template <class Wait>
   static constexpr bool offers = true;
   template <class Wait>
   static constexpr bool offers_shared = true;
 
   key_table() = default;
-  constexpr key_table(const Hash& hash, const Equal& equal) : buckets_(equal), hash_(hash) {}
-
-  HOLDFAST_DETAIL_FAST_PATH void add(auto& buffer, auto& argument, lock_mode mode) const {
-    buffer.emplace(argument, mode, hasher());
-  }
+  constexpr key_table(const Hash& hash, const Equal& equal) : exact_keys<Key, Hash>(hash), buckets_(equal) {}
 
   [[nodiscard]] bool holds(auto& argument) const {
-    claim probe{argument, lock_mode::none, hasher()};
+    claim probe{argument, lock_mode::none, this->hasher()};
     probe.thread = sync::thread_id();
     const std::lock_guard guard{buckets_.of(probe)};
     return buckets_.thread_holds(probe);
@@ -110,9 +101,7 @@ class key_table {
   bool extend_or_release(hold& all, std::size_t old_count) {
     hold added{this, all.claims + old_count, all.count - old_count};
     if (acquire(added, never_wait{})) return true;
-    const auto is_of_another_guard = [&](key_bucket& /*bucket*/, const key_node& node) {
-      return !buckets::contains(all, node);
-    };
+    const auto is_of_another_guard = [&](key_bucket& /*bucket*/, const key_node& node) { return !all.contains(&node); };
     if (buckets_.thread_holds_any(is_of_another_guard)) return acquire(added, wait_forever{});
     release(all);
     return false;
@@ -120,10 +109,6 @@ class key_table {
 
  private:
   using buckets = key_buckets<Key, Equal>;
-
-  [[nodiscard]] auto hasher() const noexcept {
-    return [this](const Key& key) { return mix(static_cast<std::uint64_t>(hash_(key))); };
-  }
 
   template <class Wait>
   HOLDFAST_DETAIL_SLOW_PATH bool acquire_contended(const hold& claims, [[maybe_unused]] Wait wait) {
@@ -136,7 +121,6 @@ class key_table {
   }
 
   mutable buckets buckets_;
-  HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS Hash hash_{};
   wait_graph graph_;
 };
 

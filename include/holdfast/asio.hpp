@@ -1,0 +1,76 @@
+// holdfast::asio_lock: a request of an async_keyed_mutex as an asynchronous operation of standalone Asio, which it
+// includes.
+//
+//   auto guard = co_await holdfast::asio_lock(accounts.lock(a, b), asio::use_awaitable);
+#pragma once
+
+#include <holdfast/async_keyed_mutex.hpp>
+#include <holdfast/detail/async/asio_waiter.hpp>
+#include <utility>
+
+// Some releases of Asio use std::exchange without including <utility>, so these come last.
+#include <asio/associated_cancellation_slot.hpp>
+#include <asio/associated_executor.hpp>
+#include <asio/async_result.hpp>
+#include <asio/error.hpp>
+#include <asio/execution/context.hpp>
+#include <asio/execution_context.hpp>
+#include <asio/executor_work_guard.hpp>
+#include <asio/post.hpp>
+#include <asio/query.hpp>
+#include <asio/system_executor.hpp>
+
+namespace holdfast {
+
+namespace detail {
+// The parts of the library that asio_waiter.hpp uses.
+struct standalone_asio {
+  using error_code = ::asio::error_code;
+  using execution_context = ::asio::execution_context;
+  using cancellation_type = ::asio::cancellation_type;
+  template <class Handler>
+  using executor_of = ::asio::associated_executor<Handler>;
+  template <class Handler>
+  using slot_of = ::asio::associated_cancellation_slot<Handler>;
+  template <class Executor>
+  using work_guard = ::asio::executor_work_guard<Executor>;
+
+  static error_code aborted() noexcept { return ::asio::error::operation_aborted; }
+  static error_code no_memory() noexcept { return ::asio::error::no_memory; }
+  static void post(const auto& executor, async_task task) { ::asio::post(executor, std::move(task)); }
+
+  // It is null for an executor that belongs to no context, such as that of use_future.
+  template <class Executor>
+  static execution_context* context_of(const Executor& executor) {
+    if constexpr (::asio::can_query<const Executor&, ::asio::execution::context_t>::value) {
+      return &::asio::query(executor, ::asio::execution::context);
+    } else if constexpr (requires { executor.context(); }) {
+      return &executor.context();
+    } else {
+      return nullptr;
+    }
+  }
+
+  template <class Service>
+  static Service& use_service(execution_context& context) {
+    return ::asio::use_service<Service>(context);
+  }
+
+  template <class Token, class Signature>
+  static auto initiate(auto initiation, auto& token, auto&& state) {
+    return ::asio::async_initiate<Token, Signature>(std::move(initiation), token, std::forward<decltype(state)>(state));
+  }
+};
+}  // namespace detail
+
+/// Starts `request`, with any completion token. The signature is `void(error_code, guard)` for a `lock`, and
+/// `void(error_code, bool)` for an `extend`. It completes on the handler's executor, never inside this call, and counts
+/// as outstanding work until then. A cancellation or a stop gives `operation_aborted`. If the executor's context is
+/// destroyed first, the request is withdrawn and the handler destroyed. The request must not have an executor of its
+/// own.
+template <class State, class Token>
+auto asio_lock(async_request<State> request, Token&& token) {
+  return detail::initiate_asio_lock<detail::standalone_asio, Token>(request, token);
+}
+
+}  // namespace holdfast

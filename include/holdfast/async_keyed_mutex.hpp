@@ -1,0 +1,116 @@
+// holdfast::async_keyed_mutex: locks on exact keys, for coroutines, callbacks and threads at once.
+//
+//   holdfast::async_keyed_mutex<std::string> accounts;
+//   auto guard = co_await accounts.lock(from, holdfast::shared(rates), to);
+//
+// A waiting task blocks no thread, and a guard may be held across `co_await`. Where only threads lock, keyed_mutex is
+// faster, and has re-entry and deadlock reports. For Asio, see <holdfast/asio.hpp>.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <holdfast/async_guard.hpp>
+#include <holdfast/async_request.hpp>
+#include <holdfast/detail/async/async_table.hpp>
+#include <holdfast/detail/common/abort.hpp>
+#include <holdfast/detail/pools/call_concepts.hpp>
+#include <holdfast/error.hpp>
+#include <holdfast/keys.hpp>
+#include <type_traits>
+
+namespace holdfast {
+
+/// Requests are granted first come, first served, all their keys at once: when no holder and no earlier request
+/// conflicts. So none starves, and requests that are made with nothing held never deadlock. There is no re-entry: a
+/// task that holds keys asks for more with its guard's `extend`, never with `lock`.
+///
+/// Every call takes any number of keys, in any order, with repeats; `shared(key)` and `each(range)` are keys too.
+/// Arguments convert to `Key`. `Equal` and the move constructor of `Key` run under an internal lock, so they must be
+/// quick and must not use the pool.
+template <class Key = const void*, class Hash = std::hash<Key>, class Equal = std::equal_to<Key>>
+  requires detail::keyed_by<Key, Hash, Equal>
+class async_keyed_mutex {
+  using table = detail::async_table<Key, Hash, Equal>;
+
+  static constexpr std::size_t guard_capacity(std::size_t arguments) noexcept {
+    return detail::inline_capacity<typename table::claim>(arguments);
+  }
+
+  // Many requests may wait at once, so one without a range has no room to spare.
+  template <class... Keys>
+  static constexpr std::size_t request_capacity() noexcept {
+    const bool has_range = (detail::key_argument<Keys>::is_range || ...);
+    return has_range || guard_capacity(sizeof...(Keys)) == 0 ? guard_capacity(sizeof...(Keys)) : sizeof...(Keys);
+  }
+
+  template <class... Keys>
+  using guard_for = async_guard<table, guard_capacity(sizeof...(Keys))>;
+  template <class... Keys>
+  using request_for = async_request<detail::request_state<detail::async_claims<table, request_capacity<Keys...>()>,
+                                                          detail::lock_goal<guard_for<Keys...>>>>;
+
+ public:
+  /// What every request gives, or for more than four arguments, converts to.
+  using guard = guard_for<>;
+
+  /// May be `constinit`. Do not unload the shared library that constructed the pool while the pool exists.
+  constexpr async_keyed_mutex() : is_static_(std::is_constant_evaluated()) {}
+
+  /// With a hash and an equality that have state.
+  constexpr explicit async_keyed_mutex(const Hash& hash, const Equal& equal = Equal{})
+      : table_(hash, equal), is_static_(std::is_constant_evaluated()) {}
+
+  async_keyed_mutex(const async_keyed_mutex&) = delete;
+  async_keyed_mutex& operator=(const async_keyed_mutex&) = delete;
+
+  /// Aborts if any key is held or awaited. A static pool that was constant-initialised is exempt, and goes on working.
+  ~async_keyed_mutex() {
+    if (is_static_ || !table_.is_in_use()) return;
+    detail::abort_with(
+        "an async_keyed_mutex was destroyed while its keys were held or awaited. Destroy its guards and waiting tasks "
+        "first, for example by declaring the pool before the executor that runs them.");
+  }
+
+  /// Gives an async_request for the keys. It does nothing until it is awaited, waited for or given a callback.
+  template <class... Keys>
+    requires detail::keys_of<table, Keys...>
+  HOLDFAST_DETAIL_FAST_PATH request_for<Keys...> lock(Keys&&... keys) {
+    return {detail::async_access{}, {}, table_, detail::lock_mode::exclusive, keys...};
+  }
+
+  /// Gives an async_request for every key in shared mode.
+  template <class... Keys>
+    requires detail::keys_of<table, Keys...>
+  HOLDFAST_DETAIL_FAST_PATH request_for<Keys...> lock_shared(Keys&&... keys) {
+    return {detail::async_access{}, {}, table_, detail::lock_mode::shared, keys...};
+  }
+
+  /// Takes the keys if no holder and no waiting request conflicts with them. The guard says whether it got them.
+  template <class... Keys>
+    requires detail::keys_of<table, Keys...>
+  [[nodiscard]] guard_for<Keys...> try_lock(Keys&&... keys) {
+    return try_acquire(detail::lock_mode::exclusive, keys...);
+  }
+
+  /// Takes every key in shared mode if no writer holds or awaits any. The guard says whether it got them.
+  template <class... Keys>
+    requires detail::keys_of<table, Keys...>
+  [[nodiscard]] guard_for<Keys...> try_lock_shared(Keys&&... keys) {
+    return try_acquire(detail::lock_mode::shared, keys...);
+  }
+
+ private:
+  template <class... Keys>
+  guard_for<Keys...> try_acquire(detail::lock_mode mode, Keys&... keys) {
+    guard_for<Keys...> result;
+    auto& claims = detail::async_access::claims_of(result);
+    claims.add(table_, mode, keys...);
+    if (!claims.try_acquire()) claims.release();
+    return result;
+  }
+
+  table table_;
+  bool is_static_;
+};
+
+}  // namespace holdfast

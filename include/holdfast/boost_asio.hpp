@@ -1,0 +1,77 @@
+// holdfast::boost_asio_lock: a request of an async_keyed_mutex as an asynchronous operation of Boost.Asio, which it
+// includes.
+//
+//   auto guard = co_await holdfast::boost_asio_lock(accounts.lock(a, b), boost::asio::use_awaitable);
+#pragma once
+
+#include <holdfast/async_keyed_mutex.hpp>
+#include <holdfast/detail/async/asio_waiter.hpp>
+#include <utility>
+
+// Some releases of Asio use std::exchange without including <utility>, so these come last.
+#include <boost/asio/associated_cancellation_slot.hpp>
+#include <boost/asio/associated_executor.hpp>
+#include <boost/asio/async_result.hpp>
+#include <boost/asio/error.hpp>
+#include <boost/asio/execution/context.hpp>
+#include <boost/asio/execution_context.hpp>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/query.hpp>
+#include <boost/asio/system_executor.hpp>
+
+namespace holdfast {
+
+namespace detail {
+// The parts of the library that asio_waiter.hpp uses.
+struct boost_asio {
+  using error_code = ::boost::system::error_code;
+  using execution_context = ::boost::asio::execution_context;
+  using cancellation_type = ::boost::asio::cancellation_type;
+  template <class Handler>
+  using executor_of = ::boost::asio::associated_executor<Handler>;
+  template <class Handler>
+  using slot_of = ::boost::asio::associated_cancellation_slot<Handler>;
+  template <class Executor>
+  using work_guard = ::boost::asio::executor_work_guard<Executor>;
+
+  static error_code aborted() noexcept { return ::boost::asio::error::operation_aborted; }
+  static error_code no_memory() noexcept { return ::boost::asio::error::no_memory; }
+  static void post(const auto& executor, async_task task) { ::boost::asio::post(executor, std::move(task)); }
+
+  // It is null for an executor that belongs to no context, such as that of use_future.
+  template <class Executor>
+  static execution_context* context_of(const Executor& executor) {
+    if constexpr (::boost::asio::can_query<const Executor&, ::boost::asio::execution::context_t>::value) {
+      return &::boost::asio::query(executor, ::boost::asio::execution::context);
+    } else if constexpr (requires { executor.context(); }) {
+      return &executor.context();
+    } else {
+      return nullptr;
+    }
+  }
+
+  template <class Service>
+  static Service& use_service(execution_context& context) {
+    return ::boost::asio::use_service<Service>(context);
+  }
+
+  template <class Token, class Signature>
+  static auto initiate(auto initiation, auto& token, auto&& state) {
+    return ::boost::asio::async_initiate<Token, Signature>(std::move(initiation), token,
+                                                           std::forward<decltype(state)>(state));
+  }
+};
+}  // namespace detail
+
+/// Starts `request`, with any completion token. The signature is `void(error_code, guard)` for a `lock`, and
+/// `void(error_code, bool)` for an `extend`. It completes on the handler's executor, never inside this call, and counts
+/// as outstanding work until then. A cancellation or a stop gives `operation_aborted`. If the executor's context is
+/// destroyed first, the request is withdrawn and the handler destroyed. The request must not have an executor of its
+/// own.
+template <class State, class Token>
+auto boost_asio_lock(async_request<State> request, Token&& token) {
+  return detail::initiate_asio_lock<detail::boost_asio, Token>(request, token);
+}
+
+}  // namespace holdfast

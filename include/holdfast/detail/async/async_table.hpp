@@ -1,0 +1,144 @@
+// The inside of an async_keyed_mutex: its queues (request_queues.hpp), the mutex around them, and the keys' equality.
+#pragma once
+
+#include <cstddef>
+#include <holdfast/detail/async/request_queues.hpp>
+#include <holdfast/detail/async/run_queue.hpp>
+#include <holdfast/detail/async/waiter.hpp>
+#include <holdfast/detail/common/scope_exit.hpp>
+#include <holdfast/detail/mutex/raw_mutex.hpp>
+#include <holdfast/detail/pools/claim_buffer.hpp>
+#include <holdfast/detail/pools/exact_key.hpp>
+#include <mutex>
+
+namespace holdfast::detail {
+
+template <class Key, class Hash, class Equal>
+class async_table : public exact_keys<Key, Hash> {
+ public:
+  using claim = key_claim<Key, async_node>;
+  using hold = claim_span<claim>;
+
+  async_table() = default;
+  constexpr async_table(const Hash& hash, const Equal& equal) : exact_keys<Key, Hash>(hash), equal_(equal) {}
+
+  [[nodiscard]] run_queue_function run_queue_of_thread() const noexcept { return run_queue_; }
+
+  [[nodiscard]] bool is_in_use() {
+    const std::lock_guard guard{mutex_};
+    return !queues_.index.empty();
+  }
+
+  // Takes the claims after the first `held`, which are held already, if nothing is in their way.
+  bool try_acquire(const hold& claims, std::size_t held, bool may_allocate) {
+    const std::lock_guard guard{mutex_};
+    if (may_allocate) queues_.index.make_room(claims.count - held);
+    return join_queues(claims, held, nullptr);
+  }
+
+  // Gives the phase that the waiter has entered. If that is `waiting`, the queue has taken a reference, and another
+  // thread may be resuming the request already. If it is `stopped`, the claims are in no queue.
+  request_phase enqueue(const hold& claims, async_waiter& waiter) {
+    const std::lock_guard guard{mutex_};
+    queues_.index.make_room(claims.count);
+    join_queues(claims, 0, &waiter);
+    const request_phase next = waiter.keys_awaited > 0 ? request_phase::waiting : request_phase::granted;
+    if (!waiter.step(request_phase::created, next)) {
+      leave_at_once(claims, 0);
+      return request_phase::stopped;
+    }
+    if (next == request_phase::waiting) waiter.retain();
+    return next;
+  }
+
+  // The claims may be held or waiting.
+  void release(const hold& claims, ready_list& ready) noexcept {
+    const std::lock_guard guard{mutex_};
+    leave_queues(claims, 0, ready);
+  }
+
+  // Calls `make_copies()`, which gives the address of copies of held claims, and puts those in the originals' places.
+  // A key is moved under the mutex, because other threads compare it until the moment that it is replaced.
+  template <class MakeCopies>
+  void relink(const hold& originals, MakeCopies make_copies) noexcept {
+    const std::lock_guard guard{mutex_};
+    claim* copy = make_copies();
+    for (claim& each : originals) {
+      if (each.is_queued) queues_.replace(each, *copy);
+      ++copy;
+    }
+  }
+
+  // Whether `held` has this key in a strong enough mode. Holders are among the admitted nodes, which come first.
+  [[nodiscard]] bool covers(const hold& held, const claim& wanted) {
+    const std::lock_guard guard{mutex_};
+    const async_node* const first = first_for(wanted);
+    for (const async_node* node = first; node != nullptr && node->is_admitted; node = node->next) {
+      if (held.contains(node)) return node->mode >= wanted.mode;
+      if (node->next == first) break;
+    }
+    return false;
+  }
+
+ private:
+  HOLDFAST_DETAIL_FAST_PATH async_node* first_for(const claim& wanted) {
+    return queues_.index.find(
+        wanted.hash, [&](const async_node& first) { return equal_(static_cast<const claim&>(first).key, wanted.key); });
+  }
+
+  // Without a waiter it gives false rather than wait. Then, and if the equality throws, nothing has changed.
+  HOLDFAST_DETAIL_FAST_PATH bool join_queues(const hold& claims, std::size_t held, async_waiter* waiter) {
+    scope_exit undo{[&] { leave_at_once(claims, held); }};
+    bool has_repeats = false;
+    for (claim* each = claims.begin() + held; each != claims.end(); ++each) {
+      async_node* const first = first_for(*each);
+      if (first != nullptr && claims.contains(first->previous)) {
+        each->previous = first->previous;
+        has_repeats = true;
+        if (waiter == nullptr && each->mode > each->previous->mode && !each->previous->is_first) return false;
+        continue;
+      }
+      each->waiter = waiter;
+      queues_.append(*each, first);
+      if (each->is_admitted) continue;
+      if (waiter == nullptr) return false;
+      ++waiter->keys_awaited;
+    }
+    undo.cancel();
+    if (has_repeats) merge_repeats(claims, held, waiter);
+    return true;
+  }
+
+  // A repeated key stays out of the queue, and points to its twin there, which takes on the stronger of their modes.
+  static void merge_repeats(const hold& claims, std::size_t held, async_waiter* waiter) noexcept {
+    for (claim* each = claims.begin() + held; each != claims.end(); ++each) {
+      if (each->is_queued || each->mode <= each->previous->mode) continue;
+      async_node& twin = *each->previous;
+      twin.mode = each->mode;
+      if (waiter == nullptr || twin.is_first || !twin.is_admitted) continue;
+      twin.is_admitted = false;
+      ++waiter->keys_awaited;
+    }
+  }
+
+  HOLDFAST_DETAIL_FAST_PATH void leave_queues(const hold& claims, std::size_t kept, ready_list& ready) noexcept {
+    for (claim* each = claims.begin() + kept; each != claims.end(); ++each) {
+      if (each->is_queued) queues_.remove(*each, ready);
+    }
+    queues_.index.shrink_if_sparse();
+  }
+
+  // For claims that joined since the mutex was locked. Nobody is behind them, so this grants nothing.
+  HOLDFAST_DETAIL_SLOW_PATH void leave_at_once(const hold& claims, std::size_t kept) noexcept {
+    ready_list none;
+    leave_queues(claims, kept, none);
+  }
+
+  raw_mutex
+      mutex_;  // Whoever gets the last key may destroy the pool while the releasing thread is still unlocking this.
+  request_queues queues_;
+  run_queue_function run_queue_{&sync::per_thread<run_queue>};
+  HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS Equal equal_{};
+};
+
+}  // namespace holdfast::detail

@@ -1,0 +1,183 @@
+// The adapters, on real io_contexts. This file is compiled once for standalone Asio and once for Boost.Asio.
+// clang-format off
+#if defined(WITH_BOOST_ASIO)
+#include <holdfast/boost_asio.hpp>
+#include <boost/asio.hpp>
+#include <boost/asio/experimental/awaitable_operators.hpp>
+namespace asio = boost::asio;
+using error_code = boost::system::error_code;
+#define ASIO_LOCK holdfast::boost_asio_lock
+#else
+#include <holdfast/asio.hpp>
+#include <asio.hpp>
+#include <asio/experimental/awaitable_operators.hpp>
+using asio::error_code;
+#define ASIO_LOCK holdfast::asio_lock
+#endif
+// clang-format on
+
+#include <memory>
+#include <numeric>
+#include <vector>
+
+#include "tasks.hpp"
+
+using namespace std::chrono_literals;
+using namespace asio::experimental::awaitable_operators;
+using guard = async_pool::guard;
+
+struct Asio : with_async_pool {
+  void spawn(asio::awaitable<void> work) {
+    asio::co_spawn(asio::make_strand(*io), std::move(work),
+                   [](const std::exception_ptr& failure) { EXPECT_EQ(failure, nullptr); });
+  }
+
+  asio::awaitable<void> increment_slowly(int from, int to) {
+    const guard locked = co_await ASIO_LOCK(pool.lock(from, to), asio::use_awaitable);
+    const int before = counts[to];
+    asio::steady_timer pause{*io, 50us};
+    co_await pause.async_wait(asio::use_awaitable);
+    counts[to] = before + 1;
+  }
+
+  // The timer wins exactly when the key is busy.
+  asio::awaitable<void> race_with_timer(int key, std::chrono::milliseconds time, bool& got_key) {
+    asio::steady_timer timer{*io, time};
+    const auto first =
+        co_await (ASIO_LOCK(pool.lock(key, 9), asio::use_awaitable) || timer.async_wait(asio::use_awaitable));
+    got_key = first.index() == 0 && std::get<0>(first).owns_lock();
+  }
+
+  std::unique_ptr<asio::io_context> io = std::make_unique<asio::io_context>();
+  std::vector<int> counts = std::vector<int>(4, 0);
+};
+
+TEST_F(Asio, GuardExcludesAcrossCoAwaitOnOneThread) {
+  for (int count = 0; count < 100; ++count) spawn(increment_slowly(0, 0));
+  io->run();
+  EXPECT_EQ(counts[0], 100);
+}
+
+TEST_F(Asio, GuardExcludesOnSeveralThreads) {
+  for (int count = 0; count < 400; ++count) spawn(increment_slowly(count % 3, count % 4));
+  support::run_threads(4, [&](int) { io->run(); });
+  EXPECT_EQ(counts, std::vector<int>(4, 100));
+}
+
+TEST_F(Asio, HandlerRunsOnItsStrandAndNeverInsideTheCall) {
+  const auto strand = asio::make_strand(*io);
+  int calls = 0;
+  const auto handler = asio::bind_executor(strand, [&](error_code error, guard locked) {
+    EXPECT_TRUE(!error && locked && strand.running_in_this_thread());
+    ++calls;
+  });
+  asio::post(strand, [&] {
+    ASIO_LOCK(pool.lock(1), handler);
+    ASIO_LOCK(pool.lock(1), handler);
+    EXPECT_EQ(calls, 0);
+  });
+  io->run();
+  EXPECT_EQ(calls, 2);
+}
+
+TEST_F(Asio, WaitingRequestCountsAsWork) {
+  auto held = pool.try_lock(1);
+  bool called = false;
+  ASIO_LOCK(pool.lock(1), asio::bind_executor(*io, [&](error_code, guard) { called = true; }));
+  io->poll();
+  EXPECT_FALSE(io->stopped());
+  const support::joining_thread releaser{[&] { held.unlock(); }};
+  io->run();
+  EXPECT_TRUE(called);
+}
+
+TEST_F(Asio, FutureAndHandlerWithNoExecutorWork) {
+  auto held = ASIO_LOCK(pool.lock(1), asio::use_future).get();
+  support::latch called;
+  ASIO_LOCK(pool.lock(1), [&](error_code, guard locked) {
+    locked.unlock();
+    called.count_down();
+  });
+  auto later = ASIO_LOCK(pool.lock(1), asio::use_future);
+  EXPECT_EQ(later.wait_for(0s), std::future_status::timeout);
+  held.unlock();
+  EXPECT_TRUE(later.get());
+  called.wait();
+}
+
+TEST_F(Asio, LockOrTimerGivesWhicheverComesFirst) {
+  const auto held = pool.try_lock(1);
+  bool got_busy = true;
+  bool got_free = false;
+  spawn(race_with_timer(1, 1ms, got_busy));
+  spawn(race_with_timer(2, 100s, got_free));
+  io->run();
+  EXPECT_TRUE(!got_busy && got_free && pool.try_lock(2, 9));
+}
+
+TEST_F(Asio, CancellationAndStopGiveOperationAborted) {
+  const auto held = pool.try_lock(1);
+  int aborted = 0;
+  const auto handler = asio::bind_executor(*io, [&](error_code error, guard locked) {
+    aborted += error == asio::error::operation_aborted && !locked ? 1 : 0;
+  });
+  asio::cancellation_signal signal;
+  ASIO_LOCK(pool.lock(1), asio::bind_cancellation_slot(signal.slot(), handler));
+  signal.emit(asio::cancellation_type::total);
+  EXPECT_EQ(aborted, 0);
+  int expected = 1;
+#if HOLDFAST_DETAIL_STOP_TOKEN
+  std::stop_source source;
+  ASIO_LOCK(pool.lock(1).until(source.get_token()), handler);
+  source.request_stop();
+  ASIO_LOCK(pool.lock(2).until(source.get_token()), handler);
+  expected += 2;
+#endif
+  io->run();
+  EXPECT_EQ(aborted, expected);
+  EXPECT_FALSE(signal.slot().has_handler());
+}
+
+TEST_F(Asio, ExtendSaysWhetherItHeldThroughout) {
+  auto locked = pool.try_lock(1);
+  auto other = pool.try_lock(3);
+  std::vector<bool> results;
+  const auto handler = asio::bind_executor(*io, [&](error_code error, bool result) {
+    EXPECT_TRUE(!error && locked);
+    results.push_back(result);
+  });
+  ASIO_LOCK(locked.extend(2), handler);
+  io->run();
+  ASIO_LOCK(locked.extend(3), handler);
+  other.unlock();
+  io->restart();
+  io->run();
+  EXPECT_EQ(results, (std::vector{true, false}));
+  EXPECT_FALSE(pool.try_lock(1) || pool.try_lock(2) || pool.try_lock(3));
+}
+
+TEST_F(Asio, DestroyedContextWithdrawsItsRequestsAndDestroysTheirHandlers) {
+  auto held = pool.try_lock(1);
+  const auto captured = std::make_shared<int>();
+  for (const int key : {0, 0, 1, 1}) spawn(increment_slowly(key, key));
+  io->poll_one();
+  io->poll_one();
+  for (const int key : {1, 2, 2}) {
+    ASIO_LOCK(pool.lock(key), asio::bind_executor(asio::make_strand(*io), [captured](error_code, guard) {}));
+  }
+  io.reset();
+  EXPECT_EQ(captured.use_count(), 1);
+  held.unlock();
+  EXPECT_TRUE(pool.try_lock(0, 1, 2));
+}
+
+TEST_F(Asio, ContextMayBeDestroyedWhileAnotherThreadReleases) {
+  for (int round = 0; round < 200; ++round) {
+    io = std::make_unique<asio::io_context>();
+    auto held = pool.try_lock(1);
+    for (int count = 0; count < 3; ++count) spawn(increment_slowly(1, 1));
+    io->poll();
+    support::run_threads(2, [&](int thread) { thread == round % 2 ? held.unlock() : io.reset(); });
+    ASSERT_TRUE(pool.try_lock(1));
+  }
+}
