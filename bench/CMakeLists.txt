@@ -24,6 +24,7 @@ set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_DEFINITIONS "HOLDFAST_BENCH
 add_custom_target(run_bench USES_TERMINAL COMMAND holdfast_bench --benchmark_out=${PROJECT_BINARY_DIR}/results.json)
 
 add_subdirectory(locks)
+add_subdirectory(async)
 add_subdirectory(cell)
 add_subdirectory(registry)
 add_subdirectory(plugins)

@@ -37,6 +37,10 @@ holdfast_find_peer(nsync NSYNC nsync_mu.h nsync_cpp)
 holdfast_find_peer(OpenCV OPENCV opencv2/core/mat.hpp opencv_core)
 holdfast_find_peer(liburcu URCU urcu/urcu-memb.h urcu-memb)
 
+if(NOT TARGET holdfast_asio)
+  list(APPEND missing_peers Asio)
+endif()
+
 # A workflow preset takes no -D, so folly's prefix comes from the environment.
 set(FOLLY_ROOT "$ENV{FOLLY_ROOT}")
 holdfast_find_peer(folly FOLLY folly/synchronization/Hazptr.h folly glog fmt)

@@ -54,6 +54,12 @@ std::vector<target> targets() {
     all.push_back({"one hot key, 5 us held, 64 threads", {"std::mutex"}, 0.9, ours});
   }
   const target others[] = {
+      {"await 2 free keys", {"std::scoped_lock"}, 0.5},
+      {"await 2 free keys", {"folly::coro::Mutex in a map"}, 1},
+      {"transfers on Asio, 1 thread", {"a strand for each account"}, 2},
+      {"transfers on Asio, 2 threads", {"a strand for each account"}, 2},
+      {"await one key, per waiter", {"10000 waiters"}, 1.0 / 3, "1000000 waiters"},
+      {"await a key each, per waiter", {"10000 waiters"}, 1.0 / 3, "1000000 waiters"},
       {"cell read, 1 thread", {"folly hazard_pointer", "folly RCU", "liburcu"}, 2},
       {"cell read, 1 thread", {"std::atomic<std::shared_ptr>"}, 5},
       {"cell read, 2 threads", {"std::atomic<std::shared_ptr>"}, 50},

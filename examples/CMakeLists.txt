@@ -1,4 +1,5 @@
 add_subdirectory(locks)
+add_subdirectory(async)
 add_subdirectory(cell)
 add_subdirectory(registry)
 add_subdirectory(plugins)

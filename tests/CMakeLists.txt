@@ -8,6 +8,14 @@ include(GoogleTest)
 
 option(HOLDFAST_TEST_TORTURE "Also build and run the torture test" OFF)
 option(HOLDFAST_TEST_BUILDS "Also run the tests that invoke the compiler" ON)
+option(HOLDFAST_REQUIRE_ALL "Make it an error, not a skipped test, when something that a test needs is absent" OFF)
+
+function(holdfast_test_lacks name reason)
+  if(HOLDFAST_REQUIRE_ALL)
+    message(SEND_ERROR "HOLDFAST_REQUIRE_ALL is on, but the test ${name} cannot run: ${reason}")
+  endif()
+  holdfast_add_skipped_test(${name} "${reason}")
+endfunction()
 
 add_library(holdfast_test_support INTERFACE)
 # The helpers that the benchmarks also use are in bench/support, because benchmarks use nothing from tests/.

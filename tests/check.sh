@@ -7,9 +7,10 @@ jobs=$(nproc)
 googletest=-DFETCHCONTENT_SOURCE_DIR_GOOGLETEST=${GOOGLETEST_SOURCES:-/usr/src/googletest}
 strict=(-std=c++20 -Iinclude -fsyntax-only -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wold-style-cast -Werror)
 
+# Asio is slow to compile, so only the checks that ask for it have it.
 configure() {
   cmake -S . -B "build/$1" -G Ninja --log-level=WARNING -DHOLDFAST_BUILD_TESTS=ON -DHOLDFAST_TEST_BUILDS=OFF \
-    -DHOLDFAST_WERROR=ON "${@:2}"
+    -DHOLDFAST_WERROR=ON -DHOLDFAST_USE_ASIO=OFF "${@:2}"
 }
 
 suite() {
@@ -19,7 +20,7 @@ suite() {
     grep -vE '^ +Start +[0-9]+:|\. +Passed +[0-9.]+ sec$'
 }
 
-sanitized() { suite "$1" -DHOLDFAST_TEST_TORTURE=ON -DCMAKE_CXX_FLAGS="$2 -g1"; }
+sanitized() { suite "$1" -DHOLDFAST_TEST_TORTURE=ON -DHOLDFAST_USE_ASIO=ON -DCMAKE_CXX_FLAGS="$2 -g1"; }
 check_tsan() { sanitized tsan -fsanitize=thread; }
 check_asan() { sanitized asan "-fsanitize=address,undefined -fno-sanitize-recover=all"; }
 check_optimised() { suite optimised -DHOLDFAST_TEST_TORTURE=ON -DCMAKE_CXX_FLAGS=-O2; }
@@ -75,11 +76,11 @@ check_long_torture() {
 check_format() { git ls-files '*.hpp' '*.cpp' '*.cu' | xargs clang-format-19 --dry-run --Werror; }
 
 check_tidy() {
-  configure tidy -DCMAKE_CXX_COMPILER=clang++-19 -DHOLDFAST_{BUILD_BENCHMARKS,BUILD_MODELS,TEST_TORTURE}=ON
+  configure tidy -DCMAKE_CXX_COMPILER=clang++-19 -DHOLDFAST_{BUILD_BENCHMARKS,BUILD_MODELS,TEST_TORTURE,USE_ASIO}=ON
   run-clang-tidy-19 -p build/tidy -config-file .clang-tidy -j "$jobs" -quiet -checks=-bugprone-suspicious-include |
     { grep -vE '^(\[ *[0-9]+/[0-9]+\]|[0-9]+ warnings? generated|$)' || true; }
   # Files that only tests compile.
-  printf '%s\n' tests/package/consumer/*.cpp tests/compile_fail/*.cpp tests/fuzz/*.cpp |
+  printf '%s\n' tests/package/consumer/*.cpp tests/compile_fail/*.cpp tests/fuzz/*.cpp tests/async/guard_across*.cpp |
     xargs -P "$jobs" -I{} clang-tidy-19 --quiet {} -- -std=c++20 -Iinclude -Itests
 }
 
@@ -109,7 +110,7 @@ check_headers() {
 
   # Includes point one way. Each header may reach only the folders of detail/ that stand beside it here.
   local reached allowed
-  for header in mutex: {striped,keyed}_mutex:pools snapshot_cell:cell 'registry:cell|registry' \
+  for header in mutex: {striped,keyed}_mutex:pools 'async_keyed_mutex:pools|async' snapshot_cell:cell 'registry:cell|registry' \
     'plugin_loader:cell|registry|plugins' context:context 'cuda:context|cuda'; do
     allowed="platform|common|mutex|${header#*:}"
     reached=$(g++ -std=c++20 -Iinclude -MM "include/holdfast/${header%%:*}.hpp" | grep -oE 'detail/[a-z_]+/' | sort -u)

@@ -67,7 +67,7 @@ TEST_F(Asio, GuardExcludesOnSeveralThreads) {
 TEST_F(Asio, HandlerRunsOnItsStrandAndNeverInsideTheCall) {
   const auto strand = asio::make_strand(*io);
   int calls = 0;
-  const auto handler = asio::bind_executor(strand, [&](error_code error, guard locked) {
+  auto handler = asio::bind_executor(strand, [&](error_code error, guard locked) {
     EXPECT_TRUE(!error && locked && strand.running_in_this_thread());
     ++calls;
   });
@@ -118,7 +118,7 @@ TEST_F(Asio, LockOrTimerGivesWhicheverComesFirst) {
 TEST_F(Asio, CancellationAndStopGiveOperationAborted) {
   const auto held = pool.try_lock(1);
   int aborted = 0;
-  const auto handler = asio::bind_executor(*io, [&](error_code error, guard locked) {
+  auto handler = asio::bind_executor(*io, [&](error_code error, guard locked) {
     aborted += error == asio::error::operation_aborted && !locked ? 1 : 0;
   });
   asio::cancellation_signal signal;
@@ -142,7 +142,7 @@ TEST_F(Asio, ExtendSaysWhetherItHeldThroughout) {
   auto locked = pool.try_lock(1);
   auto other = pool.try_lock(3);
   std::vector<bool> results;
-  const auto handler = asio::bind_executor(*io, [&](error_code error, bool result) {
+  auto handler = asio::bind_executor(*io, [&](error_code error, bool result) {
     EXPECT_TRUE(!error && locked);
     results.push_back(result);
   });

@@ -1,13 +1,5 @@
-option(HOLDFAST_REQUIRE_ALL "Make it an error, not a skipped test, when something that a test needs is absent" OFF)
 option(HOLDFAST_TEST_GPU "Add the gpu.* tests, which fail without a GPU" OFF)
 set(HOLDFAST_NVIDIA_DRIVER "" CACHE FILEPATH "NVIDIA's own libcuda.so.1, for testing how it loads without a GPU")
-
-function(holdfast_test_lacks name reason)
-  if(HOLDFAST_REQUIRE_ALL)
-    message(SEND_ERROR "HOLDFAST_REQUIRE_ALL is on, but the test ${name} cannot run: ${reason}")
-  endif()
-  holdfast_add_skipped_test(${name} "${reason}")
-endfunction()
 
 add_library(contexts_other_module MODULE other_module.cpp)
 target_link_libraries(contexts_other_module PRIVATE holdfast_test_support)

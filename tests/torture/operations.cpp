@@ -37,6 +37,8 @@ struct shared_objects {
   holdfast::keyed_mutex<int> keyed;
   std::array<long, accounts> by_stripe{};
   std::array<long, accounts> by_key{};
+  holdfast::async_keyed_mutex<int> async;
+  std::array<long, accounts> by_request{};
 #if HOLDFAST_DETAIL_STOP_TOKEN
   holdfast::snapshot_cell<std::stop_source> stopper{std::stop_source{}};
 #endif
@@ -109,6 +111,36 @@ void wait_until_stopped([[maybe_unused]] std::mt19937& random) {
     REQUIRE(all->keyed.try_lock_until(source.get_token(), key, 0) || source.stop_requested());
   }
 #endif
+}
+
+// The request has a callback, an executor that drops its task, a stop token, or a thread that then extends it.
+void async_transfer(std::mt19937& random) {
+  const int from = below(random, accounts);
+  const int to = below(random, accounts);
+  const auto move_one = [from, to](auto guard) {
+    if (!guard) return;
+    --all->by_request[from];
+    ++all->by_request[to];
+  };
+  auto request = all->async.lock(from, holdfast::shared(below(random, accounts)), to);
+  const int way = below(random, 4);
+  if (way == 0) return request.then(move_one);
+  if (way == 1) return request.on([](const auto& /*dropped*/) {}).then(move_one);
+#if HOLDFAST_DETAIL_STOP_TOKEN
+  if (way == 2) return move_one(request.until(all->stopper.load()->get_token()).wait());
+#endif
+  auto guard = all->async.lock(from).wait();
+  const long before = all->by_request[from];
+  sometimes_yield(random);
+  REQUIRE(!guard.extend(to).wait() || all->by_request[from] == before);
+  move_one(std::move(guard));
+}
+
+void async_audit(std::mt19937& /*random*/) {
+  std::array<int, accounts> keys{};
+  std::iota(keys.begin(), keys.end(), 0);
+  const auto guard = all->async.lock_shared(holdfast::each(keys)).wait();
+  REQUIRE(std::accumulate(all->by_request.begin(), all->by_request.end(), 0L) == 0);
 }
 
 void audit(std::mt19937& /*random*/) {
@@ -223,8 +255,8 @@ void set_up(const std::filesystem::path& folder) {
 void do_something(std::mt19937& random) {
   static std::atomic<unsigned> deployments{0};
   constexpr std::array may_run_out_of_memory{
-      striped_transfer, keyed_transfer, audit,      nest_in_any_order, read_cell,         write_cell,
-      write_registry,   read_registry,  use_plugin, reload_plugin,     wait_until_stopped};
+      striped_transfer, keyed_transfer, audit,         nest_in_any_order,  read_cell,      write_cell, write_registry,
+      read_registry,    use_plugin,     reload_plugin, wait_until_stopped, async_transfer, async_audit};
   operations.fetch_add(1, std::memory_order_relaxed);
   if (below(random, 10) == 0) return use_contexts(random);
   if (below(random, 500) == 0) return deploy(1 + below(random, 2), ++deployments);

@@ -13,6 +13,11 @@ bool locks_work() {
 #if defined(__cpp_lib_jthread)
   if (!keyed.try_lock_until(std::stop_token{}, "four")) return false;
 #endif
+  holdfast::async_keyed_mutex<int> async;
+  auto third = async.lock(1).wait();
+  bool called_back = false;
+  async.lock(1, 2).on([](const auto& task) { task(); }).then([&](auto /*guard*/) { called_back = true; });
+  if (third.extend(2).wait() || !called_back) return false;
   return striped.holds(1) && second && second.extend("five") && !striped.try_lock(1);
 }
 

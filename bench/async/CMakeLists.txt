@@ -1,0 +1,5 @@
+target_sources(holdfast_bench PRIVATE requests.cpp)
+if(TARGET holdfast_asio)
+  target_sources(holdfast_bench PRIVATE transfers.cpp)
+  target_link_libraries(holdfast_bench PRIVATE holdfast_asio)
+endif()

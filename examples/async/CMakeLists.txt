@@ -1,0 +1,6 @@
+if(TARGET holdfast_asio)
+  holdfast_add_example(bank_server bank_server.cpp)
+  target_link_libraries(example_bank_server PRIVATE holdfast_asio)
+else()
+  holdfast_add_skipped_test(example.bank_server "this build has no Asio; Debian has libasio-dev")
+endif()
