@@ -69,19 +69,19 @@ class [[nodiscard("a request does nothing until it is awaited, waited for or giv
   template <std::move_constructible Callback>
     requires std::invocable<Callback&, result_type>
   void then(Callback callback) {
-    if (state_.begin()) return detail::call_back(callback, state_);
+    detail::ready_list ready;
+    if (state_.begin(ready)) return detail::call_back(callback, state_);
     const detail::waiter_ref waiter{new detail::callback_waiter<State, Post, Callback>{state_, post_, callback}};
     if (!waiter->start()) waiter->resume_once();
   }
 
-  /// Blocks this thread until the keys are granted or the request is stopped. It uses no executor. Inside a
-  /// continuation, it first runs those that this thread has let in.
+  /// Blocks this thread until the keys are granted or the request is stopped. It uses no executor. If it has to
+  /// wait inside a continuation, it first runs those that this thread has let in.
   [[nodiscard]] result_type wait() {
-    state_.require_unused();
-    detail::run_queue& let_in = state_.claims.table().run_queue_of_thread()();
-    let_in.run_all();
-    if (state_.begin()) return state_.result();
-    let_in.run_all();  // An extend has just released its keys.
+    if (detail::ready_list ready; state_.begin(ready)) return state_.result();
+    // They run before this request is queued, since they may wait for its keys. The pool may be of another module.
+    state_.claims.table().run_queue_of_thread()().run_all();
+    detail::sync::per_thread<detail::run_queue>().run_all();
     const detail::waiter_ref waiter{new detail::thread_waiter<State>{state_}};
     if (waiter->start()) waiter->sleep_until_resumed();
     return waiter->result();

@@ -135,7 +135,7 @@ TEST_F(Asio, CancellationAndStopGiveOperationAborted) {
 #endif
   io->run();
   EXPECT_EQ(aborted, expected);
-  EXPECT_FALSE(signal.slot().has_handler());
+  signal.emit(asio::cancellation_type::terminal);  // A late cancellation does nothing.
 }
 
 TEST_F(Asio, ExtendSaysWhetherItHeldThroughout) {

@@ -37,6 +37,17 @@ TEST_F(AsyncExtend, KeyOfARequestThatWaitsForThisGuardIsNoDeadlock) {
   EXPECT_TRUE(entered_meanwhile && guard);
 }
 
+TEST_F(AsyncExtend, JoinsTheQueuesBeforeThoseThatItLetsInRun) {
+  other = pool.try_lock(2);
+  bool overtook = true;
+  pool.lock(1).then([&](auto mine) {
+    mine.unlock();
+    overtook = pool.try_lock(1).owns_lock();
+  });
+  const task extender = await_into(guard.extend(2), held_throughout);
+  EXPECT_FALSE(overtook);
+}
+
 TEST_F(AsyncExtend, OwnKeysNeverWaitAndTakeNoRoom) {
   pool.lock(1).then(keep_in(other));
   const auto add_again = [&] {

@@ -132,6 +132,29 @@ TEST_F(Request, ThoseLetInByAContinuationRunAfterItOrInsideItsWait) {
   EXPECT_TRUE(second_ran);
 }
 
+TEST_F(Request, WaitForAFreeKeyRunsNobodyAndSoNeedsNoStack) {
+  auto held = pool.try_lock(1);
+  int depth = 0;
+  for (int count = 0; count < 3; ++count) {
+    pool.lock(1).then([&](auto guard) {
+      EXPECT_EQ(++depth, 1);
+      guard.unlock();
+      EXPECT_TRUE(pool.lock(2).wait());
+      --depth;
+    });
+  }
+  held.unlock();
+}
+
+TEST(RequestLifetime, ContinuationMayReplaceTheGuardThatLetItIn) {
+  holdfast::async_keyed_mutex<std::string> files;
+  const std::string name(100, 'a');
+  std::optional slot{files.try_lock(name)};
+  files.lock(name).then([&](auto guard) { slot.emplace(std::move(guard)); });
+  slot->unlock();  // NOLINT(bugprone-unchecked-optional-access)
+  EXPECT_FALSE(files.try_lock(name));
+}
+
 TEST_F(Request, ContinuationMayWaitForAThreadThatItLetsIn) {
   auto held = pool.try_lock(1);
   std::unique_ptr<support::blocked_thread> thread;

@@ -35,6 +35,14 @@ TEST_F(Withdrawal, TaskThatIsDroppedReleasesItsKeysAndItsCallback) {
   EXPECT_EQ(captured.use_count(), 1);
 }
 
+TEST_F(Withdrawal, ExecutorThatOwnsItsQueueDropsTheTaskWithIt) {
+  auto owned = std::make_shared<manual_executor>();
+  pool.lock(1).on([owned](auto posted) { owned->poster()(posted); }).then(keep_in(got));
+  held.unlock();
+  owned.reset();
+  EXPECT_TRUE(!got && pool.try_lock(1));
+}
+
 TEST_F(Withdrawal, PostThatThrowsReleasesTheKeysAndTellsTheRequest) {
   const auto refuse = [](const auto& /*task*/) { throw std::runtime_error{"planted"}; };
   const task waiter = await_into(pool.lock(1).on(refuse), got);

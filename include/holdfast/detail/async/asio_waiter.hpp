@@ -53,8 +53,8 @@ class asio_waiters : public counted<asio_waiters> {
     has_shut_down_ = true;
     while (!waiters_.empty()) {
       async_waiter& waiter = *waiters_.front();
+      auto alive = counted_ref<async_waiter>::share(&waiter);
       const request_phase last = waiter.finish();
-      auto alive = counted_ref<async_waiter>::share(last != request_phase::finished ? &waiter : nullptr);
       guard.unlock();
       last != request_phase::finished ? waiter.clean_up_after(last) : sync::yield();
       alive = {};
@@ -88,7 +88,8 @@ class asio_waiter final : public request_waiter<State> {
   // Even a request that needs no wait gets a waiter, which keeps the guard in one place until the handler runs.
   static void initiate(State& state, Handler handler) {
     const run_queue_function queue = state.claims.table().run_queue_of_thread();
-    const bool has_result = state.begin();
+    ready_list ready;
+    const bool has_result = state.begin(ready);
     const waiter_ref self{new asio_waiter{state, queue, handler}};
     if (has_result) {
       static_cast<void>(self->step(request_phase::created, request_phase::granted));
@@ -125,7 +126,7 @@ class asio_waiter final : public request_waiter<State> {
     }
     scope_exit abandon_on_failure{[this] { this->abandon(); }};
     if (auto slot = Asio::template slot_of<Handler>::get(completion_->handler); slot.is_connected()) {
-      uses_slot_ = true;
+      // It stays in the slot afterwards, where it does nothing. By then the slot may serve another operation.
       slot.assign([this, alive = counted_ref<async_waiter>::share(this)](typename Asio::cancellation_type type) {
         if ((type & honoured_cancellations()) != Asio::cancellation_type::none) this->stop();
       });
@@ -152,7 +153,6 @@ class asio_waiter final : public request_waiter<State> {
     leave_list();
     completion finished{std::move(*completion_)};
     completion_.reset();
-    if (uses_slot_) Asio::template slot_of<Handler>::get(finished.handler).clear();
     const bool succeeded = this->has_keys();
     std::move(finished.handler)(succeeded            ? typename Asio::error_code{}
                                 : failure != nullptr ? Asio::no_memory()
@@ -175,7 +175,6 @@ class asio_waiter final : public request_waiter<State> {
   std::optional<completion> completion_;
   counted_ref<asio_waiters> waiters_;  // Null for a request that needed no wait, or has no context.
   std::optional<asio_waiters::place> place_;
-  bool uses_slot_ = false;
 };
 
 template <class Asio, class Token, class State>

@@ -18,11 +18,15 @@ class async_claims {
   using table_type = Table;
   static constexpr std::size_t capacity = Capacity;
 
-  async_claims() noexcept = default;
+  HOLDFAST_DETAIL_FAST_PATH async_claims() noexcept : buffer_() {}
   async_claims(const async_claims&) = delete;
   async_claims& operator=(const async_claims&) = delete;
+
+  // Continuations run last of all, since one may put a new guard where this one was.
   HOLDFAST_DETAIL_FAST_PATH ~async_claims() {
-    if (is_queued_) release();
+    ready_list ready;
+    if (is_queued_ && buffer_.count > 0) table().release(buffer_, ready);
+    buffer_.~claim_buffer();
   }
 
   // Whether they are held, or waiting in a waiter.
@@ -49,7 +53,7 @@ class async_claims {
 
   // Afterwards it is empty.
   void release(ready_list& ready) noexcept {
-    if (std::exchange(is_queued_, false)) table().release(buffer_, ready);
+    if (std::exchange(is_queued_, false) && buffer_.count > 0) table().release(buffer_, ready);
     buffer_.clear();
   }
 
@@ -72,7 +76,7 @@ class async_claims {
       return buffer_.claims;
     };
     is_queued_ = std::exchange(other.is_queued_, false);
-    if (is_queued_ && !other.buffer_.on_heap()) {
+    if (is_queued_ && other.buffer_.count > 0 && !other.buffer_.on_heap()) {
       other.table().relink(other.buffer_, move_claims);
     } else {
       move_claims();
@@ -83,7 +87,7 @@ class async_claims {
   // *this is held. It takes the claims of `added` too, if it can without waiting. Otherwise it releases its own, moves
   // old and new into `added`, and gives false. If it throws, *this is unchanged.
   template <std::size_t OtherCapacity>
-  bool extend_or_release(async_claims<Table, OtherCapacity>& added) {
+  bool extend_or_release(async_claims<Table, OtherCapacity>& added, ready_list& ready) {
     static_assert(OtherCapacity >= Capacity);
     const std::size_t held = buffer_.count;
     scope_exit undo{[&] { buffer_.truncate(held); }};
@@ -96,7 +100,6 @@ class async_claims {
     undo.cancel();
     added.buffer_.clear();
     if (acquired) return true;
-    ready_list ready;
     table().release(buffer_, ready);
     is_queued_ = false;
     added.take_from(*this);
@@ -107,7 +110,9 @@ class async_claims {
   template <class, std::size_t>
   friend class async_claims;
 
-  claim_buffer<typename Table::hold, Capacity> buffer_;
+  union {
+    claim_buffer<typename Table::hold, Capacity> buffer_;
+  };
   bool is_queued_ = false;
 };
 

@@ -65,6 +65,13 @@ class waiter_ref {
   counted_ref<async_waiter> reference_;
 };
 
+// The executor leaves the waiter first. It may own the queue that the task goes into, and the task owns the waiter.
+template <class Post>
+void post_once(Post& executor, const async_task& task) {
+  Post post(std::move(executor));
+  post(async_task{task});
+}
+
 // The handle is kept as an address, so that this works with any coroutine type and needs no <coroutine>.
 template <class State, class Post>
 class coroutine_waiter final : public request_waiter<State> {
@@ -82,7 +89,7 @@ class coroutine_waiter final : public request_waiter<State> {
   }
 
  private:
-  void post(const async_task& task) override { post_(async_task{task}); }
+  void post(const async_task& task) override { post_once(post_, task); }
 
   void resume(const std::exception_ptr& failure) override {
     failure_ = failure;
@@ -105,10 +112,15 @@ class request_awaiter {
     if (waiter_) waiter_->abandon();
   }
 
-  HOLDFAST_DETAIL_FAST_PATH bool await_ready() { return state_.begin(); }
+  HOLDFAST_DETAIL_FAST_PATH bool await_ready() {
+    ready_list none;
+    return !begins_in_suspend && state_.begin(none);
+  }
 
   template <class Handle>
   HOLDFAST_DETAIL_SLOW_PATH bool await_suspend(Handle coroutine) {
+    ready_list ready;
+    if (begins_in_suspend && state_.begin(ready)) return false;
     waiter_ = waiter_ref{new coroutine_waiter<State, Post>{state_, post_, coroutine}};
     return waiter_->start();
   }
@@ -118,6 +130,9 @@ class request_awaiter {
   }
 
  private:
+  // An extend releases its keys and joins the queues in one call, so that its ready_list is never in the frame.
+  static constexpr bool begins_in_suspend = State::goal_type::may_release;
+
   State& state_;
   Post& post_;
   waiter_ref<coroutine_waiter<State, Post>> waiter_;
@@ -136,7 +151,7 @@ class callback_waiter final : public request_waiter<State> {
       : request_waiter<State>(state), post_(std::move(executor)), callback_(std::move(callback)) {}
 
  private:
-  void post(const async_task& task) override { post_(async_task{task}); }
+  void post(const async_task& task) override { post_once(post_, task); }
 
   void resume(const std::exception_ptr& /*failure*/) override {
     call_back(*callback_, *this);  // NOLINT(bugprone-unchecked-optional-access): only one thread finishes a waiter

@@ -28,28 +28,30 @@ template <class Guard>
 struct lock_goal {
   using result_type = Guard;
   static constexpr bool held_throughout = false;
+  static constexpr bool may_release = false;
 
-  static bool try_at_once(auto& claims) { return claims.try_acquire(); }
-  static void give_up() noexcept {}
+  static bool try_at_once(auto& claims, ready_list& /*ready*/) { return claims.try_acquire(); }
+  static void give_up(ready_list& /*ready*/) noexcept {}
   HOLDFAST_DETAIL_FAST_PATH static Guard result(auto& claims) noexcept { return async_access::make<Guard>(claims); }
 };
 
 template <class Guard>
 struct extend_goal {
   using result_type = bool;
+  static constexpr bool may_release = true;
 
   static void require_held(const Guard& extended) {
     if (!extended) detail::raise(std::errc::operation_not_permitted, "extend() on a guard that holds nothing");
   }
 
-  bool try_at_once(auto& claims) {
+  bool try_at_once(auto& claims, ready_list& ready) {
     require_held(*guard);
-    held_throughout = async_access::claims_of(*guard).extend_or_release(claims);
+    held_throughout = async_access::claims_of(*guard).extend_or_release(claims, ready);
     return held_throughout || claims.try_acquire();
   }
 
   // False with a guard that holds keys would mean that it holds them all, so a stop always leaves the guard empty.
-  void give_up() const noexcept { async_access::claims_of(*guard).release(); }
+  void give_up(ready_list& ready) const noexcept { async_access::claims_of(*guard).release(ready); }
 
   bool result(auto& claims) const noexcept {
     if (!claims.is_queued()) return held_throughout;
@@ -86,17 +88,18 @@ struct request_state {
         "again for a new one.");
   }
 
-  // Uses the request up. Says whether the result is there without waiting.
-  HOLDFAST_DETAIL_FAST_PATH bool begin() {
+  // Uses the request up. Says whether the result is there without waiting. An extend that releases its keys adds those
+  // that it lets in to `ready`. They should run only once it has joined the queues, or they could keep it out for ever.
+  HOLDFAST_DETAIL_FAST_PATH bool begin(ready_list& ready) {
     require_unused();
     is_used = true;
 #if HOLDFAST_DETAIL_STOP_TOKEN
     if (sync::stop_requested(stop)) {
-      goal.give_up();
+      goal.give_up(ready);
       return true;
     }
 #endif
-    return goal.try_at_once(claims);
+    return goal.try_at_once(claims, ready);
   }
 
   HOLDFAST_DETAIL_FAST_PATH result_type result() noexcept { return goal.result(claims); }

@@ -1,13 +1,14 @@
 // A request that has to wait, and how it goes on afterwards. It is on the heap and counted, because the queue, a stop
 // callback, a posted task and the coroutine can each be the last to need it.
 //
-//   created --> waiting --> granted --> finished
-//      |           '------> stopped ------^
+//   created --> waiting --> granted --------------> finished
+//      |           '------> stopping --> stopped ------^
 //      '--> granted or stopped, when it turns out not to wait
 //
 // Each step is one atomic operation on `phase_`, and whoever wins it does the work. The winner of the step out of
 // `waiting` inherits the reference that the queue held. The winner of the step to `finished`, which can be taken from
-// any phase, either resumes the request or discards it. A loser touches nothing else, since the pool may be gone.
+// any phase but `stopping`, either resumes the request or discards it. A loser touches nothing else, since the pool may
+// be gone.
 //
 // The steps are acq_rel, so each winner sees what the last one did to the keys.
 #pragma once
@@ -22,7 +23,7 @@
 
 namespace holdfast::detail {
 
-enum class request_phase : std::uint32_t { created, waiting, granted, stopped, finished };
+enum class request_phase : std::uint32_t { created, waiting, granted, stopping, stopped, finished };
 
 class async_task;
 
@@ -36,9 +37,13 @@ class async_waiter : public counted<async_waiter>, public runnable {
     return phase_.compare_exchange_strong(from, to, std::memory_order_acq_rel);
   }
 
-  // Gives the phase that it was in. Unless that is `finished`, the caller must now resume it or clean up after it.
+  // Gives the phase that it was in. Unless that is `finished`, the caller must now resume it or clean up after it. It
+  // waits out a stop that is taking the keys from the queues, because the caller may go on to destroy the pool.
   [[nodiscard]] request_phase finish() noexcept {
-    return phase_.exchange(request_phase::finished, std::memory_order_acq_rel);
+    for (;; sync::yield()) {
+      const request_phase last = phase_.load(std::memory_order_relaxed);
+      if (last != request_phase::stopping && step(last, request_phase::finished)) return last;
+    }
   }
 
   [[nodiscard]] bool is_finished() const noexcept {
@@ -47,7 +52,7 @@ class async_waiter : public counted<async_waiter>, public runnable {
 
   // Ends the wait without the keys. It does nothing once they are granted.
   void stop() noexcept {
-    if (step(request_phase::created, request_phase::stopped) || !step(request_phase::waiting, request_phase::stopped))
+    if (step(request_phase::created, request_phase::stopped) || !step(request_phase::waiting, request_phase::stopping))
       return;
     // The destructor of a stop callback blocks while that callback runs, and this one may run many continuations. So it
     // keeps the waiter alive until it has, and no other thread is left waiting in that destructor.
@@ -55,6 +60,7 @@ class async_waiter : public counted<async_waiter>, public runnable {
     ready_list ready;
     ready.push(*this);
     release_keys(ready);
+    static_cast<void>(step(request_phase::stopping, request_phase::stopped));
   }
 
   // Goes on with the request, unless that has been done or it has been abandoned.
@@ -65,7 +71,7 @@ class async_waiter : public counted<async_waiter>, public runnable {
   // Nobody will resume the request, so it gives up its keys or its place in the queues.
   void abandon() noexcept { clean_up_after(finish()); }
 
-  // A request that was stopped is taken out of the queues by the thread that stopped it.
+  // A request that was stopped has been taken out of the queues by the thread that stopped it.
   void clean_up_after(request_phase last) noexcept {
     if (last == request_phase::finished) return;
     ready_list ready;
