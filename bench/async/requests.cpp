@@ -81,8 +81,7 @@ void measure_pairs(benchmark::State& state) {
     const clock::time_point start = clock::now();
     const std::size_t allocations = support::allocations_in([&] { contender->run(stream, steps); });
     state.SetIterationTime(std::chrono::duration<double>(clock::now() - start).count() / steps);
-    state.counters["allocations a pair"] = static_cast<double>(
-        allocations / steps);  // NOLINT(bugprone-integer-division): the loop's own frame is left out
+    state.counters["allocations a pair"] = static_cast<double>(allocations) / steps;
   }
 }
 

@@ -181,7 +181,10 @@ template <class Asio, class Token, class State>
 auto initiate_asio_lock(async_request<State>& request, std::remove_reference_t<Token>& token) {
   State& state = async_access::state_of(request);
   state.require_unused();
-  const auto initiation = []<class Handler>(Handler&& handler, State its_state) {
+  // Asio moves arguments and results several times, and each move of keys that lie inside a guard takes the pool's
+  // mutex.
+  state.claims.move_to_heap();
+  const auto initiation = []<class Handler>(Handler&& handler, State&& its_state) {
     asio_waiter<Asio, State, std::decay_t<Handler>>::initiate(its_state, std::forward<Handler>(handler));
   };
   return Asio::template initiate<Token, void(typename Asio::error_code, typename State::result_type)>(initiation, token,

@@ -40,6 +40,8 @@ class async_claims {
                  keys...);
   }
 
+  void move_to_heap() { buffer_.move_to_heap(); }
+
   bool try_acquire() { return is_queued_ = table().try_acquire(buffer_, 0, buffer_.on_heap()); }
 
   // Says whether the waiter waits. If it does, *this may be gone already.

@@ -77,6 +77,11 @@ class claim_buffer : public Hold {
     span_heap();
   }
 
+  // For claims that nothing points to yet. From then on the buffer moves without moving them.
+  void move_to_heap() {
+    if (heap_ == nullptr) spill(this->count);
+  }
+
   [[nodiscard]] bool on_heap() const noexcept { return heap_ != nullptr; }
 
   void clear() noexcept {
