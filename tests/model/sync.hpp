@@ -42,21 +42,36 @@ inline void wake_thread(const atomic<std::uint32_t>* word, std::uintptr_t thread
   world::current->wake_thread(address_of(word), static_cast<int>(thread) - 1);
 }
 
-// Every token stands for the world's one stop source.
-inline bool stop_requested(const std::stop_token& /*token*/) { return world::current->stop_requested(); }
+// Every token stands for the world's one stop source, unless the scenario has a task_stop_source.
+inline bool stop_requested(const std::stop_token& token) {
+  model::task_stop_source* const tasks = world::current->task_stops;
+  return tasks == nullptr ? world::current->stop_requested() : token.stop_possible() && tasks->stop_requested();
+}
 
 template <class Callback>
 class stop_callback {
  public:
-  stop_callback(const std::stop_token& /*token*/, const Callback& callback) : callback_(callback) {
-    world::current->add_stop_callback([](const void* erased) { (*static_cast<const Callback*>(erased))(); },
-                                      &callback_);
+  stop_callback(const std::stop_token& token, const Callback& callback)
+      : callback_(callback), has_source_(token.stop_possible()) {
+    const auto call = [](const void* erased) { (*static_cast<const Callback*>(erased))(); };
+    if (world::current->task_stops == nullptr) {
+      world::current->add_stop_callback(call, &callback_);
+    } else if (has_source_) {
+      world::current->task_stops->add_callback(call, &callback_);
+    }
   }
   stop_callback(const stop_callback&) = delete;
-  ~stop_callback() { world::current->remove_stop_callback(); }
+  ~stop_callback() {
+    if (world::current->task_stops == nullptr) {
+      world::current->remove_stop_callback();
+    } else if (has_source_) {
+      world::current->task_stops->remove_callback();
+    }
+  }
 
  private:
   Callback callback_;
+  bool has_source_;
 };
 
 inline bool register_process_barrier() { return world::current->barrier != model::barrier_kind::absent; }

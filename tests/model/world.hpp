@@ -20,6 +20,7 @@ using holdfast::detail::system_time;
 constexpr int most_threads = 4;
 
 class atomic_word;
+class task_stop_source;
 
 struct thread_state {
   enum activity_kind { running, sleeping, awaiting, awaiting_turn, finished } activity = running;
@@ -69,6 +70,7 @@ struct world {
   std::chrono::nanoseconds longest_wake{0};  // A wake takes either no time or this long.
   steady_time clock{1s};
   std::uint32_t process_id = 1;
+  task_stop_source* task_stops = nullptr;  // If set, it takes the place of the stop source below.
 
   bool barrier_failed = false;
   int thread_count = 0;
@@ -124,6 +126,52 @@ struct world {
   rl::atomic<int> is_stopped_{0};
   const atomic_word* missed_[16] = {};  // The words that those sleepers are on.
   int missed_count_ = 0;
+};
+
+// A stop source whose callback belongs to no thread, as a waiting task's does: any thread may remove it, even from
+// inside the call. It has at most one at a time. A token that has a source stands for it, and an empty one never stops.
+// Each exchange of `is_stopped_` stands for the lock inside a real stop source.
+class task_stop_source {
+ public:
+  void request_stop() {
+    world::step();
+    is_stopped_.exchange(1, rl::mo_acq_rel, place{});
+    const auto callback = std::exchange(callback_, nullptr);
+    if (callback == nullptr) return;
+    caller_ = &world::self();
+    callback(state_);
+    is_stopped_.exchange(1, rl::mo_acq_rel, place{});
+    caller_ = nullptr;
+  }
+
+  bool stop_requested() {
+    world::before_step();
+    return is_stopped_.load(rl::mo_acquire, place{}) != 0;
+  }
+
+  void add_callback(void (*callback)(const void*), const void* state) {
+    world::before_step();
+    if (is_stopped_.fetch_or(0, rl::mo_acq_rel, place{}) != 0) return callback(state);
+    RL_ASSERT(callback_ == nullptr);
+    callback_ = callback;
+    state_ = state;
+  }
+
+  void remove_callback() {
+    world::step();
+    callback_ = nullptr;
+    while (caller_ != nullptr && caller_ != &world::self()) {
+      world::current->await([](void* self) { return static_cast<task_stop_source*>(self)->caller_ == nullptr; }, this);
+    }
+    const rl::preemption_disabler one_step{rl::ctx()};
+    is_stopped_.fetch_or(0, rl::mo_acq_rel, place{});
+  }
+
+ private:
+  rl::atomic<int> is_stopped_{0};
+  void (*callback_)(const void*) = nullptr;
+  const void* state_ = nullptr;
+  const thread_state* caller_ = nullptr;
 };
 
 }  // namespace model
