@@ -460,6 +460,22 @@ struct stopped_waiter_ends_pool : async_scenario<2> {
   void check() { check_that(1); }
 };
 
+// Once the coroutine is destroyed its keys must be out of the queues, although another thread is stopping it.
+struct withdrawal_during_a_stop : async_scenario<2> {
+  void run(int thread) {
+    if (thread == 0) {
+      meet();
+      return stops.request_stop();
+    }
+    guard_type guard = hold(0);
+    const coroutine waiting = await_then(pool->lock(key(0)).on(executor{mail[0]}).until(token()), writer(0));
+    meet();
+    waiting.handle.destroy();
+    guard.unlock();
+    pool.reset();
+  }
+};
+
 void check_async(runner& models) {
   models.check<grant_against_stop<form::callback>>("grant against stop: a callback", {1, 3'000});
   models.check<grant_against_stop<form::thread>>("grant against stop: a thread", {1, 3'000});
@@ -485,6 +501,7 @@ void check_async(runner& models) {
   models.check<last_holder_ends_pool<form::coroutine>>("the pool ends: after a coroutine", {2, 3'000});
   models.check<last_holder_ends_pool<form::thread>>("the pool ends: after a thread", {2, 3'000});
   models.check<stopped_waiter_ends_pool>("the pool ends: after a stop", {2, 3'000});
+  models.check<withdrawal_during_a_stop>("the pool ends: after a withdrawal during a stop", {2, 3'000});
 }
 
 }  // namespace
