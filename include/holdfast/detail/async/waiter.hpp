@@ -34,21 +34,24 @@ class async_waiter : public counted<async_waiter>, public runnable {
   virtual ~async_waiter() = default;
 
   [[nodiscard]] bool step(request_phase from, request_phase to) noexcept {
-    return phase_.compare_exchange_strong(from, to, std::memory_order_acq_rel);
+    std::uint32_t expected = number_of(from);
+    return phase_.compare_exchange_strong(expected, number_of(to), std::memory_order_acq_rel);
   }
 
   // Gives the phase that it was in. Unless that is `finished`, the caller must now resume it or clean up after it. It
   // waits out a stop that is taking the keys from the queues, because the caller may go on to destroy the pool.
   [[nodiscard]] request_phase finish() noexcept {
-    for (;; sync::yield()) {
-      const request_phase last = phase_.load(std::memory_order_relaxed);
-      if (last != request_phase::stopping && step(last, request_phase::finished)) return last;
+    for (;;) {
+      const request_phase last = phase();
+      if (last == request_phase::stopping) {
+        sync::wait(phase_, number_of(last), no_deadline());
+      } else if (step(last, request_phase::finished)) {
+        return last;
+      }
     }
   }
 
-  [[nodiscard]] bool is_finished() const noexcept {
-    return phase_.load(std::memory_order_relaxed) == request_phase::finished;
-  }
+  [[nodiscard]] bool is_finished() const noexcept { return phase() == request_phase::finished; }
 
   // Ends the wait without the keys. It does nothing once they are granted.
   void stop() noexcept {
@@ -61,6 +64,7 @@ class async_waiter : public counted<async_waiter>, public runnable {
     ready.push(*this);
     release_keys(ready);
     static_cast<void>(step(request_phase::stopping, request_phase::stopped));
+    sync::wake_all(&phase_);
   }
 
   // Goes on with the request, unless that has been done or it has been abandoned.
@@ -99,7 +103,11 @@ class async_waiter : public counted<async_waiter>, public runnable {
  private:
   friend class async_task;
 
-  sync::atomic<request_phase> phase_{request_phase::created};
+  static constexpr std::uint32_t number_of(request_phase phase) noexcept { return static_cast<std::uint32_t>(phase); }
+  [[nodiscard]] request_phase phase() const noexcept { return request_phase{phase_.load(std::memory_order_relaxed)}; }
+
+  sync::atomic<std::uint32_t> phase_{
+      number_of(request_phase::created)};  // It is a number so that a thread can wait on it.
   sync::atomic<std::uint32_t> task_copies_{1};
 };
 
