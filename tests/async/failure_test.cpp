@@ -90,7 +90,7 @@ TEST(AsyncFailure, RequestThatIsUsedTwiceIsRefused) {
   const auto guard = moved.wait();
   EXPECT_TRUE(is_refused([&] { return moved.wait(); }));
   EXPECT_TRUE(is_refused([&] { moved.then([](auto) { ADD_FAILURE(); }); }));
-  EXPECT_TRUE(is_refused([&] { return moved.on([](auto) {}); }));
+  EXPECT_TRUE(is_refused([&] { return moved.on([](const auto&) {}); }));
   async_pool::guard second;
   EXPECT_TRUE(await_into(std::move(moved), second).failed());
   EXPECT_FALSE(second || pool.try_lock(1));

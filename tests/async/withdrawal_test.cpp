@@ -37,7 +37,7 @@ TEST_F(Withdrawal, TaskThatIsDroppedReleasesItsKeysAndItsCallback) {
 
 TEST_F(Withdrawal, ExecutorThatOwnsItsQueueDropsTheTaskWithIt) {
   auto owned = std::make_shared<manual_executor>();
-  pool.lock(1).on([owned](auto posted) { owned->poster()(posted); }).then(keep_in(got));
+  pool.lock(1).on([owned](const auto& posted) { owned->poster()(posted); }).then(keep_in(got));
   held.unlock();
   owned.reset();
   EXPECT_TRUE(!got && pool.try_lock(1));
