@@ -91,6 +91,9 @@ function(holdfast_find_asio name header)
     add_library(holdfast_${name} INTERFACE)
     target_include_directories(holdfast_${name} SYSTEM INTERFACE ${${folder}})
     target_link_libraries(holdfast_${name} INTERFACE $<$<BOOL:${WIN32}>:ws2_32> $<$<BOOL:${WIN32}>:mswsock>)
+    # Asio 1.22 does not know that recent versions of Clang have coroutines.
+    target_compile_definitions(holdfast_${name} INTERFACE
+      "$<$<CXX_COMPILER_ID:Clang>:ASIO_HAS_CO_AWAIT=1;ASIO_HAS_STD_COROUTINE=1>")
     # Asio has fences, which GCC warns that ThreadSanitizer does not see.
     target_compile_options(holdfast_${name} INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
   endif()
