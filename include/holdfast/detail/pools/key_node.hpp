@@ -30,7 +30,7 @@ struct key_call {
   // Another thread waits for a key that this call's thread holds. Such a call no longer gives way out of fairness,
   // which could close a cycle.
   bool is_awaited = false;
-  // When it stops giving way to reservations. It is set when a free key is first refused, and unset once it is in use.
+  // When it stops giving way to reservations. It is set when a free key is first refused, and unset by a release.
   steady_time gives_way_until = no_deadline();
 };
 

@@ -112,8 +112,8 @@ class key_request {
 
     retry_at_ = no_deadline();
     if (decisive != nullptr) {
+      // `gives_way_until` stays: the holder may be a call that is about to give the key back and reserve it.
       refusal_ = refusal::held_by_another;
-      call_.gives_way_until = no_deadline();
     } else if (thread_has_key || call_.is_awaited) {
       refusal_ = refusal::none;
     } else {
