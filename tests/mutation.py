@@ -32,6 +32,7 @@ KEY_QUEUE = "pools/key_queue.hpp"
 REQUEST = "pools/key_request.hpp"
 KEY_TABLE = "pools/key_table.hpp"
 STRIPES = "pools/stripe_table.hpp"
+LOCKING = "pools/stripe_locking.hpp"
 STOP = "pools/stop_limit.hpp"
 
 # Every memory order in these files is weakened by one step.
@@ -92,6 +93,7 @@ PLANTED = [
     ("no end of a preference", QUEUE, "if (self.is_preferred) end_preference();", "", mutex("hand-off")),
     ("no lapse of a preference", QUEUE, "return preference_left(flags).count() > 0;", "return true;", mutex("suspended")),
     ("no look when a preference lapses", QUEUE, "(preferred | preferred_asleep)) == preferred)", "0) == preferred)", mutex("stripe: a preferred")),
+    ("no wake-up of a missed preferred waiter", QUEUE, "== 0) release_and_wake([] {});", "== 0) {}", mutex("waiter stalls")),
     ("a preference kept through a fork", QUEUE, "(flags & stamp_mask) == process_stamp()", "true", mutex("a fork")),
     ("no light fence after a stripe's release", QUEUE, "sync::light_fence();", "", mutex("releases first")),
     ("a stripe that reads its flags first", RAW, "queue_.release_and_read_flags(", "queue_.read_flags_and_release(", mutex("releases first")),
@@ -101,13 +103,17 @@ PLANTED = [
 
     ("no change of the word by a stop", STOP, "fetch_add(request.harmless_step,", "fetch_add(0,", pools("races the sleep")),
     ("no wake-up by a stop", STOP, "sync::wake_thread(&request.word, thread);", "", pools("races the sleep")),
-    ("a stop that wakes any one sleeper", STOP, "sync::wake_thread(&request.word, thread);", "sync::wake_one(&request.word);", pools("beside another waiter")),
+    ("a stop that wakes any one sleeper", STOP, "sync::wake_thread(&request.word, thread);", "sync::wake_one(&request.word);", pools("striped: a stop beside")),
     ("no change of the flags by a stop", QUEUE, "no_deadline(), stop_unit}", "no_deadline(), 0}", pools("striped: a stop of")),
 
-    ("no sorting of two keys", "pools/stripe_locking.hpp", "at_a < at_b ? at_a : at_b", "at_a", pools("striped: crossed pairs")),
+    ("no sorting of two keys", LOCKING, "at_a < at_b ? at_a : at_b", "at_a", pools("striped: crossed pairs")),
     ("no sorting of more keys", STRIPES, "request.sort();", "", pools("striped: many keys")),
-    ("no de-duplication of two keys", "pools/stripe_locking.hpp", "HOLDFAST_DETAIL_LIKELY(a != b)", "true", pools("on one stripe")),
+    ("no de-duplication of two keys", LOCKING, "HOLDFAST_DETAIL_LIKELY(a != b)", "true", pools("on one stripe")),
     ("no de-duplication of more keys", STRIPES, "index_of(next->hash) == index;", "run.count == 0;", pools("striped: many keys")),
+    ("no back-off", LOCKING, "round < sync::spin_rounds &&", "false &&", pools("backs off")),
+    ("a back-off that waits out of order", LOCKING, "(low, low_mode, first_attempt{})", "(low, low_mode, wait_forever{})", pools("backs off")),
+    ("a back-off that keeps the higher stripe", LOCKING, "give_back_stripe(high, high_mode);", "", pools("backs off")),
+    ("a back-off that ends without the higher stripe", LOCKING, "  }\n  take_stripe(high, high_mode, wait_forever{});", "  }", pools("backs off")),
     ("an extend that waits with its stripes", STRIPES, "acquired = acquire(added, never_wait{});", "while (!acquired) acquired = acquire(added, never_wait{});", pools("striped: crossed extends")),
     ("an extend that releases stripes beside another guard", STRIPES, "acquired = acquire(added, wait_forever{});", "", pools("striped: extend beside")),
     ("no sorting after an extend", STRIPES, "all.sort_after(old_count);", "", pools("striped: extend")),
@@ -127,6 +133,9 @@ PLANTED = [
     ("no wake-up after a guard moves", BUCKET, "if (node.status == node_status::moving)", "if (false)", pools("a guard moves")),
     ("no wake-up by a key's waiter that gives up", BUCKET, "waiter.wanted.status != node_status::held || ", "", pools("first waiter gives up")),
     ("no wake-up of a key's next reader", BUCKET, " || !waiter.wanted.excludes(next->wanted)", "", pools("in a chain")),
+    ("no wake-up by a waiter that is no longer first", BUCKET, "= waiter.behind();", "= queues.find_first(waiter.hash, [&](key_waiter& first) { return &first == &waiter; }) ? waiter.behind() : nullptr;", pools("cuts into a chain")),
+    ("a moving key that denies a holder", REQUEST, "!buckets_.thread_holds(wanted, wanted.mode)", "true", pools("meets a moving guard")),
+    ("a moving key that admits an upgrader", REQUEST, "thread_holds(wanted, wanted.mode)", "thread_holds(wanted)", pools("meets a moving guard")),
     ("no preference for a key's waiter", REQUEST, "return preferred != nullptr;", "return false;", pools("keyed: hand-off")),
     ("no preference for a sleeping writer", KEY_QUEUE, "is_starving_ || sync::now() - first_since_ >= starvation_threshold()", "is_starving_", pools("first waiter gives up")),
     ("no starving at the front", KEY_QUEUE, "if (woken_at_ - first_since_ >= starvation_threshold())", "if (false)", pools("keyed: hand-off")),
@@ -146,7 +155,10 @@ PLANTED = [
     ("no reservation of a key given back", REQUEST, "is_reserving_ ? reserve(each)", "false ? reserve(each)", pools("is renewed")),
     ("no renewal of a reservation", REQUEST, "void reserve_all() {", "void reserve_all() {\nif (is_reserving_) return;", pools("is renewed")),
     ("no lapse of a reservation", "pools/key_node.hpp", "reserved_until.load(std::memory_order_relaxed)", "INT64_MAX", pools("reservation lapses")),
-    ("no end to giving way", REQUEST, "(std::min)(call_.gives_way_until, time + preference_lifetime())", "no_deadline()", pools("only once")),
+    ("no end to giving way", REQUEST, "(std::min)(call_.gives_way_until, time + preference_lifetime())", "no_deadline()", pools("a call only once")),
+    ("no end to giving way passed along a queue", BUCKET, "(std::min)(next->call.gives_way_until, waiter.call.gives_way_until)", "next->call.gives_way_until", pools("a queue only once")),
+    ("a new start of giving way at any holder", REQUEST, "refusal_ = refusal::held_by_another;", "refusal_ = refusal::held_by_another, call_.gives_way_until = no_deadline();", pools("a queue only once")),
+    ("no new start of giving way after a release", BUCKET, "first.call.gives_way_until = no_deadline();", "static_cast<void>(first);", pools("binds again")),
     ("a reservation that denies try_lock", REQUEST, "heeds_reservations_ = false;", "", pools("yields to try_lock")),
     ("a reservation that denies a holder of keys", REQUEST, "if (refusal_ != refusal::reserved ||", "if (true ||", pools("yields to a holder")),
     ("a reservation that denies an older call", REQUEST, "is_older(*other.reserver, other, call_, wanted)", "true", pools("keyed: crossed", "keyed: three pairs")),

@@ -70,6 +70,22 @@ struct guard_moves : pool_scenario<colliding, 2> {
   }
 };
 
+// The moving key cannot be one that this thread holds exclusively, but it may be one that this thread only reads.
+struct holder_meets_a_moving_guard : pool_scenario<colliding, 2> {
+  void run(int thread) {
+    auto reading = pool.lock_shared(key(1));
+    if (thread == 1) {
+      meet();
+      const auto moved = std::move(reading);
+      return take_turn(1);
+    }
+    const auto writing = pool.lock(key(0));
+    meet();
+    RL_ASSERT(pool.try_lock(key(0)).owns_lock());
+    RL_ASSERT(!pool.try_lock(key(1)));
+  }
+};
+
 // One release wakes the first waiter of each key with that hash, and only the last of those wakes is put off.
 struct two_queues_with_one_hash : pool_scenario<colliding, 4> {
   void run(int thread) {
@@ -203,6 +219,28 @@ struct upgrader_goes_first : pool_scenario<keyed, 3> {
     if (thread == reader) return;
     const auto writing = pool.lock(key(0));
     data[0].write();
+  }
+};
+
+// The first reader wakes the second and then queues ahead of it to upgrade. The second must still wake the third.
+struct upgrader_cuts_into_a_chain : pool_scenario<keyed, 4> {
+  enum { writer, upgrader };
+
+  void run(int thread) {
+    if (thread == writer) {
+      const auto guard = pool.lock(key(0));
+      take_turn(2);
+    } else {
+      take_turn(1);
+    }
+    const auto reading = pool.lock_shared(key(0));
+    if (thread == upgrader) {
+      const auto writing = pool.lock(key(0));
+      return data[0].write();
+    }
+    data[0].read();
+    ++arrived;
+    wait_until([&] { return arrived == 3; });
   }
 };
 
@@ -356,16 +394,17 @@ struct reservation_lapses : reservation<reservation_lapses> {
   }
 };
 
-// The caller renews its reservations when it gets key 1 and still lacks key 2.
+// The caller renews its reservations when it gets key 1 and still lacks key 2. The rival comes after their first end.
 struct reservation_is_renewed : reservation<reservation_is_renewed, 3> {
   void run_rival() {
     take_turn(5);
+    pass(10ms);
     RL_ASSERT(!pool.try_lock(key(2)));  // This orders the thread after the renewal.
     const auto guard = pool.lock(key(0));
     RL_ASSERT(caller_entered);
   }
   void run_holder(keyed::pool::guard& guard) {
-    pass(20ms);
+    pass(15ms);
     guard.unlock();
     take_turn(6);
   }
@@ -385,6 +424,48 @@ struct giving_way_ends : reservation<giving_way_ends, 3> {
     guard.unlock();
     wait_for_rival();
   }
+};
+
+// The rival began to give way 25 ms ago, but the key has been in use since, so the renewed reservation still binds it.
+struct giving_way_starts_again : reservation<giving_way_starts_again, 3> {
+  void run_rival() {
+    const auto guard = pool.lock(key(0));
+    RL_ASSERT(caller_entered);
+  }
+  void run_holder(keyed::pool::guard& guard) {
+    pass(15ms);
+    guard.unlock();
+    take_turn(5);
+    pass(10ms);
+    RL_ASSERT(pool.try_lock(key(2)).owns_lock());  // This orders the thread after the renewal.
+    RL_ASSERT(pool.try_lock(key(0)).owns_lock());
+    take_turn(6);
+  }
+};
+
+// Two calls in the queue of key 0 reserve it in turn, since key 1 stays held. The last waiter gives way only once.
+struct queue_gives_way_once : pool_scenario<keyed, 4> {
+  enum { holder, last = 3 };
+  static void set_up(world& os) { os.timeouts_end = timeouts::when_nothing_runs; }
+
+  void run(int thread) {
+    if (thread == holder) {
+      const auto kept = pool.lock(key(1));
+      auto guard = pool.lock(key(0));
+      take_turn(last + 1);
+      pass(1ms);
+      const steady_time start = world::current->clock;
+      guard.unlock();
+      wait_until([&] { return last_entered; });
+      RL_ASSERT(world::current->clock - start <= 25ms);
+      return;
+    }
+    take_turn(thread);
+    const auto guard = thread == last ? pool.lock(key(0)) : pool.lock(key(0), key(1));
+    if (thread == last) last_entered = true;
+  }
+
+  bool last_entered = false;
 };
 
 // The rival holds a key, so it is not denied, but it may find key 0 held during the caller's next attempt.
@@ -489,6 +570,7 @@ void check_keyed(runner& models) {
   models.check<bucket_inflates>("keyed: a bucket inflates and deflates", {2, 10'000});
   models.check<bucket_is_shared>("keyed: a bucket has several nodes", {1, 10'000});
   models.check<guard_moves>("keyed: a guard moves", {2, 10'000});
+  models.check<holder_meets_a_moving_guard>("keyed: a holder meets a moving guard", {2, 3'000});
   models.check<two_queues_with_one_hash>("keyed: two queues with one hash", {0, 3'000});
   models.check<with_slow_wakes<one_key_and_a_quitter>>("keyed: a waiter times out", {0, 20'000});
   models.check<hand_off<false>>("keyed: hand-off", {2, 3'000});
@@ -498,6 +580,7 @@ void check_keyed(runner& models) {
   models.check<readers_in_a_chain>("keyed: readers wake in a chain", {0, 5'000});
   models.check<first_waiter_gives_up>("keyed: the first waiter gives up", {1, 3'000});
   models.check<upgrader_goes_first>("keyed: an upgrader goes first", {1, 3'000});
+  models.check<upgrader_cuts_into_a_chain>("keyed: an upgrader cuts into a chain", {0, 5'000});
   models.check<awaited_reader<true>>("keyed: an awaited reader is told", {1, 3'000});
   models.check<awaited_reader<false>>("keyed: an awaited reader finds out", {1, 3'000});
   models.check<awaited_reader_goes_first>("keyed: an awaited reader goes first", {0, 3'000});
@@ -512,6 +595,8 @@ void check_keyed(runner& models) {
   models.check<reservation_lapses>("keyed: a reservation lapses", {1, 2'000});
   models.check<reservation_is_renewed>("keyed: a reservation is renewed", {1, 2'000});
   models.check<giving_way_ends>("keyed: a reservation delays a call only once", {1, 2'000});
+  models.check<giving_way_starts_again>("keyed: a reservation binds again after a use", {1, 2'000});
+  models.check<queue_gives_way_once>("keyed: reservations delay a queue only once", {0, 5'000});
   models.check<reserver_gives_up>("keyed: a reservation is given up", {1, 3'000});
   models.check<ring<keyed, 2>>("keyed: a cycle of two is reported once", {1, 10'000});
   models.check<ring<colliding, 3>>("keyed: a cycle of three is reported once", {0, 10'000});

@@ -123,6 +123,30 @@ struct absent_waiter : mutex_scenario<Mutex> {
   }
 };
 
+// The last unlock may miss that the preferred waiter is falling asleep. If that thread then stalls, no later unlock
+// comes to start the lapse of its preference, so the next caller must.
+struct missed_waiter_stalls : mutex_scenario<holdfast::mutex> {
+  static constexpr int threads = 2;
+  static void set_up(world& os) { os.timeouts_end = timeouts::when_nothing_runs; }
+
+  void run(int thread) {
+    world& os = *world::current;
+    if (thread == 1) take_turn(1);
+    std::unique_lock guard{mutex};
+    if (thread == 1) return;
+    take_turn(2);
+    os.clock += 1ms;
+    guard.unlock();
+    guard.lock();
+    guard.unlock();
+
+    os.threads[1].is_suspended = true;
+    take_turn(3);
+    RL_ASSERT(guard.try_lock_for(25ms));
+    os.threads[1].is_suspended = false;
+  }
+};
+
 // Readers that slept behind a writer must all be inside at once.
 template <class Mutex>
 struct readers_meet : mutex_scenario<Mutex> {
@@ -201,6 +225,7 @@ int main(int argc, char** argv) {
   models.check<with_early_timeouts<contenders<mutex, 0, 'T', 'W', 'W'>>>("mutex: time-outs end early", {0, 30'000});
   models.check<hand_off<mutex, unique_lock, unique_lock>>("mutex: hand-off to a waiter", {2, 10'000});
   models.check<absent_waiter<mutex, false>>("mutex: a preferred waiter is suspended", {2, 5'000});
+  models.check<missed_waiter_stalls>("mutex: a missed preferred waiter stalls", {2, 10'000});
   models.check<absent_waiter<mutex, true>>("mutex: a fork leaves a preferred waiter behind", {2, 5'000});
   models.check<contenders<mutex, 0, 'W', 'S'>>("mutex: a deadline on the system clock", {3, 5'000});
   models.check<system_clock_steps>("mutex: the system clock steps past a deadline", {2, 5'000});

@@ -39,6 +39,35 @@ struct two_keys_on_one_stripe : pool_scenario<striped, 2> {
   }
 };
 
+// The pair must leave its lower stripe free while the higher is busy. It then races a call that keeps to the order, and
+// a thread that takes the higher stripe again.
+struct pair_backs_off : pool_scenario<striped, 3> {
+  enum { holder, pair, ordered };
+
+  void run(int thread) {
+    striped::prepare_thread();
+    if (thread == holder) {
+      auto guard = pool.lock(key(1));
+      wait_until([&] { return lower_was_free; });
+      guard.unlock();
+      guard.lock();
+      return data[1].write();
+    }
+    take_turn(thread);
+    if (thread == pair) {
+      const auto guard = pool.lock(key(1), shared(key(0)));
+      data[0].read();
+      return data[1].write();
+    }
+    lower_was_free = pool.lock(key(0)).owns_lock();
+    const auto guard = pool.lock(key(0), key(1), key(2));
+    data[0].write();
+    data[1].write();
+  }
+
+  bool lower_was_free = false;
+};
+
 // Beside another guard, extend is a nested lock: it may add what the thread holds, and raises for anything else.
 struct extend_beside_another_guard : pool_scenario<striped, 2> {
   void run(int thread) {
@@ -66,6 +95,7 @@ struct extend_beside_another_guard : pool_scenario<striped, 2> {
 void check_striped(runner& models) {
   check_either_pool<striped>(models, "striped");
   models.check<two_keys_on_one_stripe>("striped: two keys on one stripe", {3, 10'000});
+  models.check<pair_backs_off>("striped: a pair backs off", {1, 10'000});
   models.check<with_slow_wakes<mixed_calls<striped>>>("striped: many keys, modes, nesting, a time-out", {1, 30'000});
   models.check<extend_beside_another_guard>("striped: extend beside another guard", {2, 5'000});
 }
