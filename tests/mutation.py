@@ -83,7 +83,7 @@ PLANTED = [
     ("no count of a wake-up passed on", QUEUE, "    wakes_.fetch_add(1,", "    wakes_.fetch_add(0,", mutex("readers all enter", "give")),
     ("no attempt between the flag and the sleep", QUEUE, "acquired = spin_closely(attempt_fairly,", "acquired = false && spin_closely(attempt_fairly,", mutex("two threads")),
     ("no time-out for the waiter that set a flag", QUEUE, "set_a_flag ? first_timeout()", "false ? first_timeout()", mutex("two threads")),
-    ("no time-out for a preferred waiter", QUEUE, "((seen ^ next) & (sleepers | preferred_asleep))", "((seen ^ next) & sleepers)", mutex("three threads")),
+    ("no time-out for a preferred waiter", QUEUE, "((seen ^ next) & (sleepers | preferred_asleep))", "((seen ^ next) & sleepers)", mutex("an unlock stalls")),
     ("no second time-out", QUEUE, "self.timeout_growth * self.timeout", "0 * self.timeout", mutex("end early")),
     ("an unlock that overlooks the preferred waiter", QUEUE, "& (sleepers | preferred_asleep)) != 0;\n  }", "& sleepers) != 0;\n  }", mutex("three threads", "give")),
     ("no preference", QUEUE, "self.is_preferred = claim_preference();", "{}", mutex("hand-off")),

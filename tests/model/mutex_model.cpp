@@ -147,6 +147,46 @@ struct missed_waiter_stalls : mutex_scenario<holdfast::mutex> {
   }
 };
 
+// An unlock stalls between its look at the flags and its release. Meanwhile a waiter that has always slept on another's
+// flag becomes the preferred one, and that other gives up. Only its own time-out can then tell it of the release.
+struct unlock_stalls {
+  enum { holder, quitter, waiter, threads };
+  using access = holdfast::detail::sole_access;
+
+  void run(int thread) {
+    world& os = *world::current;
+    if (thread == holder) {
+      RL_ASSERT(access::take(word));
+      wait_until([&] { return give_ups == 1; });
+      queue.read_flags_and_release([&] {
+        take_turn(4);
+        os.threads[waiter].is_suspended = false;
+        wait_until([&] { return give_ups == 2; });
+        access::give_back(word);
+      });
+    } else if (thread == quitter) {
+      for (const int turn : {1, 3}) {
+        take_turn(turn);
+        RL_ASSERT(!wait({os.clock + time_limit()}));
+        ++give_ups;
+      }
+    } else {
+      take_turn(2);
+      world::self().is_suspended = true;
+      RL_ASSERT(wait({}));
+    }
+  }
+
+  bool wait(const holdfast::detail::deadline& limit) {
+    const auto attempt = [this] { return access::looks_free(word) && access::take(word); };
+    return queue.wait(word, attempt, limit, access::admits_others, 2);
+  }
+
+  holdfast::detail::lock_word word{0};
+  holdfast::detail::wait_queue queue;
+  int give_ups = 0;
+};
+
 // Readers that slept behind a writer must all be inside at once.
 template <class Mutex>
 struct readers_meet : mutex_scenario<Mutex> {
@@ -226,6 +266,7 @@ int main(int argc, char** argv) {
   models.check<hand_off<mutex, unique_lock, unique_lock>>("mutex: hand-off to a waiter", {2, 10'000});
   models.check<absent_waiter<mutex, false>>("mutex: a preferred waiter is suspended", {2, 5'000});
   models.check<missed_waiter_stalls>("mutex: a missed preferred waiter stalls", {2, 10'000});
+  models.check<unlock_stalls>("mutex: an unlock stalls before its release", {2, 5'000});
   models.check<absent_waiter<mutex, true>>("mutex: a fork leaves a preferred waiter behind", {2, 5'000});
   models.check<contenders<mutex, 0, 'W', 'S'>>("mutex: a deadline on the system clock", {3, 5'000});
   models.check<system_clock_steps>("mutex: the system clock steps past a deadline", {2, 5'000});
