@@ -2,7 +2,7 @@
 """Plants faults in a copy of the headers, one at a time, and requires a check to fail for each.
 
     tests/mutation.py [text]    only the faults whose description contains the text, or whose check has that name
-    tests/mutation.py --quick   sees that every fault still applies, and plants one for each model program
+    tests/mutation.py --quick   sees that every fault still applies, and plants a few
 """
 import pathlib
 import re
@@ -175,7 +175,8 @@ PLANTED = [
     ("dlclose before collect", "plugins/library.hpp", "{ library_->advance_to(", "{ library_->close(), library_->advance_to(", PLUGINS),
 ]
 
-QUICK = ["no wake-up", "no de-duplication of more keys", "no validating load", "a listener ended from inside is kept"]
+# Nearly all of the time goes into building a model program twice, so this keeps to two of them.
+QUICK = ["no wake-up", "no validating load"]
 
 
 def weaker_orders(order, line):
