@@ -21,7 +21,7 @@ def model(target):
     return lambda *scenarios: (target, "model", tuple((each,) for each in scenarios) or ((),))
 
 
-mutex, pools, cell, registry = map(model, ["model_mutex", "model_pools", "model_cell", "model_registry"])
+mutex, pools, tasks, cell, registry = map(model, ["model_mutex", "model_pools", "model_async", "model_cell", "model_registry"])
 CONTEXTS = ("test_contexts", "contexts", ((),))
 PLUGINS = ("test_plugins", "plugins", ((),))
 
@@ -34,12 +34,19 @@ KEY_TABLE = "pools/key_table.hpp"
 STRIPES = "pools/stripe_table.hpp"
 LOCKING = "pools/stripe_locking.hpp"
 STOP = "pools/stop_limit.hpp"
+WAITER = "async/waiter.hpp"
+CONTINUATIONS = "async/continuations.hpp"
+ASYNC_TABLE = "async/async_table.hpp"
+ASYNC_QUEUES = "async/request_queues.hpp"
+ASYNC_CLAIMS = "async/async_claims.hpp"
 
 # Every memory order in these files is weakened by one step.
 ORDERED = {
     QUEUE: mutex("stripe: three threads", "mutex: a waiter gives up"),
     RAW: mutex("writer and reader", "raw_mutex"),
     BUCKET: pools("a bucket"),
+    WAITER: tasks("copies of a task"),
+    CONTINUATIONS: tasks("many keys for a thread"),
     "cell/core.hpp": cell(),
     "cell/hazard_slot.hpp": cell(),
     "cell/reader_table.hpp": cell(),
@@ -50,6 +57,8 @@ ORDERED = {
 
 # The orders that are stronger than the algorithm needs, and so are not weakened: file, text, and how often it stands.
 STRONGER_THAN_NEEDED = [
+    # This one is needed, but only for the plain member `is_queued_` of the claims, which Relacy does not see.
+    (WAITER, "number_of(to), std::memory_order_acq_rel)", 1),
     # A waiter's write of the flags already orders its load of the count before the next waker's increment.
     (QUEUE, "wakes_.load(std::memory_order_acquire)", 1),
     (QUEUE, "wakes_.fetch_add(1, std::memory_order_release)", 2),
@@ -60,6 +69,23 @@ STRONGER_THAN_NEEDED = [
 
 # Description, file under detail/, the text, its replacement, and the check that must fail.
 PLANTED = [
+    ("a grant that ignores a failed step", ASYNC_QUEUES, "waiter.step(request_phase::waiting, request_phase::granted)", "(waiter.step(request_phase::waiting, request_phase::granted) || true)", tasks("withdrawal against a grant")),
+    ("a grant of the first key that comes free", ASYNC_QUEUES, "--waiter.keys_awaited == 0", "true", tasks("two releases")),
+    ("no admission of a task behind a reader", ASYNC_QUEUES, "!node->is_first && !admits_behind(*node->previous, node->mode)", "!node->is_first", tasks("readers share")),
+    ("a stop that keeps its place in the queues", WAITER, "ready.push(*this);\n    release_keys(ready);", "ready.push(*this);", tasks("grant against stop")),
+    ("a stop that is lost before joining", WAITER, "step(request_phase::created, request_phase::stopped)", "false", tasks("stop against joining")),
+    ("an abandoned request that keeps its keys", WAITER, "last == request_phase::waiting || last == request_phase::granted", "last == request_phase::waiting", tasks("withdrawal against a grant")),
+    ("a withdrawal that keeps the queue's reference", WAITER, "if (last == request_phase::waiting) release();", "", tasks("withdrawal against a grant")),
+    ("a dropped task that abandons nothing", WAITER, "if (!waiter_->is_finished()) waiter_->abandon();", "", tasks("never resumed")),
+    ("a task that resumes a finished request", WAITER, "finish() != request_phase::finished", "(static_cast<void>(finish()), true)", tasks("withdrawal against a grant")),
+    ("no reference for the queue", ASYNC_TABLE, "if (next == request_phase::waiting) waiter.retain();", "", tasks("two releases")),
+    ("an early stop that enqueue ignores", ASYNC_TABLE, "!waiter.step(request_phase::created, next)", "!waiter.step(request_phase::created, next) && false", tasks("stop against joining")),
+    ("a relink without the mutex", ASYNC_TABLE, "const std::lock_guard guard{mutex_};\n    claim* copy", "claim* copy", tasks("a guard moves")),
+    ("a pool's mutex that must outlast its unlock", ASYNC_TABLE, "  raw_mutex\n", "  stripe_mutex\n", tasks("the pool ends")),
+    ("no wake of a waiting thread", CONTINUATIONS, "sync::wake_one(&resumed_);", "", tasks("two releases: a thread")),
+    ("an extend that hides its release", ASYNC_CLAIMS, "if (acquired) return true;", "if (acquired || true) return true;", tasks("extend against a release")),
+    ("a withdrawal that does not wait for a stop", WAITER, "if (last == request_phase::stopping) {", "if (last == request_phase::stopping) {\n return request_phase::stopped;", tasks("withdrawal during a stop")),
+    ("no wake-up after a stop", WAITER, "sync::wake_all(&phase_);", "", tasks("withdrawal during a stop")),
     ("no light fence", "cell/hazard_slot.hpp", "sync::light_fence();", "", cell()),
     ("no reader's fence", "cell/hazard_slot.hpp", "if (fenced) {", "if (fenced && false) {", cell()),
     ("no writer's barrier before the scan", "cell/core.hpp", "synchronise_with_readers(old) && hand", "hand", cell()),
