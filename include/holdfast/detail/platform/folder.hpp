@@ -3,7 +3,7 @@
 
 #include <cerrno>
 #include <filesystem>
-#include <holdfast/detail/common/scope_exit.hpp>
+#include <memory>
 #include <string_view>
 #include <system_error>
 
@@ -34,7 +34,8 @@ std::error_code for_each_in_folder(const std::filesystem::path& folder, Visit vi
   _wfinddata64_t found{};
   const std::intptr_t search = ::_wfindfirst64(pattern.c_str(), &found);
   if (search == -1) return {errno == ENOENT ? 0 : errno, std::generic_category()};
-  const scope_exit closing{[search] { ::_findclose(search); }};
+  const auto closer = [](const std::intptr_t* handle) { ::_findclose(*handle); };
+  const std::unique_ptr<const std::intptr_t, decltype(closer)> closing{&search, closer};
   do {
     offer(found.name);
   } while (::_wfindnext64(search, &found) == 0);
@@ -42,7 +43,8 @@ std::error_code for_each_in_folder(const std::filesystem::path& folder, Visit vi
 #else
   DIR* const stream = ::opendir(folder.c_str());
   if (stream == nullptr) return {errno, std::generic_category()};
-  const scope_exit closing{[stream] { ::closedir(stream); }};
+  const auto closer = [](DIR* opened) { ::closedir(opened); };
+  const std::unique_ptr<DIR, decltype(closer)> closing{stream, closer};
   for (;;) {
     errno = 0;  // Only this tells the end from a failure.
     const dirent* const found = ::readdir(stream);
