@@ -26,6 +26,8 @@
 #include <new>
 #include <type_traits>
 
+// GCC's optimiser cannot see that an empty guard, whose pool is null, is never the thread's pair.
+HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::detail {
 
 template <std::size_t Stripes, class Mutex>
@@ -257,3 +259,4 @@ class stripe_table {
 };
 
 }  // namespace holdfast::detail
+HOLDFAST_DETAIL_END_FALSE_WARNINGS
