@@ -51,10 +51,10 @@ check_windows() {
   # A server and services that stay up, and so hold no test's output open.
   wineserver --persistent </dev/null &>/dev/null
   trap 'wineserver --kill' EXIT
-  wineboot --init </dev/null &>/dev/null
+  tests/wine.sh wineboot --init </dev/null &>/dev/null
   suite windows -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_CXX_COMPILER=x86_64-w64-mingw32-g++-posix \
-    -DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc-posix -DCMAKE_CROSSCOMPILING_EMULATOR=wine "$googletest" \
-    -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-static
+    -DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc-posix -DCMAKE_CROSSCOMPILING_EMULATOR="$PWD/tests/wine.sh" \
+    "$googletest" -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-static
 }
 
 # The waits of macOS and FreeBSD are compiled here, but not run.
