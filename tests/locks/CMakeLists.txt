@@ -8,7 +8,7 @@ holdfast_add_test(locks
 target_link_libraries(test_locks PRIVATE locks_module locks_visible_module)
 
 holdfast_add_test(wakes wake_test.cpp)
-target_compile_definitions(test_wakes PRIVATE "HOLDFAST_DETAIL_SYNC_HEADER=<locks/counting_sync.hpp>")
+target_compile_definitions(test_wakes PRIVATE HOLDFAST_DETAIL_SYNC_HEADER="locks/counting_sync.hpp")
 
 holdfast_add_compile_fail_test(locks.cpp CHAR_POINTER "could mean its text or its address")
 holdfast_add_compile_fail_test(locks.cpp CHAR_POINTER_IN_RANGE "could mean its text or its address")
