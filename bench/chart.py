@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""chart.py <results.json> > chart.svg: the median times of the headline workloads, as bars."""
+"""chart.py <results.json> > chart.svg: the median times of four lock workloads, as bars."""
 import collections
 import html
 import json
@@ -9,8 +9,8 @@ import sys
 WORKLOADS = [
     "lock 2 keys, uniform, 1 thread",
     "lock 2 keys, 4 hot keys, 8 threads",
-    "cell read, 1 thread",
-    "registry lookup, 1024 names, 1 thread",
+    "one hot key, 0.2 us held, 64 threads",
+    "one hot key, 5 us held, 64 threads",
 ]
 NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 ROW, LABELS, BARS = 18, 270, 400
@@ -32,7 +32,7 @@ for workload in WORKLOADS:
         colour = "#1f6fb2" if name.startswith("holdfast") else "#b5b5b5"
         shapes.append(f'<text x="{LABELS - 6}" y="{y + 13}" text-anchor="end">{html.escape(name)}</text>')
         shapes.append(f'<rect x="{LABELS}" y="{y + 2}" width="{width:.0f}" height="{ROW - 4}" fill="{colour}"/>')
-        shapes.append(f'<text x="{LABELS + width + 6:.0f}" y="{y + 13}">{median:.3g} ns</text>')
+        shapes.append(f'<text x="{LABELS + width + 6:.0f}" y="{y + 13}">{median:.0f} ns</text>')
         y += ROW
 
 size = f'width="{LABELS + BARS + 70}" height="{y + ROW}"'
