@@ -36,6 +36,7 @@ holdfast_add_peer(oneTBB TBB "${TBB_FOUND}" TBB::tbb)
 holdfast_find_peer(nsync NSYNC nsync_mu.h nsync_cpp)
 holdfast_find_peer(OpenCV OPENCV opencv2/core/mat.hpp opencv_core)
 holdfast_find_peer(liburcu URCU urcu/urcu-memb.h urcu-memb)
+holdfast_find_peer(Boost BOOST boost/unordered/unordered_flat_map.hpp)
 
 if(NOT TARGET holdfast_asio)
   list(APPEND missing_peers Asio)

@@ -63,10 +63,20 @@ std::vector<target> targets() {
       {"cell read, 1 thread", {"folly hazard_pointer", "folly RCU", "liburcu"}, 2},
       {"cell read, 1 thread", {"std::atomic<std::shared_ptr>"}, 5},
       {"cell read, 2 threads", {"std::atomic<std::shared_ptr>"}, 50},
-      {"registry lookup, 1024 names, 1 thread", {"folly hazard_pointer, F14FastMap"}, 1},
-      {"registry lookup, 1024 names, 2 threads", {"std::mutex, std::unordered_map"}, 5},
-      {"registry write, 1000 entries", {"copying std::unordered_map"}, 10},
+      {"registry lookup, 1000 ids, exact, 2 threads", {"std::mutex, std::unordered_map"}, 5},
+      {"registry create of one hot entry", {"holdfast, 1 thread"}, 1.6, "holdfast, 2 threads"},
+      {"registry create of one hot entry", {"std::shared_mutex, 2 threads"}, 3, "holdfast, 2 threads"},
+      {"registry write, 1000 entries", {"copying std::unordered_map"}, 20},
   };
+  const std::vector<std::string> flat_maps{"Boost flat map, key in parts", "Boost flat map, joined key",
+                                           "F14FastMap, key in parts", "F14FastMap, joined key"};
+  for (const std::string wanted : {" ids, exact", " ids, newest"}) {
+    for (const char* lookups : {"registry lookup, 1000", "registry lookup, 3000"}) {
+      all.push_back({lookups + wanted, flat_maps, 1.2});
+      all.push_back({lookups + wanted, {"holdfast"}, 0.5, "holdfast, through an overlay"});
+    }
+    all.push_back({"registry lookup, 100000" + wanted + ", warmed", flat_maps, 0.8});
+  }
   all.insert(all.end(), std::begin(others), std::end(others));
   return all;
 }

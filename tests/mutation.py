@@ -51,7 +51,9 @@ ORDERED = {
     "cell/hazard_slot.hpp": cell(),
     "cell/reader_table.hpp": cell(),
     "common/counted.hpp": registry(),
-    "registry/layer.hpp": registry(),
+    "cell/waiting.hpp": cell("waiter"),
+    "registry/lazy.hpp": registry("racing enumerations"),
+    "registry/memo.hpp": registry("racing memos"),
     "registry/state.hpp": registry(),
 }
 
@@ -96,6 +98,9 @@ PLANTED = [
     ("an ignored failure of the second barrier", "cell/core.hpp", "if (!handovers_seen) return false;", "", cell()),
     ("no handed-over reference taken on leaving", "cell/hazard_slot.hpp", "!has_handover(version)", "true", cell()),
     ("a slot that does not name its cell", "cell/hazard_slot.hpp", "acquire) == cell;", "acquire) && cell;", cell()),
+    ("no wake of a cell's waiters", "cell/waiting.hpp", "sync::wake_all(&wakes);", "", cell("a waiter")),
+    ("no look at the cell after marking it", "cell/waiting.hpp", "if (has_changed()) break;", "", cell("a waiter")),
+    ("a stop that leaves a cell's count alone", "cell/waiting.hpp", "wakes.fetch_add(1, std::memory_order_relaxed);", "", cell("a stop beside")),
     ("no reference for a deep view", "cell/core.hpp", "word.version()->retain();", "", cell()),
 
     ("no wake-up", QUEUE, "sync::wake_one(wakes);", "{}", mutex("two threads")),
@@ -193,6 +198,10 @@ PLANTED = [
     ("no cycle report", "pools/wait_graph.hpp", "if (closes_cycle)", "if (false)", pools("a cycle of two")),
 
     ("an overlay's writer keeps a stale parent", "registry/draft.hpp", "!state.has_newer_ancestor_than(layers_)", "true", registry()),
+    ("a waiter that marks no ancestor", "registry/state.hpp", "each->cell_.mark_as_watched();", "cell_.mark_as_watched();", registry("on an overlay")),
+    ("ancestors of different moments", "registry/state.hpp", "parent_ == nullptr || has_current_layers(ancestors, ancestors.size())", "true", registry("one moment")),
+    ("a merged change that keeps the older state", "registry/listeners.hpp", "std::swap(hearer.pending->after, made->after);", "", registry("latest_only")),
+    ("a memo that is not checked again", "registry/memo.hpp", "sequence_.load(std::memory_order_relaxed) != sequence", "false", registry("racing memos")),
     ("two threads deliver at once", "registry/listeners.hpp", "if (delivering_ && !started)", "if (false && started)", registry()),
     ("no wait for a running listener", "registry/listeners.hpp", "const std::lock_guard running{running_};\n    function =", "function =", registry()),
     ("a listener ended from inside is kept", "registry/listeners.hpp", "if (ended_by_caller_)", "if (false)", registry("from inside")),

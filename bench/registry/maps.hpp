@@ -1,19 +1,30 @@
-// The registry and its rivals behind one interface: find() gives a name's value, and write() replaces one.
+// The registry and its rivals behind one interface: find() gives an id's value, and write() replaces one.
+//
+// A rival's key is the whole id, and it is looked up without allocating. To answer a lookup with no version in one
+// probe, it also keeps each name's newest value under an empty version.
 #pragma once
 
 #include <atomic>
 #include <cstddef>
+#include <cstring>
+#include <functional>
 #include <holdfast/registry.hpp>
+#include <holdfast/snapshot_cell.hpp>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <utility>
-#include <vector>
+
+#include "ids.hpp"
 
 #if HOLDFAST_BENCH_ABSEIL
-#include <absl/container/flat_hash_map.h>
+#include <absl/hash/hash.h>
+#endif
+#if HOLDFAST_BENCH_BOOST
+#include <boost/unordered/unordered_flat_map.hpp>
 #endif
 #if HOLDFAST_BENCH_FOLLY
 #include <folly/container/F14Map.h>
@@ -22,108 +33,161 @@
 
 namespace bench {
 
-using name_list = std::vector<std::string>;
-
-// Short names fit inside a std::string. Mixed ones are of 3 to 39 bytes, so branches on the length mispredict.
-enum class name_lengths { short_only, mixed };
-
-inline const name_list& names(std::size_t count, name_lengths lengths = name_lengths::short_only) {
-  static std::map<std::pair<std::size_t, name_lengths>, name_list> made;
-  name_list& list = made[{count, lengths}];
-  const char* const stems[] = {"op", "relu_", "resize_nearest_", "LayerNorm", "MultiscaleDeformableAttentionPlugin"};
-  while (list.size() < count) {
-    const char* const stem = lengths == name_lengths::mixed ? stems[list.size() % 5] : "plugin_";
-    list.push_back(stem + std::to_string(list.size()));
-  }
-  return list;
-}
+using holdfast::entry_id;
+using holdfast::id_view;
 
 // Built once, because every benchmark is run many times.
 template <class Map>
-Map& filled(const name_list& all) {
-  static std::map<const name_list*, std::unique_ptr<Map>> made;
+Map& filled(const id_list& all) {
+  static std::map<const id_list*, std::unique_ptr<Map>> made;
   std::unique_ptr<Map>& map = made[&all];
   if (map == nullptr) map = std::make_unique<Map>(all);
   return *map;
 }
 
 struct holdfast_map {
-  explicit holdfast_map(const name_list& all) {
+  explicit holdfast_map(const id_list& all) {
     entries.update([&](auto& tx) {
-      for (const std::string& name : all) tx.add(name, 1);
+      for (const entry_id& id : all) tx.add(id, 1);
     });
   }
-  int find(const std::string& name) const { return *entries.read().find(name); }
-  void write(const std::string& name) { entries.replace(name, 1); }
+  int find(id_view id) const { return *entries.read().find(id); }
+  void write(id_view id) { entries.replace(id, 1); }
   holdfast::registry<int> entries;
 };
 
 struct holdfast_owning_map : holdfast_map {
   using holdfast_map::holdfast_map;
-  int find(const std::string& name) const { return *entries.find(name); }
+  int find(id_view id) const { return *entries.find(id); }
 };
 
+// The overlay shadows one entry in a hundred.
 struct holdfast_overlay_map : holdfast_map {
-  explicit holdfast_overlay_map(const name_list& all) : holdfast_map(all) { mine.add(all.front(), 1); }
-  int find(const std::string& name) const { return *mine.read().find(name); }
+  explicit holdfast_overlay_map(const id_list& all) : holdfast_map(all) {
+    for (std::size_t at = 0; at < all.size(); at += 100) mine.add(all[at], 1);
+  }
+  int find(id_view id) const { return *mine.read().find(id); }
   holdfast::registry<int> mine = entries.overlay();
 };
 
-// The floor: it cannot be written while it is read.
-template <class Table>
-struct bare_map {
-  explicit bare_map(const name_list& all) {
-    table.reserve(all.size());
-    for (const std::string& name : all) table.emplace(name, 1);
+// Rivals get Abseil's hash where it is installed, since it makes each of them faster than its own does.
+inline std::size_t hash_of(std::string_view text) {
+#if HOLDFAST_BENCH_ABSEIL
+  return absl::Hash<std::string_view>{}(text);
+#else
+  return std::hash<std::string_view>{}(text);
+#endif
+}
+
+// One way to key a map by an id: three strings.
+struct key_in_parts {
+  using type = entry_id;
+  struct hash {
+    using is_transparent = void;
+    std::size_t operator()(id_view id) const { return hash_of(id.name) + 3 * hash_of(id.version) + 5 * hash_of(id.ns); }
+  };
+  struct equal {
+    using is_transparent = void;
+    bool operator()(id_view left, id_view right) const {
+      return left.name == right.name && left.version == right.version && left.ns == right.ns;
+    }
+  };
+  static type stored(id_view id) { return {id.name, id.version, id.ns}; }
+  template <class Table>
+  static const auto& find(const Table& table, id_view id) {
+    return table.find(id)->second;
   }
-  int find(const std::string& name) const { return table.find(name)->second; }
-  Table table;
 };
 
-using bare_standard_map = bare_map<std::unordered_map<std::string, int>>;
+// The other: one string, which a lookup joins on its stack.
+struct joined_key {
+  using type = std::string;
+  struct hash {
+    using is_transparent = void;
+    std::size_t operator()(std::string_view text) const { return hash_of(text); }
+  };
+  using equal = std::equal_to<>;
+  static type stored(id_view id) {
+    buffer text;
+    return type{join(text, id)};
+  }
+  template <class Table>
+  static const auto& find(const Table& table, id_view id) {
+    buffer text;
+    return table.find(join(text, id))->second;
+  }
 
-struct mutex_map : bare_standard_map {
-  using bare_standard_map::bare_standard_map;
-  int find(const std::string& name) const {
-    const std::lock_guard guard{mutex};
-    return bare_standard_map::find(name);
+ private:
+  using buffer = char[128];
+  static std::string_view join(buffer& text, id_view id) {
+    if (id.version.empty() && id.ns.empty()) return id.name;
+    char* end = text;
+    for (const std::string_view part : {id.name, id.version, id.ns}) {
+      if (!part.empty()) std::memcpy(end, part.data(), part.size());
+      end += part.size();
+      *end++ = '\0';
+    }
+    return {text, static_cast<std::size_t>(end - text)};
   }
-  void write(const std::string& name) {
-    const std::lock_guard guard{mutex};
-    table[name] = 1;
+};
+
+// It cannot be written while it is read.
+template <template <class...> class Table, class Key, class Value = int>
+struct bare_map {
+  explicit bare_map(const id_list& all, const Value& value = 1) {
+    for (const entry_id& id : all) {
+      table.emplace(Key::stored(id), value);
+      table.emplace(Key::stored({id.name, {}, id.ns}), value);
+    }
   }
+  const Value& find(id_view id) const { return Key::find(table, id); }
+  void set(id_view id) { table[Key::stored(id)] = 1; }
+  Table<typename Key::type, Value, typename Key::hash, typename Key::equal> table;
+};
+
+struct mutex_map {
+  explicit mutex_map(const id_list& all) : map(all) {}
+  int find(id_view id) const {
+    const std::lock_guard guard{mutex};
+    return map.find(id);
+  }
+  void write(id_view id) {
+    const std::lock_guard guard{mutex};
+    map.set(id);
+  }
+  bare_map<std::unordered_map, joined_key> map;
   mutable std::mutex mutex;
 };
 
-#if HOLDFAST_BENCH_ABSEIL
-// The other rivals hold an int in the table itself. This one can hand out values that outlive it, as the registry can.
-struct bare_map_of_pointers {
-  explicit bare_map_of_pointers(const name_list& all) {
-    table.reserve(all.size());
-    for (const std::string& name : all) table.emplace(name, std::make_shared<const int>(1));
-  }
-  int find(const std::string& name) const { return *table.find(name)->second; }
-  absl::flat_hash_map<std::string, std::shared_ptr<const int>> table;
+#if HOLDFAST_BENCH_BOOST
+// Boost has no hazard pointer, so this takes holdfast's, which is faster than folly's.
+template <class Key>
+struct boost_hazard_map {
+  using contents = bare_map<boost::unordered_flat_map, Key>;
+  explicit boost_hazard_map(const id_list& all) : cell(contents{all}) {}
+  int find(id_view id) const { return cell.read()->find(id); }
+  holdfast::snapshot_cell<contents> cell;
 };
 #endif
 
 #if HOLDFAST_BENCH_FOLLY
+template <class Key>
 struct folly_hazard_map {
-  using contents = bare_map<folly::F14FastMap<std::string, int>>;
+  using contents = bare_map<folly::F14FastMap, Key>;
   struct node : folly::hazptr_obj_base<node> {
     explicit node(contents from) : map(std::move(from)) {}
     contents map;
   };
-  explicit folly_hazard_map(const name_list& all) : current(new node{contents{all}}) {}
+  explicit folly_hazard_map(const id_list& all) : current(new node{contents{all}}) {}
   ~folly_hazard_map() { delete current.load(); }
-  int find(const std::string& name) const {
+  int find(id_view id) const {
     auto holder = folly::make_hazard_pointer();
-    return holder.protect(current)->map.find(name);
+    return holder.protect(current)->map.find(id);
   }
   // There is one writer.
-  void write(const std::string& name) {
+  void write(id_view id) {
     auto* const next = new node{current.load()->map};
-    next->map.table[name] = 1;
+    next->map.set(id);
     current.exchange(next)->retire();
   }
   std::atomic<node*> current;

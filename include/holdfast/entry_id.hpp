@@ -8,10 +8,22 @@
 #pragma once
 
 #include <compare>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/registry/id_text.hpp>
+#include <holdfast/detail/registry/version_order.hpp>
+#include <iosfwd>
 #include <string>
 #include <string_view>
+#include <version>
+
+#if defined(__cpp_lib_format)
+#include <format>
+#endif
 
 namespace holdfast {
 
@@ -32,8 +44,8 @@ struct entry_id {
   /// Byte for byte.
   friend bool operator==(const entry_id&, const entry_id&) = default;
 
-  /// The order of enumeration: by namespace, name, then version, oldest first. No version is oldest, digit runs
-  /// compare as numbers (1.9 < 1.10), and a hyphen starts a pre-release (1.0-rc1 < 1.0).
+  /// The order of enumeration: by namespace, name, then version, oldest first. No version is oldest. Versions follow
+  /// Semantic Versioning and PEP 440: 1.0.dev1 < 1.0a1 < 1.0-rc1 < 1.0 < 1.0.post1 < v1.9 < 1.10.
   friend std::strong_ordering operator<=>(const entry_id& left, const entry_id& right) noexcept {
     if (const int order = left.ns.compare(right.ns); order != 0) return order <=> 0;
     if (const int order = left.name.compare(right.name); order != 0) return order <=> 0;
@@ -57,6 +69,31 @@ struct id_view {
   id_view(const entry_id& id) noexcept : name(id.name), version(id.version), ns(id.ns) {}
 };
 
+namespace detail {
+
+inline std::strong_ordering compare_names(const id_view& left, const id_view& right) noexcept {
+  const int order = left.ns.compare(right.ns);
+  return (order != 0 ? order : left.name.compare(right.name)) <=> 0;
+}
+
+inline std::strong_ordering compare_ids(const id_view& left, const id_view& right) noexcept {
+  const std::strong_ordering order = compare_names(left, right);
+  return std::is_eq(order) ? compare_versions(left.version, right.version) : order;
+}
+
+template <class Id>
+concept any_id = std::same_as<Id, entry_id> || std::same_as<Id, id_view>;
+
+// Reaching operator<< through a conversion lets any operator that a user wrote for ids win.
+struct printed_id {
+  template <any_id Id>
+  printed_id(const Id& its_id) noexcept : id(its_id) {}
+
+  id_view id;
+};
+
+}  // namespace detail
+
 /// For people: `"h264" version "1.2" in namespace "acme"`, with unprintable bytes escaped and long parts cut.
 inline std::string to_string(id_view id) {
   std::string text = detail::quoted(id.name);
@@ -65,4 +102,33 @@ inline std::string to_string(id_view id) {
   return text;
 }
 
+/// Writes `to_string(id)`, for an entry_id or an id_view.
+template <class Traits>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream, detail::printed_id printed) {
+  return stream << to_string(printed.id).c_str();
+}
+
 }  // namespace holdfast
+
+/// The same in every module. It is a partial specialisation, so that a program's own wins.
+template <std::same_as<holdfast::entry_id> Id>
+struct std::hash<Id> {
+  std::size_t operator()(const Id& id) const noexcept {
+    std::uint64_t state = 0;
+    for (const std::string* part : {&id.name, &id.version, &id.ns}) {
+      state = holdfast::detail::hash_bytes(part->data(), part->size(), state);
+    }
+    return static_cast<std::size_t>(state ^ (state >> 32U));
+  }
+};
+
+#if defined(__cpp_lib_format)
+/// Formats `to_string(id)` as a string, so fill, alignment and width apply. A program's own formatter wins.
+template <holdfast::detail::any_id Id, std::same_as<char> Char>
+struct std::formatter<Id, Char> : std::formatter<std::basic_string_view<Char>, Char> {
+  template <class Context>
+  auto format(const Id& id, Context& context) const {
+    return std::formatter<std::basic_string_view<Char>, Char>::format(holdfast::to_string(id), context);
+  }
+};
+#endif

@@ -6,12 +6,13 @@
 //   holdfast::instance<layer> adopted = holdfast::adopt(found, found->make_layer());
 //
 // It converts to an instance of a base class and to a std::shared_ptr. It cannot take over a bare pointer through
-// its constructor or reset(pointer): use adopt().
+// its constructor or reset(pointer), not even after release(): use adopt().
 #pragma once
 
 #include <concepts>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/registry/made_object.hpp>
+#include <holdfast/detail/registry/object_identity.hpp>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -26,7 +27,11 @@ class instance_deleter {
  public:
   /// Bound to nothing, as in an empty instance.
   instance_deleter() noexcept = default;
-  instance_deleter(instance_deleter&& other) noexcept { swap(other); }
+  instance_deleter(instance_deleter&& other) noexcept
+      : handle_(other.handle_),
+        dispose_(std::exchange(other.dispose_, nullptr)),
+        maker_(std::move(other.maker_)),
+        object_(other.object_) {}
   instance_deleter& operator=(instance_deleter&& other) noexcept {
     instance_deleter{std::move(other)}.swap(*this);
     return *this;
@@ -37,7 +42,19 @@ class instance_deleter {
     if (dispose_ != nullptr) dispose_(handle_, false);
   }
 
-  /// Destroys the object, and only then lets go of its maker. Aborts for a pointer that the instance was handed bare.
+  /// Destroys the object, and only then lets go of its maker. Aborts for a pointer that the instance was handed bare,
+  /// and for one that took the place of a released object.
+  template <class Object>
+  void operator()(Object* object) noexcept {
+    if (dispose_ != nullptr && !object_.may_be(object)) {
+      detail::abort_with(
+          "an instance was given another object after release(), but its deleter belongs to the first. Assign it "
+          "holdfast::adopt(found, object) instead of calling reset(object).");
+    }
+    (*this)(static_cast<const volatile void*>(object));
+  }
+
+  /// The same for a pointer with no type, which it cannot check.
   void operator()(const volatile void* /*object*/) noexcept {
     // On the stack, because the object's destructor may end the instance that holds this deleter.
     instance_deleter spent{std::move(*this)};
@@ -54,11 +71,13 @@ class instance_deleter {
     std::swap(handle_, other.handle_);
     std::swap(dispose_, other.dispose_);
     maker_.swap(other.maker_);
+    std::swap(object_, other.object_);
   }
 
   void* handle_ = nullptr;
   detail::disposer dispose_ = nullptr;
   std::shared_ptr<const void> maker_;
+  detail::object_identity object_;
 };
 
 /// What `create` and `adopt` return. It may end on any thread, and outlive its registry.
@@ -76,6 +95,23 @@ struct instance_access {
     instance<Interface> result{made.object};
     result.get_deleter().handle_ = made.handle;
     result.get_deleter().dispose_ = made.dispose;
+    result.get_deleter().object_ = object_identity::of(made.object);
+    return result;
+  }
+
+  // Moves `maker` into the result, unless the object is null or this throws.
+  template <class Object, class Deleter>
+  HOLDFAST_DETAIL_FAST_PATH static instance<Object> tie(std::shared_ptr<const void>& maker,
+                                                        std::unique_ptr<Object, Deleter> object) {
+    if (object == nullptr) return nullptr;
+    if constexpr (std::same_as<Deleter, instance_deleter>) {
+      if (maker_of(object.get_deleter()).use_count() == 0) {
+        maker_of(object.get_deleter()) = std::move(maker);
+        return object;
+      }
+    }
+    instance<Object> result = own(erase_owner<Object>(std::move(object)));
+    maker_of(result.get_deleter()) = std::move(maker);
     return result;
   }
 
@@ -88,17 +124,7 @@ struct instance_access {
 /// instance. If this throws std::bad_alloc, which only a deleter with state can cause, the object is destroyed.
 template <class Object, class Deleter>
 [[nodiscard]] instance<Object> adopt(std::shared_ptr<const void> found, std::unique_ptr<Object, Deleter> object) {
-  using access = detail::instance_access;
-  if (object == nullptr) return nullptr;
-  if constexpr (std::same_as<Deleter, instance_deleter>) {
-    if (access::maker_of(object.get_deleter()).use_count() == 0) {
-      access::maker_of(object.get_deleter()) = std::move(found);
-      return object;
-    }
-  }
-  instance<Object> result = access::own(detail::erase_owner<Object>(std::move(object)));
-  access::maker_of(result.get_deleter()) = std::move(found);
-  return result;
+  return detail::instance_access::tie(found, std::move(object));
 }
 
 /// Takes ownership of `raw`, and keeps `found` alive until `deleter(raw)` has run. The deleter must not throw.

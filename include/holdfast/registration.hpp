@@ -75,7 +75,7 @@ class [[nodiscard]] registration {
     claim_->id = added->key;  // Not in the braces, where GCC 11 would leak `state` if this threw.
     detail::draft change{std::move(state)};
     claim_->replaced_tombstone = change.find_own(added->key) != nullptr;
-    change.refuse_duplicate(*added);
+    change.refuse_duplicate(*added.get());
     change.set(added->key, added);
     change.commit();
   }

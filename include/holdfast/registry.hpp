@@ -12,10 +12,13 @@
 // strangers choose the names that are registered.
 #pragma once
 
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/cell/update_body.hpp>
+#include <holdfast/detail/mutex/wait_within.hpp>
+#include <holdfast/detail/platform/stop_token.hpp>
 #include <holdfast/detail/registry/draft.hpp>
 #include <holdfast/detail/registry/state.hpp>
 #include <holdfast/detail/registry/typed.hpp>
@@ -25,12 +28,15 @@
 #include <holdfast/instance.hpp>
 #include <holdfast/origin.hpp>
 #include <holdfast/registration.hpp>
+#include <holdfast/registry_changes.hpp>
 #include <holdfast/registry_entry.hpp>
 #include <holdfast/registry_snapshot.hpp>
 #include <holdfast/registry_transaction.hpp>
 #include <holdfast/serialized.hpp>
 #include <holdfast/subscription.hpp>
+#include <holdfast/version_query.hpp>
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -117,6 +123,16 @@ class registry {
     return update([id](transaction& tx) { return tx.remove(id); });
   }
 
+  /// Removes every version of a name as one change, the entry with none too, and gives their number. An overlay hides
+  /// those that its parent has now. Raises invalid_id if `name` has a version.
+  std::size_t remove_all(id_view name) {
+    std::size_t count = 0;
+    update([&](transaction& tx) { count = tx.remove_all(name); });
+    return count;
+  }
+  /// The same for a name in a namespace.
+  std::size_t remove_all(detail::id_part name, detail::id_part ns) { return remove_all({name, {}, ns}); }
+
   /// Takes back this overlay's entry for the id, or its hiding of it, so that the parent's shows again. Says whether
   /// there was either. Without a parent it is `remove`.
   bool revert(id_view id) {
@@ -139,35 +155,73 @@ class registry {
   /// allocates nothing and writes to no shared memory.
   HOLDFAST_DETAIL_FAST_PATH view read() const { return view{state_.get()}; }
 
-  /// The entries as they are now. It never blocks. Each layer of an overlay is taken at one moment, nearest first.
+  /// The entries as they are now. It never blocks. An overlay's own layer is taken just before its ancestors'.
   [[nodiscard]] snapshot_type snapshot() const { return snapshot_type{detail::owned_layers{state_.get()}}; }
 
   /// Gives the value, kept alive by the result, or null. An id without a version finds the entry that has none, or else
   /// the newest.
   [[nodiscard]] std::shared_ptr<const T> find(id_view id) const {
-    return access::share_value_of(read().layers_.find(id).found);
+    return access::share_value_of(read().layers_.find(id));
+  }
+  /// Gives the newest version in the range that `holdfast::newest` was given, or null.
+  [[nodiscard]] std::shared_ptr<const T> find(const version_query& query) const {
+    return access::share_value_of(read().layers_.find(query));
   }
 
-  /// Calls the factory that `find(id)` selects, and gives its product. Raises not_found if there is none.
+  /// Gives the value with exactly this id, an ancestor's too, or null. Without a version, only the entry that has none.
+  [[nodiscard]] std::shared_ptr<const T> find_exact(id_view id) const {
+    return access::share_value_of(read().layers_.find_exact(id));
+  }
+
+  /// Calls the factory that `find` selects, and gives its product. Raises not_found if there is none.
   /// The factory runs under no lock, and may change the registry.
   template <class... Args>
     requires detail::creates_from<T, Args...>
   [[nodiscard]] auto create(id_view id, Args&&... args) const {
-    // The view ends first, so that a slow factory keeps no other entry alive.
-    const std::shared_ptr<const void> factory = read().record_at(id).value;
-    auto made = access::create(factory, std::forward<Args>(args)...);
-    if (made == nullptr) detail::raise_null_product(read().layers_.find_by_value(factory.get()));
-    return made;
+    return create_with(maker_at(id), std::forward<Args>(args)...);
+  }
+  template <class... Args>
+    requires detail::creates_from<T, Args...>
+  [[nodiscard]] auto create(const version_query& query, Args&&... args) const {
+    return create_with(maker_at(query), std::forward<Args>(args)...);
   }
 
-  /// Whether `find(id)` would succeed.
+  /// Whether `find` would succeed.
   [[nodiscard]] bool contains(id_view id) const { return read().contains(id); }
+  [[nodiscard]] bool contains(const version_query& query) const { return read().contains(query); }
   /// The number of visible entries, including inherited ones.
   [[nodiscard]] std::size_t size() const { return read().size(); }
   /// Whether no entry is visible.
   [[nodiscard]] bool empty() const { return read().empty(); }
   /// The number of writes that this registry and its ancestors have published.
   [[nodiscard]] std::uint64_t generation() const { return read().generation(); }
+
+  /// Sleeps until this registry or an ancestor has been written since `seen` was taken from it, and gives a new
+  /// snapshot. It returns at once if that is so already, so a loop misses no change, though it may see several as one.
+  /// Raises nested_update inside this registry's `update`. The registry must outlive the call.
+  [[nodiscard]] snapshot_type wait_for_change(const snapshot_type& seen) const {
+    state_.share()->wait_for_change(seen.layers_, detail::deadline{});
+    return snapshot();
+  }
+
+  /// The same, but it gives nothing once `timeout` has passed with no change.
+  template <class Rep, class Period>
+  [[nodiscard]] std::optional<snapshot_type> wait_for_change(const snapshot_type& seen,
+                                                             const std::chrono::duration<Rep, Period>& timeout) const {
+    const auto wait = [&](const auto& limit) { return state_.share()->wait_for_change(seen.layers_, limit); };
+    if (!detail::wait_within(timeout, wait)) return std::nullopt;
+    return snapshot();
+  }
+
+#if HOLDFAST_DETAIL_STOP_TOKEN
+  /// The same, but it gives nothing once a stop is requested, even if the registry has changed.
+  [[nodiscard]] std::optional<snapshot_type> wait_for_change(const snapshot_type& seen,
+                                                             const std::stop_token& token) const {
+    const detail::until_stopped limit{token};
+    if (!state_.share()->wait_for_change(seen.layers_, limit) || limit.has_passed()) return std::nullopt;
+    return snapshot();
+  }
+#endif
 
   /// A new, empty registry that falls through to this one as it changes. Layers merge by exact id, the nearest winning.
   /// Its writes never reach this registry, which must outlive it.
@@ -177,10 +231,17 @@ class registry {
   /// time, after the change is visible, under no lock. It runs on the thread of some writer, so a write may return
   /// before its listeners have run. It may change the registry, subscribe and unsubscribe. Subscribing counts as a
   /// write. Changes queue without a bound, and the write that is delivering returns only when none is left: listeners
-  /// must keep up with the writers.
+  /// must keep up with the writers, or else use `latest_only`.
   template <std::invocable<const snapshot_type&, const snapshot_type&> Listener>
   subscription subscribe(Listener listener) const {
-    return {state_.share(), std::make_unique<detail::typed_listener<T, Listener>>(std::move(listener))};
+    return {state_.share(), std::make_unique<detail::typed_listener<T, Listener>>(std::move(listener)), false};
+  }
+
+  /// The same, but the changes that come while the listener waits or runs merge into one call, so none queue for it.
+  /// That call's `before` is from before the first of them, and its `after` from after the last.
+  template <std::invocable<const snapshot_type&, const snapshot_type&> Listener>
+  subscription subscribe(latest_only_t /*tag*/, Listener listener) const {
+    return {state_.share(), std::make_unique<detail::typed_listener<T, Listener>>(std::move(listener)), true};
   }
 
  private:
@@ -188,6 +249,20 @@ class registry {
   using access = detail::entry_access<T>;
 
   explicit registry(std::shared_ptr<detail::registry_state> parent) : state_(std::move(parent)) {}
+
+  // The view ends here, so that a slow factory keeps no other entry alive.
+  template <class Wanted>
+  [[nodiscard]] detail::value_owner maker_at(const Wanted& wanted) const {
+    const view current = read();
+    return current.layers_.maker_of(current.record_at(wanted));
+  }
+
+  template <class... Args>
+  [[nodiscard]] auto create_with(detail::value_owner maker, Args&&... args) const {
+    auto made = access::create(maker, std::forward<Args>(args)...);
+    if (made == nullptr) detail::raise_null_product(read().layers_.find_by_value(maker.get()));
+    return made;
+  }
 
   [[nodiscard]] bool is_inside_update() const noexcept {
     const detail::registry_state* const state = state_.get();

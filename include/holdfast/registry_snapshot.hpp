@@ -18,6 +18,7 @@
 #include <holdfast/detail/registry/state.hpp>
 #include <holdfast/detail/registry/typed.hpp>
 #include <holdfast/entry_id.hpp>
+#include <holdfast/version_query.hpp>
 #include <utility>
 
 namespace holdfast {
@@ -28,7 +29,14 @@ class registry;
 namespace detail {
 template <class T, class Function>
 class typed_listener;
-}
+
+struct contents_access {
+  template <class Contents>
+  static const auto& layers_of(const Contents& contents) noexcept {
+    return contents.layers_;
+  }
+};
+}  // namespace detail
 
 /// The calls of a snapshot and of a view, which derive from it. Its Hold argument is internal.
 /// None blocks. Pointers, references and iterators are valid until the snapshot
@@ -45,29 +53,44 @@ class registry_contents {
 
   /// Null if absent. Without a version, finds the entry that has none, else the newest. Allocates nothing.
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const T* find(id_view id) const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND {
-    return static_cast<const T*>(layers_.find(id).value);
+    return access::value_of(layers_.find(id));
+  }
+  /// The newest version in the range that `holdfast::newest` was given, or null. Allocates nothing.
+  [[nodiscard]] const T* find(const version_query& query) const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND {
+    return access::value_of(layers_.find(query));
+  }
+
+  /// Null unless an entry has exactly this id. Without a version, finds only the entry that has none.
+  [[nodiscard]] const T* find_exact(id_view id) const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND {
+    return access::value_of(layers_.find_exact(id));
   }
 
   /// Whether `find` would succeed.
   [[nodiscard]] bool contains(id_view id) const noexcept { return find(id) != nullptr; }
+  [[nodiscard]] bool contains(const version_query& query) const noexcept { return find(query) != nullptr; }
 
-  /// Gives the value that `find(id)` selects. Raises not_found, naming the near misses, or invalid_id.
+  /// Gives the value that `find` selects. Raises not_found, naming the near misses, or invalid_id.
   [[nodiscard]] const T& at(id_view id) const HOLDFAST_DETAIL_LIFETIME_BOUND {
-    return detail::entry_access<T>::entry_of(record_at(id)).value();
+    return access::entry_of(record_at(id)).value();
+  }
+  [[nodiscard]] const T& at(const version_query& query) const HOLDFAST_DETAIL_LIFETIME_BOUND {
+    return access::entry_of(record_at(query)).value();
   }
 
-  /// Calls `at(id)` with `args`, and gives an instance that keeps the entry alive. Throws what the factory throws. If
-  /// it returns null, raises std::errc::bad_address.
+  /// Calls what `at` gives with `args`, and gives an instance that keeps the entry alive. Throws what the factory
+  /// throws. If it returns null, raises std::errc::bad_address.
   template <class... Args>
     requires detail::creates_from<T, Args...>
   [[nodiscard]] auto create(id_view id, Args&&... args) const {
-    const detail::record& found = record_at(id);
-    auto made = detail::entry_access<T>::create(found.value, std::forward<Args>(args)...);
-    if (made == nullptr) detail::raise_null_product(&found);
-    return made;
+    return create_with(record_at(id), std::forward<Args>(args)...);
+  }
+  template <class... Args>
+    requires detail::creates_from<T, Args...>
+  [[nodiscard]] auto create(const version_query& query, Args&&... args) const {
+    return create_with(record_at(query), std::forward<Args>(args)...);
   }
 
-  /// The number of entries. Constant time, except that an overlay walks its own.
+  /// The number of entries. Constant time, except that an overlay walks its own the first time after a change.
   [[nodiscard]] std::size_t size() const noexcept { return layers_.size(); }
   /// Whether there are none.
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
@@ -76,7 +99,7 @@ class registry_contents {
   /// from an overlay, only if one view or snapshot was taken before the call for the other began.
   [[nodiscard]] std::uint64_t generation() const noexcept { return layers_.generation(); }
 
-  /// In the order of entry_id. The first enumeration after a change sorts, and may throw std::bad_alloc.
+  /// In the order of entry_id. The first enumeration after a change makes a list, and may throw std::bad_alloc.
   [[nodiscard]] iterator begin() const { return iterator{layers_.sorted().first}; }
   /// Past the last entry.
   [[nodiscard]] iterator end() const { return iterator{layers_.sorted().second}; }
@@ -88,11 +111,22 @@ class registry_contents {
 
  private:
   friend class registry<T>;
+  friend struct detail::contents_access;
+  using access = detail::entry_access<T>;
 
-  [[nodiscard]] const detail::record& record_at(id_view id) const {
-    const detail::record* const found = layers_.find(id).found;
-    if (found == nullptr) detail::raise_not_found(layers_, id);
+  template <class Wanted>
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const detail::record& record_at(const Wanted& wanted) const {
+    const detail::record* const found = layers_.find(wanted);
+    if (found == nullptr) detail::raise_not_found(layers_, wanted);
     return *found;
+  }
+
+  template <class... Args>
+  [[nodiscard]] auto create_with(const detail::record& found, Args&&... args) const {
+    detail::value_owner maker = layers_.maker_of(found);
+    auto made = access::create(maker, std::forward<Args>(args)...);
+    if (made == nullptr) detail::raise_null_product(&found);
+    return made;
   }
 
   detail::layer_stack<Hold> layers_;

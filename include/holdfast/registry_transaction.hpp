@@ -11,6 +11,7 @@
 #include <holdfast/detail/registry/typed.hpp>
 #include <holdfast/entry_id.hpp>
 #include <holdfast/origin.hpp>
+#include <holdfast/version_query.hpp>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -42,11 +43,20 @@ class registry_transaction {
 
   /// Removes the entry with this id, or in an overlay hides the parent's. Says whether there was one.
   bool remove(id_view id) { return draft_.remove(id); }
+  /// Removes every version of a name, the entry with none too, and gives their number. Raises invalid_id if `name` has
+  /// a version.
+  std::size_t remove_all(id_view name) { return draft_.remove_all(name); }
+  /// The same for a name in a namespace.
+  std::size_t remove_all(detail::id_part name, detail::id_part ns) { return remove_all({name, {}, ns}); }
   /// Drops this registry's own entry or removal for the id, so that a parent's shows. Says whether there was one.
   bool revert(id_view id) { return draft_.revert(id); }
 
   /// Gives the value, with the changes so far applied, or null. An id without a version may find the newest.
-  [[nodiscard]] const T* find(id_view id) const noexcept { return access::value_of(draft_.layers().find(id).found); }
+  [[nodiscard]] const T* find(id_view id) const noexcept { return access::value_of(draft_.layers().find(id)); }
+  /// Gives the newest value in the query's range, with the changes so far applied, or null.
+  [[nodiscard]] const T* find(const version_query& query) const noexcept {
+    return access::value_of(draft_.layers().find(query));
+  }
 
   /// The value with exactly this id in the registry's own layer, which is what `add` collides with. Null if absent.
   [[nodiscard]] const T* find_exact(id_view id) const noexcept { return access::value_of(draft_.find_own(id)); }

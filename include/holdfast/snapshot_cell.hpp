@@ -8,11 +8,14 @@
 // microseconds. For data that changes as often as it is read, use a mutex.
 #pragma once
 
+#include <chrono>
 #include <concepts>
 #include <holdfast/detail/cell/core.hpp>
 #include <holdfast/detail/cell/update_body.hpp>
 #include <holdfast/detail/common/because.hpp>
 #include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/mutex/wait_within.hpp>
+#include <holdfast/detail/platform/stop_token.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/process_barrier.hpp>
 #include <memory>
@@ -72,6 +75,32 @@ class snapshot_cell {
   /// The current value, owned: it may cross threads and outlive the cell.
   [[nodiscard]] std::shared_ptr<const T> load() const { return read().owner(); }
 
+  /// Sleeps until the cell holds another object than `seen`, which `load` or an earlier wait gave, and gives that
+  /// object. It returns at once if that is so already, so a loop misses no change, though it may see several as one.
+  /// Raises `errc::nested_update` inside this cell's `update`. The cell must outlive the call.
+  [[nodiscard]] std::shared_ptr<const T> wait_for_change(const std::shared_ptr<const T>& seen) const {
+    return wait(seen.get(), detail::deadline{});
+  }
+
+  /// The same, but it gives null once `timeout` has passed with no change.
+  template <class Rep, class Period>
+  [[nodiscard]] std::shared_ptr<const T> wait_for_change(const std::shared_ptr<const T>& seen,
+                                                         const std::chrono::duration<Rep, Period>& timeout) const {
+    std::shared_ptr<const T> next;
+    detail::wait_within(timeout, [&](const auto& limit) { return (next = wait(seen.get(), limit)) != nullptr; });
+    return next;
+  }
+
+#if HOLDFAST_DETAIL_STOP_TOKEN
+  /// The same, but it gives null once a stop is requested, even if the value has changed.
+  [[nodiscard]] std::shared_ptr<const T> wait_for_change(const std::shared_ptr<const T>& seen,
+                                                         const std::stop_token& token) const {
+    const detail::until_stopped limit{token};
+    std::shared_ptr<const T> next = wait(seen.get(), limit);
+    return limit.has_passed() ? nullptr : next;
+  }
+#endif
+
   /// Replaces the value. Blocks for other writers. Raises `errc::nested_update` inside this cell's `update`.
   void store(const T& value)
     requires std::copy_constructible<T>
@@ -114,6 +143,20 @@ class snapshot_cell {
 
     std::shared_ptr<const T> value;
   };
+
+  // It holds no view while it sleeps, so it keeps no value alive but the caller's.
+  template <class Limit>
+  std::shared_ptr<const T> wait(const T* seen, const Limit& limit) const {
+    core_.refuse_wait_inside_update();
+    std::shared_ptr<const T> next;
+    const auto has_changed = [&] {
+      const view current = read();
+      if (current.get() != seen) next = current.owner();
+      return next != nullptr;
+    };
+    detail::sleep_until(core_.wakes(), [this] { core_.mark_as_watched(); }, has_changed, limit);
+    return next;
+  }
 
   static detail::counted_ref<version> make_version(std::shared_ptr<const T> value) {
     if (value == nullptr) {

@@ -2,7 +2,7 @@
 //
 //   const auto watching = codecs.subscribe([](const auto& before, const auto& after) { ... });
 //
-// To notice changes without running code on a writer's thread, compare generation() instead.
+// To notice changes without running code on a writer's thread, use registry::wait_for_change instead.
 #pragma once
 
 #include <exception>
@@ -44,6 +44,14 @@ class typed_listener final : public listener_function {
 };
 
 }  // namespace detail
+
+/// The type of `latest_only`.
+struct latest_only_t {
+  explicit latest_only_t() = default;
+};
+
+/// Asks `registry::subscribe` to merge the changes that a listener has yet to hear of into one call.
+HOLDFAST_DETAIL_MODULE_LOCAL inline constexpr latest_only_t latest_only{};
 
 /// Movable, and may end on any thread, before or after its registry.
 class [[nodiscard]] subscription {
@@ -91,8 +99,8 @@ class [[nodiscard]] subscription {
   friend class registry;
 
   subscription(const std::shared_ptr<detail::registry_state>& state,
-               std::unique_ptr<detail::listener_function> function)
-      : state_(state), listener_(detail::listener_ref::adopt(new detail::listener{std::move(function)})) {
+               std::unique_ptr<detail::listener_function> function, bool merges)
+      : state_(state), listener_(detail::listener_ref::adopt(new detail::listener{std::move(function), merges})) {
     state->add_listener(listener_);
   }
 

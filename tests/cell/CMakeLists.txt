@@ -1,5 +1,5 @@
 holdfast_add_hidden_library(cell_module module.cpp)
-holdfast_add_test(cell read_test.cpp write_test.cpp lifetime_test.cpp barrier_test.cpp modules_test.cpp)
+holdfast_add_test(cell read_test.cpp write_test.cpp lifetime_test.cpp barrier_test.cpp modules_test.cpp wait_test.cpp)
 target_link_libraries(test_cell PRIVATE cell_module)
 
 holdfast_add_compile_fail_test(cell.cpp WRITE_THROUGH_VIEW

@@ -16,7 +16,10 @@ std::size_t block_count = 0;
 // Relacy reports a read that is not ordered between the constructor and the destructor, and a leak.
 struct value {
   explicit value(int foreign) : foreign_thread(foreign) { ++alive; }
-  value(const value& other) : value(other.foreign_thread) { other.data.read(); }
+  value(const value& other) : value(other.foreign_thread) {
+    other.data.read();
+    updates = other.updates;
+  }
   ~value() {
     RL_ASSERT(world::thread_index() != foreign_thread || finishing);
     data.write();
@@ -24,6 +27,7 @@ struct value {
   }
 
   guarded data;
+  int updates = 0;
   int foreign_thread;  // One that never uses this value's cell, and so must not destroy it.
   static inline int alive = 0;
   static inline bool finishing = false;
@@ -126,6 +130,40 @@ struct two_cells : cell_scenario<Barrier, 3, 2> {
   }
 };
 
+// Nothing but the last write ends the waits, so a lost wake-up leaves a thread asleep, which the model reports.
+template <barrier_kind Barrier, int Waiters>
+struct waiters_and_two_writers : cell_scenario<Barrier, 2 + Waiters> {
+  void run(int thread) {
+    if (thread < 2) {
+      this->first().update([](value& copy) { ++copy.updates; });
+      return;
+    }
+    auto seen = this->first().load();
+    while (seen->updates != 2) seen = this->first().wait_for_change(seen);
+    seen->data.read();
+  }
+};
+
+// The stop moves the count that the other waiter sleeps on.
+struct a_stop_beside_another_waiter : cell_scenario<barrier_kind::absent, 3> {
+  void run(int thread) {
+    if (thread == 0) {
+      world::current->request_stop();
+      wait_until([&] { return has_stopped; });
+      first().update([](value& copy) { ++copy.updates; });
+      return;
+    }
+    const auto seen = first().load();
+    if (thread == 1) {
+      RL_ASSERT(first().wait_for_change(seen, std::stop_token{}) == nullptr);
+      has_stopped = true;
+    } else if (seen->updates == 0) {
+      first().wait_for_change(seen)->data.read();
+    }
+  }
+  bool has_stopped = false;
+};
+
 // The first cell's old address comes back in the second while the reader still has it.
 struct address_reused : cell_scenario<barrier_kind::absent, 2, 2> {
   void run(int thread) {
@@ -176,6 +214,9 @@ int main(int argc, char** argv) {
   check_cell<barrier_kind::absent>(models, "fences");
   check_cell<barrier_kind::works>(models, "barrier");
   check_cell<barrier_kind::may_fail>(models, "failing barrier");
+  models.check<waiters_and_two_writers<barrier_kind::absent, 1>>("cell, fences: a waiter", {1, 30'000});
+  models.check<waiters_and_two_writers<barrier_kind::works, 2>>("cell, barrier: two waiters", {search::none, 30'000});
+  models.check<a_stop_beside_another_waiter>("cell: a stop beside another waiter", {1, 10'000});
   models.check<second_block>("cell: a second block of slots", {1, 30'000});
   models.check<address_reused>("cell: an address reused by another cell", {2, 30'000});
   return models.exit_status();

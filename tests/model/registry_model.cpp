@@ -143,6 +143,96 @@ struct overlay_writers_and_their_parent : registry_scenario<2> {
   });
 };
 
+// The first and last states are heard, and each call starts where the last ended.
+struct writers_and_a_latest_only_listener : registry_scenario<3> {
+  void run(int /*thread*/) { entries.replace("a", fresh()); }
+  void check() { RL_ASSERT(heard == threads); }
+  registry entries;
+  guarded calls;
+  std::uint64_t heard = 0;
+  holdfast::subscription listening =
+      entries.subscribe(holdfast::latest_only, [this](const snapshot& before, const snapshot& after) {
+        RL_ASSERT(before.generation() == heard && after.generation() > heard);
+        heard = after.generation();
+        calls.write();
+        after.at("a").data.read();
+      });
+};
+
+// A waiter that missed a write would sleep for ever, which the model reports.
+struct a_waiter_on_an_overlay : registry_scenario<3> {
+  void run(int thread) {
+    if (thread < 2) return (thread == 0 ? parent : overlay).add(name_of(thread), fresh());
+    snapshot seen = overlay.snapshot();
+    while (seen.size() != 2) seen = overlay.wait_for_change(seen);
+    seen.at("a").data.read();
+  }
+  registry parent;
+  registry overlay = parent.overlay();
+};
+
+// The waiters may make the registry's state, and race with the writer to.
+struct waiters_on_a_new_registry : registry_scenario<3> {
+  void run(int thread) {
+    if (thread == 0) return entries.add("a", fresh());
+    const snapshot seen = entries.wait_for_change({});
+    seen.at("a").data.read();
+  }
+  registry entries;
+};
+
+// The middle layer is written first, so no moment has only the root's entry.
+struct ancestors_of_one_moment : registry_scenario<2> {
+  void run(int thread) {
+    if (thread == 0) {
+      middle.add("a", fresh());
+      return root.add("b", fresh());
+    }
+    const auto view = overlay.read();
+    RL_ASSERT(view.contains("a") || !view.contains("b"));
+  }
+  registry root;
+  registry middle = root.overlay();
+  registry overlay = middle.overlay();
+};
+
+// The factory outlives both products and no more, whichever thread made the shards.
+struct racing_creates_and_a_removal : registry_scenario<3> {
+  struct creator : value {
+    std::unique_ptr<int> operator()() const { return std::make_unique<int>(data.read()); }
+  };
+  racing_creates_and_a_removal() {
+    const auto made = make_unwatched<const creator>();
+    entries.add("a", made);
+    factory = made;
+  }
+  void run(int thread) {
+    if (thread == 0) return static_cast<void>(entries.remove("a"));
+    holdfast::instance<int> made;
+    if (const auto view = entries.read(); view.contains("a")) made = view.create("a");
+    rl::ctx().sched();
+    RL_ASSERT(made == nullptr || !factory.expired());
+  }
+  void check() { RL_ASSERT(factory.expired()); }
+  holdfast::registry<creator> entries;
+  std::weak_ptr<const creator> factory;
+};
+
+// An answer is never given for another key than it was kept with.
+struct racing_memos : registry_scenario<3> {
+  void run(int thread) {
+    if (thread < 2) return known.keep(key_of(thread == 0 ? 1 : 2), thread == 0 ? 1 : 2);
+    for (const std::uint64_t own : {1U, 2U}) {
+      for (const std::uint64_t inherited : {1U, 2U}) {
+        const auto found = known.find({own, inherited});
+        RL_ASSERT(!found || (*found == own && own == inherited));
+      }
+    }
+  }
+  static detail::generations key_of(std::uint64_t number) { return {number, number}; }
+  detail::memo<std::uint64_t> known;
+};
+
 // Whichever list wins, its contents are visible to the other reader.
 struct racing_enumerations : registry_scenario<2> {
   void run(int thread) {
@@ -152,7 +242,7 @@ struct racing_enumerations : registry_scenario<2> {
     });
     made[list.size()].read();
   }
-  detail::lazy_list sorted;
+  detail::lazy<detail::record_list> sorted;
   guarded made[threads];
 };
 
@@ -183,6 +273,13 @@ int main(int argc, char** argv) {
   models.check<subscription_ends_beside_a_write>("registry: a subscription ends beside a write", random_only);
   models.check<subscription_ends_from_inside>("registry: a subscription ends from inside", random_only);
   models.check<overlay_writers_and_their_parent>("registry: an overlay's writers and its parent", random_only);
+  constexpr search fewer{search::none, 10'000};
+  models.check<writers_and_a_latest_only_listener>("registry: a latest_only listener", fewer);
+  models.check<a_waiter_on_an_overlay>("registry: a waiter on an overlay", fewer);
+  models.check<waiters_on_a_new_registry>("registry: waiters on a new registry", fewer);
+  models.check<ancestors_of_one_moment>("registry: ancestors of one moment", fewer);
+  models.check<racing_creates_and_a_removal>("registry: racing creates and a removal", fewer);
+  models.check<racing_memos>("registry: racing memos", {search::none, 200'000});
   models.check<racing_enumerations>("registry: racing enumerations", {search::exhaustive, 0});
   models.check<last_owner_changes_a_node>("registry: the last owner changes a node", {search::exhaustive, 0});
   return models.exit_status();

@@ -1,6 +1,12 @@
 holdfast_add_test(registry
   entries.cpp ids.cpp transactions.cpp registrations.cpp overlays.cpp listeners.cpp factories.cpp serialized.cpp
-  near_misses.cpp failed_allocations.cpp properties.cpp threads.cpp modules.cpp)
+  near_misses.cpp failed_allocations.cpp properties.cpp threads.cpp modules.cpp
+  version_order.cpp ranges.cpp changes.cpp waiting.cpp)
+
+# A program of its own, since it specialises templates that the other tests use.
+add_executable(test_registry_own_id_support own_id_support.cpp)
+target_link_libraries(test_registry_own_id_support PRIVATE holdfast_development)
+add_test(NAME registry.AProgramsOwnHashAndPrintersOfIdsWin COMMAND test_registry_own_id_support)
 
 if(UNIX)
   add_library(registry_reader_module MODULE reader_module.cpp)

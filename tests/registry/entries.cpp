@@ -32,6 +32,44 @@ TEST(Entries, AddReplaceAndRemoveNameTheirEntryExactly) {
   EXPECT_EQ(registry.generation(), 4U);
 }
 
+TEST(Entries, FindExactNeverFallsBackOnTheNewest) {
+  numbers registry;
+  registry.add({"a", "1"}, 1);
+  const numbers mine = registry.overlay();
+  EXPECT_EQ(registry.find_exact("a"), nullptr);
+  EXPECT_EQ(mine.read().find_exact("a"), nullptr);
+  EXPECT_EQ(*mine.find_exact({"a", "1"}), 1);
+  registry.add("a", 0);
+  EXPECT_EQ(*registry.find_exact("a"), 0);
+  EXPECT_EQ(*mine.read().find_exact("a"), 0);
+}
+
+TEST(Entries, RemoveAllTakesEveryVersionOfOneNameAsOneChange) {
+  numbers registry;
+  for (const char* version : {"", "1", "2-rc1"}) registry.add({"a", version}, 1);
+  registry.add({"a", "1", "n"}, 2);
+  registry.add("ab", 3);
+  std::vector<std::string> log;
+  const auto watching = record_changes(registry, log);
+  EXPECT_TRUE(raises(errc::invalid_id, [&] { return registry.remove_all({"a", "1"}); }, {"Leave the version out"}));
+  EXPECT_EQ(registry.remove_all("a"), 3U);
+  EXPECT_EQ(registry.remove_all("a"), 0U);
+  EXPECT_EQ(log, std::vector<std::string>{"a=1 a@1=1 a@2-rc1=1 ab=3 n:a@1=2 -> ab=3 n:a@1=2"});
+  EXPECT_EQ(registry.remove_all("a", "n"), 1U);
+  EXPECT_EQ(listing(registry), "ab=3");
+}
+
+TEST(Entries, EnumerationAfterAWriteOnlyCopiesAList) {
+  numbers registry;
+  registry.update([](numbers::transaction& tx) {
+    for (int number = 0; number < 500; ++number) tx.add(numbered(number * 7 % 500), number);
+  });
+  registry.remove(numbered(3));
+  const auto snapshot = registry.snapshot();
+  EXPECT_EQ(2U, support::allocations_in([&] { EXPECT_EQ(snapshot.end() - snapshot.begin(), 499); }));
+  EXPECT_TRUE(std::ranges::is_sorted(snapshot, {}, &numbers::entry::id));
+}
+
 TEST(Entries, ADuplicateNamesBothOriginsAndChangesNothing) {
   numbers registry;
   const std::string first_line = __FILE__ ":" + std::to_string(__LINE__ + 1);

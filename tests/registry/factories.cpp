@@ -194,6 +194,68 @@ TEST_F(Instances, AreReplacedByOneThatTheyOwnThroughExchange) {
   EXPECT_EQ(log, "maker maker ");
 }
 
+TEST_F(Instances, KeepTheirMakerWhicheverThreadsMadeThem) {
+  codecs registry;
+  registry.add("h264", [captured = maker()](int width) { return make_h264(width); });
+  std::vector<holdfast::instance<codec>> made;
+  made.reserve(40);
+  while (made.size() < 40) made.push_back(support::on_another_thread([&] { return registry.create("h264", 1); }));
+  registry.remove("h264");
+  made.erase(made.begin() + 1, made.end());
+  EXPECT_EQ(log, "");
+  made.clear();
+  EXPECT_EQ(log, "maker ");
+}
+
+TEST(Factories, CountTheirProductsApartOnEachThread) {
+  codecs registry;
+  registry.add("h264", make_h264);
+  const auto factory = registry.find("h264");
+  const auto first = registry.create("h264", 1);
+  const long owners = factory.use_count();
+  EXPECT_EQ(1U, support::allocations_in([&] {
+              const auto second = registry.create("h264", 2);
+              EXPECT_EQ(factory.use_count(), owners);
+            }));
+}
+
+struct labelled {
+  virtual ~labelled() = default;
+  int label = 0;
+};
+struct labelled_codec final : labelled, codec {
+  [[nodiscard]] int width() const override { return label; }
+};
+
+TEST_F(Instances, TakeBackTheirOwnObjectAndBecomeThoseOfAnyBase) {
+  struct first {
+    int number = 1;
+  };
+  struct second {
+    int number = 2;
+  };
+  struct both : first, second {};
+  holdfast::instance<codec> polymorphic = holdfast::adopt(maker(), new labelled_codec);
+  holdfast::instance<const second> plain = holdfast::adopt(maker(), new both);
+  codec* const released = polymorphic.release();
+  polymorphic.reset(released);
+  polymorphic.reset();
+  plain.reset();
+  EXPECT_EQ(log, "maker maker ");
+}
+
+TEST(InstancesDeathTest, AbortForAnotherObjectAfterRelease) {
+  const auto swap_in = [](auto made, auto other) {
+    const std::unique_ptr<typename decltype(made)::element_type> released{made.release()};
+    made.reset(other.release());
+    made.reset();
+  };
+  codecs registry;
+  registry.add("h264", make_h264);
+  EXPECT_DEATH(swap_in(registry.create("h264", 1), make_h264(2)), "another object after release");
+  EXPECT_DEATH(swap_in(holdfast::adopt(nullptr, new int{1}), std::make_unique<int>(2)), "another object after release");
+}
+
 TEST(InstancesDeathTest, AbortForABarePointer) {
   EXPECT_DEATH(holdfast::instance<codec>{new h264{1}}.reset(), "adopt");
 }

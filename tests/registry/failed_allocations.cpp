@@ -34,6 +34,8 @@ void expect_every_write_to_be_all_or_nothing(numbers& registry) {
                                           [&] { entry = registry.add_scoped({id.name, "3"}, 4); },
                                           [&] { registry.remove(id); },
                                           [&] { entry.reset(); },
+                                          [&] { registry.add({id.name, "4"}, 6); },
+                                          [&] { registry.remove_all(id.name); },
                                           [&] {
                                             registry.update([&](auto& tx) {
                                               tx.remove("name_0");
@@ -44,10 +46,12 @@ void expect_every_write_to_be_all_or_nothing(numbers& registry) {
   for (const auto& write : writes) expect_all_or_nothing(registry, write);
 }
 
-TEST(FailedAllocations, LeaveARegistryAsItWasEvenWhileALeafSplits) {
-  numbers registry;
-  for (int number = 0; number < 96; ++number) registry.add(numbered(number), number);
-  expect_every_write_to_be_all_or_nothing(registry);
+TEST(FailedAllocations, LeaveARegistryAsItWasEvenWhileItsIndexGrowsAndItsTreeSplits) {
+  for (int size = 1; size < 20; size += 3) {
+    numbers registry;
+    for (int number = 0; number < size; ++number) registry.add(numbered(number), number);
+    expect_every_write_to_be_all_or_nothing(registry);
+  }
 }
 
 TEST(FailedAllocations, LeaveAnOverlayAsItWas) {
@@ -72,6 +76,41 @@ TEST(FailedAllocations, LeaveATransactionUsable) {
     }
   });
   EXPECT_EQ(std::distance(registry.read().begin(), registry.read().end()), 201);
+}
+
+TEST(FailedAllocations, InRemoveAllLeaveATransactionAsItWas) {
+  numbers registry;
+  for (int version = 0; version < 5; ++version) registry.add({"a", std::to_string(version)}, version);
+  for (std::size_t successes = 0; !registry.empty(); ++successes) {
+    registry.update([&](numbers::transaction& tx) {
+      try {
+        const support::failing_allocation failing{successes};
+        tx.remove_all("a");
+      } catch (const std::bad_alloc&) {
+        ASSERT_EQ(tx.size(), 5U);
+      }
+    });
+  }
+  EXPECT_EQ(registry.generation(), 6U);
+}
+
+TEST(FailedAllocations, InTheFirstCreateKeepNothingAndSpoilNoLaterOne) {
+  codecs registry;
+  registry.add("h264", make_h264);
+  static_cast<void>(registry.contains("h264"));
+  int failures = 0;
+  for (std::size_t successes = 0; successes < 5; ++successes) {
+    try {
+      const support::failing_allocation failing{successes};
+      ASSERT_EQ(registry.create("h264", 7)->width(), 7);
+    } catch (const std::bad_alloc&) {
+      ++failures;
+    }
+  }
+  EXPECT_GT(failures, 1);
+  const std::weak_ptr<const codec_factory> factory = registry.find("h264");
+  registry.remove("h264");
+  EXPECT_TRUE(factory.expired());
 }
 
 TEST(FailedAllocations, CannotUndoAnUpdateWhoseBodyHasReturned) {

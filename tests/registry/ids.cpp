@@ -1,4 +1,7 @@
 #include <cstring>
+#include <iomanip>
+#include <sstream>
+#include <unordered_set>
 
 #include "fixtures.hpp"
 
@@ -20,15 +23,33 @@ TEST(Ids, PartsAreCopiedAndComparedSeparatelyByteForByte) {
   EXPECT_EQ(value_in(registry, "A"), absent);
 }
 
-TEST(Ids, EveryByteOfANameCountsAtEveryLength) {
-  numbers registry;
-  for (std::size_t size = 1; size <= 40; ++size) registry.add(std::string(size, 'x'), static_cast<int>(size));
-  for (std::size_t size = 1; size <= 40; ++size) {
-    EXPECT_EQ(value_in(registry, std::string(size, 'x')), static_cast<int>(size));
-    for (std::size_t at = 0; at < size; ++at) {
-      std::string other(size, 'x');
-      other[at] = 'y';
-      EXPECT_FALSE(registry.contains(other)) << other;
+// Compares directly, because a lookup would nearly always tell the ids apart by their hashes already.
+bool fast_path_matches(holdfast::id_view wanted, const holdfast::entry_id& held) {
+  using namespace holdfast::detail;
+  return id_key::is_short(wanted) && id_key{wanted}.matches(wanted, held, name_digest::of(held.name.substr(0, 32)));
+}
+
+TEST(Ids, EveryByteOfEveryPartCountsAtEveryLength) {
+  using holdfast::entry_id;
+  for (const auto part : {&entry_id::name, &entry_id::version, &entry_id::ns}) {
+    numbers registry;
+    const auto with = [part](std::string text) {
+      entry_id id{"name", "1", "acme"};
+      id.*part = std::move(text);
+      return id;
+    };
+    for (std::size_t size = 1; size <= 70; ++size) registry.add(with(std::string(size, 'x')), static_cast<int>(size));
+    for (std::size_t size = 1; size <= 70; ++size) {
+      const entry_id held = with(std::string(size, 'x'));
+      EXPECT_EQ(value_in(registry, held), static_cast<int>(size));
+      EXPECT_EQ(fast_path_matches(held, held), holdfast::detail::id_key::is_short(held));
+      EXPECT_FALSE(fast_path_matches(held, with(std::string(size + 1, 'x'))));
+      for (std::size_t at = 0; at < size; ++at) {
+        entry_id other = held;
+        (other.*part)[at] = 'y';
+        EXPECT_FALSE(registry.contains(other) || fast_path_matches(other, held)) << other;
+        EXPECT_NE(holdfast::detail::id_key::hash_of(other), holdfast::detail::id_key::hash_of(held)) << other;
+      }
     }
   }
 }
@@ -66,32 +87,6 @@ TEST(Ids, AnInvalidOneIsRefusedByEveryCallThatRaises) {
   EXPECT_EQ(value_in(registry, {longest, {}, longest}), 1);
 }
 
-TEST(Ids, VersionsAreOrderedAsPeopleRead) {
-  const std::vector<std::string> oldest_first{"",
-                                              "0.9",
-                                              "1",
-                                              "1.0-rc1",
-                                              "1.0-rc2",
-                                              "1.0-rc10",
-                                              "1.0",
-                                              "1.0.1",
-                                              "1.0a",
-                                              "1.01",
-                                              "1.1",
-                                              "1.9",
-                                              "1.10",
-                                              "2",
-                                              "99999999999999999999",
-                                              "100000000000000000000",
-                                              "v1"};
-  for (std::size_t left = 0; left < oldest_first.size(); ++left) {
-    for (std::size_t right = 0; right < oldest_first.size(); ++right) {
-      const auto order = holdfast::entry_id{"a", oldest_first[left]} <=> holdfast::entry_id{"a", oldest_first[right]};
-      EXPECT_TRUE(order == (left <=> right)) << oldest_first[left] << " and " << oldest_first[right];
-    }
-  }
-}
-
 TEST(Ids, ALookupWithoutAVersionGetsTheEntryWithNoneElseTheNewest) {
   numbers registry;
   registry.add({"a", "1.10"}, 10);
@@ -116,17 +111,17 @@ TEST(Ids, EnumerationIsByNamespaceNameThenVersion) {
   EXPECT_EQ(listing(registry), "a=1 a@9=2 a@10=3 b=4 n:a=5");
 }
 
-// The last eight bytes cancel what the first eight put into the hash.
+// The first eight bytes make one factor of the hash's product zero, and the last eight are only in the other factor.
 std::string colliding_name(std::uint64_t number) {
-  const std::uint64_t words[] = {number, std::rotl(number * 0xD6E8FEB86659FD93U, 29) + 16};
+  const std::uint64_t words[] = {0xD6E8FEB86659FD93U, number};
   std::string name(sizeof words, '\0');
   std::memcpy(name.data(), words, sizeof words);
-  return name;
+  return name.insert(8, 16, 'x');
 }
 
 TEST(Ids, HundredsOfNamesWithOneHashStayDistinct) {
-  using holdfast::detail::name_digest;
-  ASSERT_EQ(name_digest::of(colliding_name(1), {}).hash, name_digest::of(colliding_name(2), {}).hash);
+  using holdfast::detail::id_key;
+  ASSERT_EQ(id_key::hash_of(colliding_name(1)), id_key::hash_of(colliding_name(2)));
   numbers registry;
   for (unsigned number = 0; number < 300; ++number) registry.add(colliding_name(number), static_cast<int>(number));
   EXPECT_FALSE(registry.contains(colliding_name(300)));
@@ -135,6 +130,32 @@ TEST(Ids, HundredsOfNamesWithOneHashStayDistinct) {
     ASSERT_TRUE(registry.remove(colliding_name(number)));
   }
   EXPECT_EQ(listing(registry), "");
+}
+
+TEST(Ids, HashByAllOfTheirParts) {
+  const std::hash<holdfast::entry_id> hash;
+  std::unordered_set<std::size_t> hashes;
+  const holdfast::entry_id all[] = {{"ab"}, {"a", "b"}, {"a", "", "b"}, {"b", "a"}, {"a", "b", "c"}, {"a", "c", "b"}};
+  for (const holdfast::entry_id& id : all) hashes.insert(hash(id));
+  EXPECT_EQ(hashes.size(), std::size(all));
+  const std::unordered_set<holdfast::entry_id> set{std::begin(all), std::end(all)};
+  EXPECT_TRUE(set.contains({"a", "b"}) && !set.contains({"a", "c"}));
+}
+
+TEST(Ids, PrintAsErrorsShowThem) {
+  const holdfast::entry_id id{"h264", "1.2", "acme"};
+  std::ostringstream text;
+  text << id << ';' << std::setw(6) << holdfast::id_view{"a"};
+  EXPECT_EQ(text.str(), R"("h264" version "1.2" in namespace "acme";   "a")");
+}
+
+TEST(Ids, FormatAsTheyPrint) {
+#if defined(__cpp_lib_format)
+  EXPECT_EQ(std::format("{};{:>6}", holdfast::entry_id{"h264", "1.2"}, holdfast::id_view{"a"}),
+            R"("h264" version "1.2";   "a")");
+#else
+  GTEST_SKIP() << "this standard library has no <format>";
+#endif
 }
 
 }  // namespace

@@ -140,5 +140,61 @@ TEST(ListenersDeathTest, AbortWhenTheirSubscriptionEndsInsideUpdate) {
   EXPECT_DEATH(registry.update([&](auto& /*tx*/) { watching.reset(); }), "subscription ended inside");
 }
 
+TEST(LatestOnly, MergesWhatCameDuringACallWhileOtherListenersHearEachChange) {
+  numbers registry;
+  std::vector<std::string> merged;
+  std::vector<std::string> each;
+  const auto latest =
+      registry.subscribe(holdfast::latest_only, change_handler{[&](const auto& before, const auto& after) {
+                           merged.push_back(listing(before) + " -> " + listing(after));
+                           for (int value = 2; merged.size() == 1 && value <= 4; ++value) registry.replace("a", value);
+                         }});
+  const auto every = record_changes(registry, each);
+  registry.add("a", 1);
+  registry.remove("a");
+  EXPECT_EQ(merged, (std::vector<std::string>{" -> a=1", "a=1 -> a=4", "a=4 -> "}));
+  EXPECT_EQ(each, (std::vector<std::string>{" -> a=1", "a=1 -> a=2", "a=2 -> a=3", "a=3 -> a=4", "a=4 -> "}));
+}
+
+TEST(LatestOnly, KeepsNoValueThatCameAndWentBehindASlowListener) {
+  numbers registry;
+  support::latch called;
+  support::latch written;
+  int calls = 0;
+  const auto latest = registry.subscribe(holdfast::latest_only, change_handler{[&](const auto&, const auto&) {
+                                           if (++calls == 1) called.count_down();
+                                           written.wait();
+                                         }});
+  support::joining_thread delivering{[&] { registry.add("a", 0); }};
+  called.wait();
+  int ended = 0;
+  // The destructor subscribes, which it could not under the registry's lock.
+  const auto count_the_end = [&] { ended += on_change(registry, [] {}) ? 1 : 0; };
+  for (int value = 1; value <= 100; ++value) registry.replace("a", with_destructor(value, count_the_end));
+  EXPECT_EQ(ended, 99);
+  registry.remove("a");
+  written.count_down();
+  delivering.join();
+  EXPECT_EQ(calls, 2);
+}
+
+TEST(LatestOnly, HearsNothingFromBeforeItSubscribedOrAfterItEnded) {
+  numbers registry;
+  std::vector<std::string> log;
+  const change_handler note = [&](const auto& before, const auto& after) {
+    log.push_back(listing(before) + " -> " + listing(after));
+  };
+  holdfast::subscription late;
+  const auto first = on_change(registry, [&] {
+    if (late) return;
+    const auto brief = registry.subscribe(holdfast::latest_only, note);
+    registry.replace("a", 2);
+    late = registry.subscribe(holdfast::latest_only, note);
+    registry.replace("a", 3);
+  });
+  registry.add("a", 1);
+  EXPECT_EQ(log, std::vector<std::string>{"a=2 -> a=3"});
+}
+
 }  // namespace
 }  // namespace registry_tests

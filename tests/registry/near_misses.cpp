@@ -25,6 +25,20 @@ void expect_each_kind_of_near_miss(numbers& registry) {
   for (const char* typo : {"resise", "rezsize", "esize", "resiz", "rseize"}) {
     EXPECT_TRUE(suggests(registry, typo, R"("resize" version "1" (one letter off))"));
   }
+  registry.add("EfficientNMS_TRT", 1);
+  registry.add("EfficientNMS_ONNX_TRT", 1);
+  EXPECT_TRUE(suggests(registry, "EfficientNMS", R"(mean "EfficientNMS_TRT" (longer name), or "EfficientNMS_ONNX)"));
+  EXPECT_TRUE(suggests(registry, "EfficientNMS_TRT_Plugin", R"(mean "EfficientNMS_TRT" (shorter name))"));
+  registry.add({"relu", "", "aten"}, 1);
+  registry.add("nn.gelu", 1);
+  EXPECT_TRUE(suggests(registry, "aten::relu", R"(mean "relu" in namespace "aten" (name and namespace split)"));
+  EXPECT_TRUE(suggests(registry, {"gelu", "", "nn"}, R"(mean "nn.gelu" (name and namespace split)"));
+  for (const char* name :
+       {"abs", "and", "all", "any", "add_", "addmm", "add_relu.Tensor", "add_.Tensor", "add.Tensor"}) {
+    registry.add({name, "", "aten"}, 1);
+  }
+  EXPECT_TRUE(suggests(registry, {"add", "", "aten"}, R"(mean "add.Tensor" in namespace "aten" (longer name))"));
+  EXPECT_TRUE(suggests(registry, "add", R"(mean "add.Tensor" in namespace "aten" (longer name, other namespace))"));
 }
 
 TEST(NearMisses, SayWhatDiffers) {
@@ -67,6 +81,24 @@ TEST(NearMisses, AreFewWithTheClosestAndNewestFirst) {
   EXPECT_NE(text.find(R"(mean "relu" version "50" (other version), or "relu" version "49")"), std::string::npos)
       << text;
   EXPECT_NE(text.find(R"("46" (other version)?)"), std::string::npos) << text;
+}
+
+TEST(NearMisses, AreTheVersionsOnBothSidesOfAMissingOne) {
+  numbers registry;
+  for (int minor = 1; minor <= 40; ++minor) {
+    if (minor != 12) registry.add({"relu", "1." + std::to_string(minor)}, 1);
+  }
+  const auto versions_in = [&](holdfast::id_view id) {
+    const std::string text = miss_text(registry, id);
+    std::string versions;
+    for (std::size_t at = text.find("mean"); (at = text.find("version \"", at)) != std::string::npos; at += 9) {
+      versions.append(text, at + 9, text.find('"', at + 9) - at - 9).append(" ");
+    }
+    return versions;
+  };
+  EXPECT_EQ(versions_in({"relu", "1.12"}), "1.11 1.13 1.10 1.14 1.9 ");
+  EXPECT_EQ(versions_in({"relu", "0.1"}), "1.1 1.2 1.3 1.4 1.5 ");
+  EXPECT_EQ(versions_in({"relu", "1.020"}), "1.20 1.19 1.21 1.18 1.22 ");
 }
 
 TEST(NearMisses, LeaveOutWhatAnOverlayHides) {

@@ -68,6 +68,58 @@ TEST_F(Overlays, GetAnInheritedEntryRatherThanAddOne) {
   mine.update([](auto& tx) { EXPECT_EQ(tx.find_exact({"a", "1"}), nullptr); });
 }
 
+TEST_F(Overlays, HideEveryVersionThatRemoveAllFinds) {
+  mine.add({"a", "2"}, 20);
+  mine.add({"a", "3"}, 30);
+  EXPECT_EQ(mine.remove_all("a"), 3U);
+  EXPECT_TRUE(mine.empty());
+  parent.add({"a", "0.5"}, 5);
+  EXPECT_EQ(value_in(mine, "a"), 5);
+  EXPECT_EQ(parent.size(), 3U);
+}
+
+TEST_F(Overlays, RememberNoAnswerPastAChangeOfEitherLayer) {
+  mine.remove({"a", "2"});
+  const auto earlier = mine.snapshot();
+  const auto expect = [&](int newest, std::size_t size) {
+    for (int round = 0; round < 2; ++round) {
+      EXPECT_TRUE(value_in(mine, "a") == newest && mine.size() == size) << listing(mine);
+    }
+    EXPECT_TRUE(earlier.at("a") == 1 && earlier.size() == 1);
+  };
+  expect(1, 1);
+  parent.add({"a", "1.5"}, 15);
+  expect(15, 2);
+  mine.update([](auto& tx) {
+    tx.add({"a", "1.7"}, 17);
+    EXPECT_TRUE(*tx.find("a") == 17 && tx.size() == 3);
+    tx.add({"a", "1.8"}, 18);
+    EXPECT_TRUE(*tx.find("a") == 18 && tx.size() == 4);
+    return false;
+  });
+  mine.add({"a", "1.6"}, 16);
+  expect(16, 3);
+}
+
+// The answers are planted, so only a reader that trusts its memo and walks nothing gives them.
+TEST_F(Overlays, WalkTheirRecordsOnceForASizeAndOnceForARunOfHiddenVersions) {
+  using namespace holdfast::detail;
+  mine.remove({"a", "2"});
+  EXPECT_TRUE(mine.size() == 1 && value_in(mine, "a") == 1);
+  const auto snapshot = mine.snapshot();
+  const owned_layers& layers = contents_access::layers_of(snapshot);
+  const generations now{layers[0].generation, layers.generation(1)};
+  const auto& older = static_cast<const tombstone*>(layers[0].records.find("a"))->older[0];
+  EXPECT_EQ(layers[0].visible_count.find(now), 1U);
+  EXPECT_EQ(older.find(now), layers.find({"a", "1"}));
+
+  layers[0].visible_count.keep(now, 7);
+  older.keep(now, nullptr);
+  EXPECT_TRUE(snapshot.size() == 7 && !mine.contains("a"));
+  layers[0].visible_count.keep(now, 8);
+  EXPECT_EQ(snapshot.size(), 7U);
+}
+
 TEST_F(Overlays, TellTheirListenersOnlyOfTheirOwnLayer) {
   std::vector<std::string> log;
   const auto watching = record_changes(mine, log);

@@ -51,6 +51,19 @@ void expect_contents(const number_snapshot& snapshot, const model_entries& expec
   }
 }
 
+// No two writes give the same value.
+holdfast::registry_changes changes_of(const model_entries& before, const model_entries& after) {
+  holdfast::registry_changes expected;
+  for (const auto& [id, value] : before) {
+    if (!after.contains(id)) expected.removed.push_back(id_of(id));
+  }
+  for (const auto& [id, value] : after) {
+    if (!before.contains(id)) expected.added.push_back(id_of(id));
+    if (before.contains(id) && before.at(id) != value) expected.replaced.push_back(id_of(id));
+  }
+  return expected;
+}
+
 void change_both(numbers::transaction& tx, model& expected, std::size_t level, const model_id& id, unsigned kind,
                  int value) {
   model_entries& own = expected.layers[level];
@@ -80,6 +93,7 @@ void check_against_maps(unsigned seed, std::size_t depth, unsigned names, unsign
   while (stack.size() < depth) stack.push_back(stack.back().overlay());
   model expected{std::vector<model_entries>(depth)};
   std::vector<std::pair<number_snapshot, model_entries>> kept;
+  int writes = 0;
   for (int round = 1; round <= rounds; ++round) {
     const std::size_t level = below(depth);
     std::optional<model> if_cancelled;
@@ -88,7 +102,7 @@ void check_against_maps(unsigned seed, std::size_t depth, unsigned names, unsign
       for (unsigned steps = 1 + below(10); steps > 0; --steps) {
         model_id id{below(4) == 0 ? "acme" : "", numbered(static_cast<int>(below(names))), below(versions)};
         std::get<1>(id).append(below(3) == 0 ? "_that_is_longer" : "");
-        change_both(tx, expected, level, id, below(10), static_cast<int>(below(1'000'000)));
+        change_both(tx, expected, level, id, below(10), ++writes);
       }
       return !if_cancelled;
     });
@@ -101,6 +115,10 @@ void check_against_maps(unsigned seed, std::size_t depth, unsigned names, unsign
   kept.emplace_back(stack.front().snapshot(), model_entries{});
   // Only now, so that each is first read after all the later changes.
   for (const auto& [snapshot, entries] : kept) expect_contents(snapshot, entries);
+  for (std::size_t at = 1; at < kept.size(); ++at) {
+    ASSERT_TRUE(holdfast::changes(kept[at - 1].first, kept[at].first) ==
+                changes_of(kept[at - 1].second, kept[at].second));
+  }
 }
 
 TEST(Properties, ManyNamesMatchAMapAndOldSnapshotsNeverChange) { check_against_maps(1, 1, 3000, 2, 720); }

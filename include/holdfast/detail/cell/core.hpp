@@ -17,10 +17,12 @@
 // missing, a version is published as "fenced": its readers use fences, and its writer skips the barriers.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/cell/domain.hpp>
 #include <holdfast/detail/cell/pin.hpp>
 #include <holdfast/detail/cell/version.hpp>
+#include <holdfast/detail/cell/waiting.hpp>
 #include <holdfast/detail/common/module_function.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/mutex/recursive_lock.hpp>
@@ -34,6 +36,8 @@ class cell_core {
   class writer;
 
   cell_core() noexcept = default;
+  // A thread can wait for all cells that share their wakes at once. `wakes` outlives this cell.
+  explicit cell_core(wait_word* wakes) noexcept : shared_wakes_(wakes) {}
   cell_core(const cell_core&) = delete;
   cell_core& operator=(const cell_core&) = delete;
 
@@ -46,14 +50,15 @@ class cell_core {
     }
   }
 
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH cell_pin read() const {
+  // A caller that knows the thread's first slots to be taken names a later one. Any free slot will do if that is too.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH cell_pin read(std::size_t likely_slot = 0) const {
     const reader_thread& self = sync::per_thread<reader_thread>();
     reader_record* record = self.record;
     const bool has_record =
         HOLDFAST_DETAIL_LIKELY(own_record_.is(self.claimed_by)) || (record = own_record_()) != nullptr;
     const version_word word{current_.load(std::memory_order_relaxed)};
     if (HOLDFAST_DETAIL_LIKELY(has_record && !word.fenced())) {
-      hazard_slot& slot = record->slots[0];
+      hazard_slot& slot = record->slots[likely_slot % sync::view_slots_per_thread];
       if (HOLDFAST_DETAIL_LIKELY(slot.is_free() && try_protect(slot, word))) {
         return cell_pin{{word.version(), &slot, sync::thread_id()}};
       }
@@ -77,10 +82,21 @@ class cell_core {
       raise_if_failed(nested_write_failure());
   }
 
-  // For a version that the caller keeps alive. It takes no pin, so it cannot end a version. Relaxed is enough: it
-  // reads nothing behind the pointer, and sees every write that happened before it.
+  // For a version that the caller keeps alive. It takes no pin, so it cannot end a version. Like a pin's last load it
+  // is seq_cst, so all threads agree on which versions of several cells were current together.
   [[nodiscard]] bool is_current(const cell_version& version) const noexcept {
-    return version_word{current_.load(std::memory_order_relaxed)}.version() == &version;
+    return version_word{current_.load(std::memory_order_seq_cst)}.version() == &version;
+  }
+
+  // What a waiter needs: see waiting.hpp.
+  void mark_as_watched() const noexcept { watched_.set(); }
+  [[nodiscard]] wait_word& wakes() const noexcept { return shared_wakes_ != nullptr ? *shared_wakes_ : own_wakes_; }
+
+  void refuse_wait_inside_update() const {
+    if (!is_writing()) return;
+    detail::raise(errc::nested_update,
+                  "wait_for_change() was called inside the update() of the same cell or registry, which no other "
+                  "thread can write meanwhile. Wait after update() returns.");
   }
 
  private:
@@ -153,10 +169,13 @@ class cell_core {
   module_function<cell_domain& (*)() noexcept> domain_{&sync::per_module<cell_domain>};
   sync::atomic<const cell_version*> unreclaimed_{nullptr};
   recursive_lock<> write_lock_;
+  watch_mark watched_;
+  mutable wait_word own_wakes_{0};
+  wait_word* shared_wakes_ = nullptr;
 };
 
-// Holds the cell's write lock. The destructor unlocks first and then retires the replaced version, so that no value
-// is destroyed under the lock.
+// Holds the cell's write lock. The destructor unlocks, wakes any waiters and then retires the replaced version, so that
+// no value is destroyed under the lock.
 class cell_core::writer {
  public:
   // Blocks for other writers. Raises nested_update if this thread is one.
@@ -169,7 +188,9 @@ class cell_core::writer {
 
   ~writer() {
     unlock();
-    if (!replaced_.empty()) cell_.retire(replaced_);
+    if (replaced_.empty()) return;
+    cell_.watched_.wake_watchers(cell_.wakes());
+    cell_.retire(replaced_);
   }
 
   // Null if nothing was published. The pointer is good until this writer is unlocked, or if replaced, destroyed.

@@ -1,6 +1,7 @@
 // A domain is what all cells built by one module share: the table of their readers, and the state of the barrier.
 #pragma once
 
+#include <cstddef>
 #include <holdfast/detail/cell/reader_table.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
@@ -34,6 +35,7 @@ class barrier_switch {
 struct cell_domain {
   reader_table readers;
   barrier_switch barrier;
+  sync::atomic<std::size_t> threads_numbered{0};
 };
 
 // Gives this thread's record in this module's domain, claiming one on the first call. It gives null when nothing would
@@ -47,10 +49,11 @@ struct reader_thread {
   decltype(&own_reader_record) claimed_by = nullptr;
   reader_record* record = nullptr;
   bool has_claimed = false;
+  std::size_t number = 0;  // Zero until thread_number() is called.
 
   // A view that is still open keeps the record taken for good.
   HOLDFAST_DETAIL_MODULE_LOCAL static void on_thread_exit(void* value) noexcept {
-    sync::per_thread<reader_thread>() = {nullptr, nullptr, true};
+    sync::per_thread<reader_thread>() = {nullptr, nullptr, true, 0};
     auto& ended = *static_cast<reader_record*>(value);
     for (const hazard_slot& slot : ended.slots) {
       if (!slot.is_free()) return;
@@ -64,12 +67,21 @@ inline reader_record* own_reader_record() {
   if (self.has_claimed) return self.record;
   reader_record& claimed = sync::per_module<cell_domain>().readers.claim();
   if (sync::call_at_thread_exit<reader_thread>(&claimed)) {
-    self = {&own_reader_record, &claimed, true};
+    self = {&own_reader_record, &claimed, true, self.number};
   } else {
     claimed.give_up();
     self.has_claimed = true;
   }
   return self.record;
+}
+
+// Numbers threads in the order in which they first ask. It only spreads work, so nothing breaks if two share a number.
+HOLDFAST_DETAIL_FAST_PATH std::size_t thread_number() noexcept {
+  std::size_t& number = sync::per_thread<reader_thread>().number;
+  if (!HOLDFAST_DETAIL_LIKELY(number != 0)) {
+    number = sync::per_module<cell_domain>().threads_numbered.fetch_add(1, std::memory_order_relaxed) + 1;
+  }
+  return number;
 }
 
 }  // namespace holdfast::detail

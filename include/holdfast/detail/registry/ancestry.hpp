@@ -17,7 +17,7 @@ class ancestry {
   ancestry() noexcept {}  // NOLINT(modernize-use-equals-default)
 
   template <class Take>
-  void push_back(Take& take) {
+  HOLDFAST_DETAIL_FAST_PATH void push_back(Take take) {
     if (size_ < inline_count) {
       layers_[size_] = static_cast<const layer*>(holds_[size_].emplace(std::in_place_t{}, take).hold.get());
     } else {
@@ -32,7 +32,9 @@ class ancestry {
     return index < inline_count ? *layers_[index] : *others_[index - inline_count].get();
   }
 
-  lazy_list merged;  // Of these and the overlay's own layer.
+  // Of these together with the overlay's own layer.
+  lazy<record_list> merged;
+  lazy_count visible_count;
 
  private:
   enum : std::size_t { inline_count = 3 };

@@ -4,14 +4,17 @@
 //
 //   1. The constructor takes the cell's write lock and makes the next layer, which at first shares its whole table
 //      with the current one.
-//   2. Each change copies only the path to one leaf of that table (table.hpp). Readers see none of it.
-//   3. commit() publishes the layer, and queues a notice if there are listeners. Without it nothing has changed.
-//   4. The destructor unlocks, retires the old layer, and then calls the listeners (listeners.hpp).
+//   2. Each change copies only the parts of that table which it touches (table.hpp). Readers see none of it.
+//   3. commit() publishes the layer, and queues notices if there are listeners. Without it nothing has changed.
+//   4. The destructor unlocks, wakes waiters, retires the old layer, and then calls the listeners (listeners.hpp).
 #pragma once
 
+#include <cstddef>
 #include <holdfast/detail/cell/core.hpp>
 #include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/common/scope_exit.hpp>
 #include <holdfast/detail/registry/state.hpp>
+#include <holdfast/detail/registry/valid_id.hpp>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -25,6 +28,7 @@ class draft {
   // Blocks for other writers. Raises nested_update if this thread is one.
   explicit draft(std::shared_ptr<registry_state> state) : target_{std::move(state)}, writer_(lock_for_writing()) {
     next_ = target_.state->make_layer_(current().records, current().generation + 1);
+    next_->is_draft = true;
     layers_.set_own(layer_ref::adopt(next_));
   }
 
@@ -32,9 +36,7 @@ class draft {
   [[nodiscard]] const owned_layers& layers() const noexcept { return layers_; }
 
   // Looks only in the layer being written. The result may be a tombstone.
-  [[nodiscard]] const record* find_own(const id_view& id) const noexcept {
-    return next_->records.find_exact({id.name, id.ns}, id.version);
-  }
+  [[nodiscard]] const record* find_own(const id_view& id) const noexcept { return next_->records.find_exact(id); }
 
   void refuse_duplicate(const record& added) const {
     const record* const first = find_own(added.key);
@@ -45,7 +47,7 @@ class draft {
   }
 
   void add(const record_ref& added) {
-    refuse_duplicate(*added);
+    refuse_duplicate(*added.get());
     replace(added);
   }
 
@@ -58,18 +60,41 @@ class draft {
 
   // Puts `replacement` in the place of `id`. Either may be absent.
   void set(const id_view& id, const record_ref& replacement) {
-    prepare_notice();
-    next_->records.set(id, replacement);
+    prepare_notices();
+    next_->records.set(id, replacement.get());
     changed_ = true;
   }
 
-  void hide(const id_view& id) { set(id, target_.state->make_tombstone_(id)); }
+  void hide(const id_view& id) { set(id, record_ref::adopt(new tombstone{id})); }
 
   bool remove(const id_view& id) {
     require_valid(id);
     if (layers_.find_exact(id) == nullptr) return false;
     layers_.find_exact(id, 1) != nullptr ? hide(id) : set(id, {});
     return true;
+  }
+
+  // Gives the number of versions that were visible. If it throws, the draft is unchanged.
+  std::size_t remove_all(const id_view& name) {
+    require_valid(name);
+    if (!name.version.empty()) {
+      detail::raise(errc::invalid_id, "remove_all() was given " + to_string(name) +
+                                          ". Leave the version out, or call remove() for that one.");
+    }
+    // The copy also keeps each record alive while its id is in use.
+    table before = next_->records;
+    scope_exit restore{[&, was_changed = changed_]() noexcept {
+      next_->records = std::move(before);
+      changed_ = was_changed;
+    }};
+    const version_search search{layers_, name.name, name.ns};
+    std::size_t count = 0;
+    for (const record* each = search.newest(); each != nullptr; each = search.newest_before(each->key.version)) {
+      remove(each->key);
+      ++count;
+    }
+    restore.cancel();
+    return count;
   }
 
   bool revert(const id_view& id) {
@@ -82,13 +107,14 @@ class draft {
   // The last call. It cannot fail, so an update's body may end by changing something else to match.
   void commit() noexcept {
     if (!changed_) return;
+    next_->is_draft = false;
     writer_.publish(layer_ref::share(next_));
-    target_.must_deliver = notice_ != nullptr;
-    if (notice_) target_.state->changes_.push(std::move(notice_));
+    target_.must_deliver = !notices_.empty();
+    if (target_.must_deliver) target_.state->changes_.push(notices_);
   }
 
  private:
-  // The registry that is written. Its destructor runs last, and delivers the notice when no lock is held.
+  // The registry that is written. Its destructor runs last, and delivers the notices when no lock is held.
   struct target {
     ~target() {
       if (must_deliver) state->changes_.deliver();
@@ -112,17 +138,12 @@ class draft {
     }
   }
 
-  // Allocates what listeners will be told, here because commit() must not fail. The notice's `after` shares the draft's
+  // Allocates what listeners will be told, here because commit() must not fail. A notice's `after` shares the draft's
   // layer, and so includes the changes that follow.
-  void prepare_notice() {
+  void prepare_notices() {
     const auto& listeners = target_.state->listeners_;
-    if (notice_ || listeners.empty()) return;
-    // Not one braced list: GCC 11 leaks an aggregate's earlier members when a later one throws.
-    auto notice = std::make_unique<change>();
-    notice->before = layers_.with_own(layer_ref::share(&current()));
-    notice->after = layers_;
-    notice->listeners = listeners;
-    notice_ = std::move(notice);
+    if (!notices_.empty() || listeners.empty()) return;
+    notices_ = make_notices(layers_.with_own(layer_ref::share(&current())), layers_, listeners);
   }
 
   [[nodiscard]] const layer& current() const noexcept { return *static_cast<const layer*>(writer_.current()); }
@@ -131,7 +152,7 @@ class draft {
   // then tell listeners.
   target target_;
   owned_layers layers_;
-  std::unique_ptr<change> notice_;
+  notice_list notices_;
   std::optional<cell_core::writer> held_writer_;
   cell_core::writer& writer_;
   layer* next_ = nullptr;

@@ -1,7 +1,6 @@
-// The text of ids: how it is passed, ordered and shown.
+// The text of ids: how it is passed and shown.
 #pragma once
 
-#include <compare>
 #include <concepts>
 #include <cstddef>
 #include <string>
@@ -31,45 +30,11 @@ struct id_part {
 
 constexpr bool is_digit(char letter) noexcept { return letter >= '0' && letter <= '9'; }
 
-// The unit in which versions compare: a run of digits, any other byte, or the end.
-struct version_token {
-  int rank;                 // '-' comes before the end, so that 1.0-rc1 is older than 1.0.
-  std::string_view number;  // Without leading zeros, so that the longer is the larger.
-
-  static constexpr int end = -1;
-
-  static constexpr version_token take_from(std::string_view& rest) noexcept {
-    if (rest.empty()) return {end, {}};
-    const char* const first = rest.data();
-    std::size_t digits = 0;
-    while (digits < rest.size() && is_digit(first[digits])) ++digits;
-    rest.remove_prefix(digits == 0 ? 1 : digits);
-    if (digits == 0) return {*first == '-' ? end - 1 : static_cast<unsigned char>(*first), {}};
-    std::size_t zeros = 0;
-    while (zeros < digits && first[zeros] == '0') ++zeros;
-    return {'0', {first + zeros, digits - zeros}};
-  }
-};
-
-// Oldest first, and no version before any. Only equal bytes are equal: the bytes decide between 1.01 and 1.1.
-constexpr std::strong_ordering compare_versions(std::string_view left, std::string_view right) noexcept {
-  if (left.empty() || right.empty()) return left.size() <=> right.size();
-  // Skips the common start, up to its last run of digits.
-  std::size_t start = 0;
-  for (std::size_t at = 0; at < left.size() && at < right.size() && left[at] == right[at]; ++at) {
-    if (!is_digit(left[at])) start = at + 1;
-  }
-  for (std::string_view left_rest = left.substr(start), right_rest = right.substr(start);;) {
-    const version_token ours = version_token::take_from(left_rest);
-    const version_token theirs = version_token::take_from(right_rest);
-    if (ours.rank != theirs.rank) return ours.rank <=> theirs.rank;
-    if (ours.rank == version_token::end) return left.compare(right) <=> 0;
-    if (ours.number.size() != theirs.number.size()) return ours.number.size() <=> theirs.number.size();
-    for (std::size_t at = 0; at < ours.number.size(); ++at) {
-      if (ours.number[at] != theirs.number[at]) return ours.number[at] <=> theirs.number[at];
-    }
-  }
+constexpr char lower_case(char letter) noexcept {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
+
+constexpr bool is_letter(char letter) noexcept { return lower_case(letter) >= 'a' && lower_case(letter) <= 'z'; }
 
 // Safe to print whatever the bytes are, and of bounded length.
 inline std::string quoted(std::string_view text) {

@@ -6,25 +6,17 @@
 #include <cstdint>
 #include <holdfast/detail/registry/ancestry.hpp>
 #include <holdfast/detail/registry/layer.hpp>
-#include <iterator>
+#include <holdfast/detail/registry/version_search.hpp>
+#include <holdfast/version_query.hpp>
 #include <optional>
 #include <string_view>
 #include <utility>
 
 namespace holdfast::detail {
 
-// The result of a lookup. Both are null for a miss.
-struct match {
-  match() noexcept = default;
-  explicit match(const record* its) noexcept : found(its), value(its != nullptr ? its->value.get() : nullptr) {}
-  explicit match(const version_set& versions) noexcept
-      : found(versions.preferred()), value(versions.preferred_value()) {}
-
-  const record* found = nullptr;
-  const void* value = nullptr;
-};
-
 // Hold keeps a layer alive: a cell_pin in a view, a layer_ref in a snapshot. With no layer the stack is empty.
+//
+// The ancestors' layers were all current at one moment. Generations only rise, so their sum says which layers they are.
 template <class Hold>
 class layer_stack {
  public:
@@ -37,12 +29,17 @@ class layer_stack {
     if (source != nullptr) source->add_ancestors_to(*this);
   }
 
-  // `take()` gives its Hold.
-  template <class Take>
-  void add_ancestor(Take take) {
-    if (!ancestors_) ancestors_.emplace();
-    ancestors_->push_back(take);
-  }
+  layer_stack(const layer_stack&) = default;
+  layer_stack(layer_stack&&) noexcept = default;
+  layer_stack& operator=(const layer_stack&) = default;
+  layer_stack& operator=(layer_stack&&) noexcept = default;
+  HOLDFAST_DETAIL_FAST_PATH ~layer_stack() = default;
+
+  // Drops any ancestors that it has, and gives the place for new ones.
+  ancestry<Hold>& start_ancestry() noexcept { return ancestors_.emplace(); }
+
+  // Only for an overlay.
+  [[nodiscard]] const ancestry<Hold>& ancestors() const noexcept { return *ancestors_; }
 
   void set_own(Hold own) noexcept { own_ = std::move(own); }
 
@@ -63,51 +60,64 @@ class layer_stack {
   }
 
   // Without a version: the entry that has none, else the newest.
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH match find(const id_view& id) const noexcept {
-    if (own_.get() == nullptr) [[unlikely]]
-      return {};
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const record* find(const id_view& id) const noexcept {
+    if (!HOLDFAST_DETAIL_LIKELY(own_.get() != nullptr)) return nullptr;
     // The copy keeps the caller's id in registers on the usual path.
-    if (ancestors_) [[unlikely]]
-      return find_merged({id.name, id.version, id.ns});
-    const version_set* const versions = static_cast<const layer*>(own_.get())->records.find_versions({id.name, id.ns});
-    if (versions == nullptr) return {};
-    return id.version.empty() ? match{*versions} : match{versions->find(id.version)};
+    if (!HOLDFAST_DETAIL_LIKELY(!ancestors_)) return find_through_ancestors({id.name, id.version, id.ns});
+    return (*this)[0].records.index().find(id);
+  }
+
+  [[nodiscard]] const record* find(const version_query& query) const noexcept {
+    return version_search{*this, query.name(), query.ns()}.newest_in(range_of(query));
   }
 
   // As the registry at `level` sees it.
   [[nodiscard]] const record* find_exact(const id_view& id, std::size_t level = 0) const noexcept {
-    const record* const found = nearest({id.name, id.ns}, id.version, level, depth());
-    return found != nullptr && !found->is_tombstone() ? found : nullptr;
+    for (; level < depth(); ++level) {
+      if (const record* const found = (*this)[level].records.find_exact(id)) return if_visible(found);
+    }
+    return nullptr;
   }
 
   // Walks every record, so it is only for an error's text. Null if none has this value.
   [[nodiscard]] const record* find_by_value(const void* value) const noexcept {
     const record* found = nullptr;
     for (std::size_t level = 0; level < depth() && found == nullptr; ++level) {
-      (*this)[level].records.for_each_record([&](const record& each) {
+      (*this)[level].records.tree().for_each([&](const record& each) {
         if (each.value.get() == value) found = &each;
       });
     }
     return found;
   }
 
-  // The farthest layer hides nothing. Each record above it adds itself, and takes away what it covers.
-  [[nodiscard]] std::size_t size() const noexcept {
-    if (depth() == 0) return 0;
-    std::size_t count = (*this)[depth() - 1].records.size();
-    for (std::size_t level = 0; level + 1 < depth(); ++level) {
-      (*this)[level].records.for_each_record([&](const record& each) {
-        if (!each.is_tombstone()) ++count;
-        if (find_exact(each.key, level + 1) != nullptr) --count;
-      });
-    }
-    return count;
+  // An owner of the record's value, which this thread can copy without disturbing the others.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const value_owner& maker_of(const record& found) const {
+    // The farthest registry outlives the nearer ones, and so does its module.
+    return found.makers.for_this_thread(found.value, [this] { return (*this)[depth() - 1].make_shard; });
   }
 
-  [[nodiscard]] std::uint64_t generation() const noexcept {
+  [[nodiscard]] std::size_t size() const noexcept {
+    if (depth() <= 1) return depth() == 0 ? 0 : (*this)[0].records.size();
+    // The layer's memo serves later views too, but snapshots from different times would take it from each other.
+    const auto count = [this] { return remembered((*this)[0].visible_count, 0, [this] { return count_visible(); }); };
+    return (*this)[0].is_draft ? count() : ancestors_->visible_count.get(count);
+  }
+
+  [[nodiscard]] std::uint64_t generation(std::size_t level = 0) const noexcept {
     std::uint64_t sum = 0;
-    for (std::size_t level = 0; level < depth(); ++level) sum += (*this)[level].generation;
+    for (; level < depth(); ++level) sum += (*this)[level].generation;
     return sum;
+  }
+
+  // Gives `work()`, which depends only on what the registry at `level` shows, or else its answer from before.
+  template <class Answer, class Work>
+  [[nodiscard]] Answer remembered(const memo<Answer>& known, std::size_t level, Work work) const noexcept {
+    if ((*this)[level].is_draft) return work();
+    const generations key{(*this)[level].generation, generation(level + 1)};
+    if (const std::optional<Answer> found = known.find(key)) return *found;
+    const Answer answer = work();
+    known.keep(key, answer);
+    return answer;
   }
 
   // The first and last pointers. Not a std::span, which defines unique symbols under GCC.
@@ -118,43 +128,68 @@ class layer_stack {
   }
 
  private:
-  [[nodiscard]] const record* nearest(const name_key& key, std::string_view version, std::size_t level,
-                                      std::size_t end) const noexcept {
-    for (; level < end; ++level) {
-      if (const record* const found = (*this)[level].records.find_exact(key, version)) return found;
+  static const record* if_visible(const record* found) noexcept { return found->is_tombstone() ? nullptr : found; }
+
+  // Usually one layer alone has the name, and the id is hashed once for all of them.
+  [[nodiscard]] HOLDFAST_DETAIL_SLOW_PATH const record* find_through_ancestors(const id_view& id) const noexcept {
+    if (!HOLDFAST_DETAIL_LIKELY(id_key::is_short(id))) return find_merged(id);
+    const id_key key{id};
+    const std::size_t farthest = ancestors_->size();
+    for (std::size_t level = 0; level < farthest; ++level) {
+      if ((*this)[level].records.index().may_have(id, key)) return find_merged(id);
     }
-    return nullptr;
+    return (*this)[farthest].records.index().find(id, key);
   }
 
-  [[nodiscard]] HOLDFAST_DETAIL_SLOW_PATH match find_merged(const id_view& id) const noexcept {
-    if (!id.version.empty()) return match{find_exact(id)};
-    const name_key key{id.name, id.ns};
-    const std::size_t levels = depth();
+  [[nodiscard]] HOLDFAST_DETAIL_SLOW_PATH const record* find_merged(const id_view& id) const noexcept {
     const record* best = nullptr;
-    bool is_nearest = true;
-    for (std::size_t level = 0; level < levels; ++level) {
-      const version_set* const versions = (*this)[level].records.find_versions(key);
-      if (versions == nullptr) continue;
-      if (is_nearest && level + 1 == levels) return match{*versions};
-      is_nearest = false;
-      best = preferred_of(best, versions->best_if([&](const record& each) {
-        return !each.is_tombstone() && nearest(key, each.key.version, 0, level) == nullptr;
-      }));
+    for (std::size_t level = 0; level < depth(); ++level) {
+      const record* const found = (*this)[level].records.find(id);
+      if (found == nullptr) continue;
+      if (!id.version.empty()) return if_visible(found);
+      if (found->is_tombstone()) return find_past_tombstones(id);
+      if (found->key.version.empty()) return found;
+      best = newer_of(best, found);
     }
-    return match{best};
+    // A nearer tombstone for it would have been its layer's newest, or older than a record that was.
+    return best;
   }
 
-  // Of two equal ids, std::set_union keeps the first range's.
-  [[nodiscard]] record_list merge() const {
-    record_list all;
-    for (std::size_t level = 0; level < depth(); ++level) {
-      const record_list nearer = std::exchange(all, {});
-      const record_list& farther = (*this)[level].sorted();
-      all.reserve(nearer.size() + farther.size());
-      std::set_union(nearer.begin(), nearer.end(), farther.begin(), farther.end(), std::back_inserter(all),
-                     comes_before);
+  [[nodiscard]] const record* find_past_tombstones(const id_view& name) const noexcept {
+    if (const record* const unversioned = find_exact(name)) return unversioned;
+    return version_search{*this, name.name, name.ns}.newest();
+  }
+
+  // The farthest layer hides nothing. Each record above it adds itself, and takes away what it covers.
+  [[nodiscard]] std::size_t count_visible() const noexcept {
+    std::size_t count = (*this)[depth() - 1].records.size();
+    for (std::size_t level = 0; level + 1 < depth(); ++level) {
+      (*this)[level].records.tree().for_each([&](const record& each) {
+        if (!each.is_tombstone()) ++count;
+        if (find_exact(each.key, level + 1) != nullptr) --count;
+      });
     }
-    std::erase_if(all, [](const record* each) { return each->is_tombstone(); });
+    return count;
+  }
+
+  // An overlay is mostly far smaller than its parent, so this searches for each of its records and copies the runs
+  // between them. It works on pointers, because inserting into a vector defines a unique symbol under GCC.
+  [[nodiscard]] record_list merge() const {
+    record_list all = (*this)[depth() - 1].sorted();
+    for (std::size_t level = depth() - 1; level-- > 0;) {
+      const record_list farther = std::exchange(all, record_list(all.size() + (*this)[level].records.size()));
+      const record** next = all.data();
+      const record* const* rest = farther.data();
+      const record* const* const end = rest + farther.size();
+      (*this)[level].records.tree().for_each([&](const record& each) {
+        const auto is_before = [&](const record* other) { return std::is_lt(compare_ids(other->key, each.key)); };
+        const record* const* const place = std::partition_point(rest, end, is_before);
+        next = std::copy(rest, place, next);
+        if (!each.is_tombstone()) *next++ = &each;
+        rest = place != end && (*place)->key == each.key ? place + 1 : place;
+      });
+      for (next = std::copy(rest, end, next); all.data() + all.size() != next;) all.pop_back();
+    }
     return all;
   }
 

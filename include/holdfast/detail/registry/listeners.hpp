@@ -25,10 +25,17 @@ struct listener_function {
   virtual std::exception_ptr call(const owned_layers& before, const owned_layers& after) noexcept = 0;
 };
 
+struct change;
+
 // Shared by the subscription, the registry and queued changes. Only one thread calls it at a time.
 class listener : public counted<listener> {
  public:
-  explicit listener(std::unique_ptr<listener_function> function) noexcept : function_(std::move(function)) {}
+  listener(std::unique_ptr<listener_function> function, bool its_merges) noexcept
+      : merges(its_merges), function_(std::move(function)) {}
+
+  const bool merges;  // Whether it asked for latest_only.
+  // Then, the one change that is queued for it, if any. The queue's mutex guards it.
+  mutable change* pending = nullptr;
 
   void call(const owned_layers& before, const owned_layers& after) const noexcept {
     std::unique_ptr<listener_function> ended_from_inside;
@@ -75,19 +82,49 @@ using listener_ref = counted_ref<listener>;
 struct change {
   owned_layers before;
   owned_layers after;
-  std::vector<listener_ref> listeners;  // Those subscribed when it was made.
+  std::vector<listener_ref> listeners;  // Of those subscribed when it was made: one that merges, or all that do not.
   std::unique_ptr<change> next;
 };
+
+using notice_list = std::vector<std::unique_ptr<change>>;
+
+// What one write has to tell.
+inline notice_list make_notices(const owned_layers& before, const owned_layers& after,
+                                const std::vector<listener_ref>& listeners) {
+  notice_list notices;
+  change* for_the_others = nullptr;
+  for (const listener_ref& each : listeners) {
+    change* notice = each->merges ? nullptr : for_the_others;
+    if (notice == nullptr) {
+      // Not one braced list: GCC 11 leaks an aggregate's earlier members when a later one throws.
+      notice = notices.emplace_back(std::make_unique<change>()).get();
+      notice->before = before;
+      notice->after = after;
+    }
+    if (!each->merges) for_the_others = notice;
+    notice->listeners.push_back(each);
+  }
+  return notices;
+}
 
 // Whoever pushes calls deliver() later, so the queue is empty when its registry ends.
 class change_queue {
  public:
-  // Called under the registry's write lock, which puts the changes in order.
-  void push(std::unique_ptr<change> made) noexcept {
+  // Called under the registry's write lock, which puts the changes in order. A notice that is merged stays with the
+  // caller, and takes the state that it displaced, since values may end with that and must not under a lock.
+  void push(notice_list& notices) noexcept {
     const std::lock_guard guard{mutex_};
-    std::unique_ptr<change>& end = first_ ? last_->next : first_;
-    last_ = made.get();
-    end = std::move(made);
+    for (std::unique_ptr<change>& made : notices) {
+      const listener& hearer = *made->listeners.front().get();
+      if (hearer.pending != nullptr) {
+        std::swap(hearer.pending->after, made->after);
+        continue;
+      }
+      if (hearer.merges) hearer.pending = made.get();
+      std::unique_ptr<change>& end = first_ ? last_->next : first_;
+      last_ = made.get();
+      end = std::move(made);
+    }
   }
 
   // Delivers until none is left. If a thread is doing so already, even this one, leaves the rest to it.
@@ -105,6 +142,7 @@ class change_queue {
     if (!delivering_) return nullptr;
     std::unique_ptr<change> popped = std::move(first_);
     first_ = std::move(popped->next);
+    popped->listeners.front()->pending = nullptr;
     return popped;
   }
 

@@ -1,48 +1,30 @@
-// The text of not_found: the entries that the caller may have meant, and how each differs.
+// The text of not_found: the entries that the caller may have meant, the likeliest first, and how each differs.
 #pragma once
 
 #include <algorithm>
+#include <compare>
 #include <cstddef>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/registry/layer_stack.hpp>
+#include <holdfast/detail/registry/similar_names.hpp>
+#include <holdfast/detail/registry/spelling.hpp>
+#include <holdfast/detail/registry/valid_id.hpp>
+#include <holdfast/version_query.hpp>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace holdfast::detail {
 
-constexpr char lower_case(char letter) noexcept {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
-
-// Whether `edits` insertions, deletions, substitutions or swaps turn one into the other, ignoring ASCII case.
-constexpr bool within_edits(std::string_view left, std::string_view right, std::size_t edits) noexcept {
-  if (left.size() < right.size()) left.swap(right);
-  if (left.size() - right.size() > edits) return false;
-  std::size_t at = 0;
-  while (at < right.size() && lower_case(left[at]) == lower_case(right[at])) ++at;
-  if (at == right.size()) return true;
-  if (edits == 0) return false;
-  const auto after = [&](std::size_t from_left, std::size_t from_right) {
-    return within_edits(left.substr(at + from_left), right.substr(at + from_right), edits - 1);
-  };
-  const bool swapped = at + 1 < right.size() && lower_case(left[at]) == lower_case(right[at + 1]) &&
-                       lower_case(left[at + 1]) == lower_case(right[at]);
-  return after(1, 1) || after(1, 0) || after(0, 1) || (swapped && after(2, 2));
-}
-
-// The time is bounded whatever the registry's size: it compares names until a budget is spent, and if some are
-// left, looks up the likeliest spellings instead. Comparing all of 100,000 names would take fifty times as long.
 template <class Layers>
 class near_misses {
  public:
-  near_misses(const Layers& layers, id_view wanted) : layers_(layers), wanted_(wanted) {
-    try_name(wanted.name, wanted.ns);
-    for (std::size_t level = 0; level < layers.depth() && complete_; ++level) {
-      complete_ = layers[level].records.for_each_name([this](const version_set& each) { return compare(each); });
-    }
-    if (!complete_) guess();
+  // `range` is null for a lookup by id.
+  near_misses(const Layers& layers, id_view wanted, const version_range* range)
+      : layers_(layers), wanted_(wanted), range_(range) {
+    add_nearest_versions();
+    if (best_.size() == most_shown) return;
+    complete_ = similar_names{layers, wanted, [this](const entry_id& id) { consider(id); }}.search();
   }
 
   [[nodiscard]] std::string text() const {
@@ -59,110 +41,105 @@ class near_misses {
   }
 
  private:
-  enum spelling : int { same, other_case, one_off, two_off, unrelated };
+  enum : std::size_t { most_shown = 5, most_hidden_passed = 1024 };
 
   struct miss {
     spelling name;
     bool other_namespace;
+    std::size_t extra_words;
     const record* found;
+
+    [[nodiscard]] bool is_likelier_than(const miss& other) const noexcept {
+      if (name != other.name) return name < other.name;
+      if (other_namespace != other.other_namespace) return other.other_namespace;
+      if (extra_words != other.extra_words) return extra_words < other.extra_words;
+      return std::is_lt(compare_names(found->key, other.found->key));
+    }
   };
 
-  static constexpr std::size_t most_shown = 5;
-  static constexpr std::size_t most_namespaces = 32;
-  static constexpr std::size_t longest_guessed = 64;
-
-  [[nodiscard]] spelling spelling_of(std::string_view name) const noexcept {
-    if (!within_edits(name, wanted_.name, 2)) return unrelated;
-    if (name == wanted_.name) return same;
-    if (within_edits(name, wanted_.name, 0)) return other_case;
-    return within_edits(name, wanted_.name, 1) ? one_off : two_off;
-  }
-
-  bool compare(const version_set& versions) {
-    const std::string_view ns = versions.preferred()->key.ns;
-    if (namespaces_.size() < most_namespaces && std::count(namespaces_.begin(), namespaces_.end(), ns) == 0) {
-      namespaces_.push_back(ns);
-    }
-    consider(versions);
-    budget_ -= 1 + static_cast<long>((wanted_.name.size() + ns.size()) / 64);
-    return budget_ > 0;
-  }
-
-  void guess() {
-    for (const std::string_view ns : namespaces_) try_name(wanted_.name, ns);
-    try_name(wanted_.name, {});
-    if (wanted_.name.size() > longest_guessed) return;
-    std::string name{wanted_.name};
-    std::transform(name.begin(), name.end(), name.begin(), lower_case);
-    try_name(name, wanted_.ns);
-    for (std::size_t at = 0; at <= wanted_.name.size(); ++at) {
-      try_name(name.assign(wanted_.name).erase(at, 1), wanted_.ns);
-      for (char letter = ' '; letter <= '~'; ++letter) {
-        try_name(name.assign(wanted_.name).insert(at, 1, letter), wanted_.ns);
-        try_name(name.erase(at + 1, 1), wanted_.ns);
-      }
-      if (at + 1 >= wanted_.name.size()) continue;
-      name.assign(wanted_.name);
-      std::swap(name[at], name[at + 1]);
-      try_name(name, wanted_.ns);
-    }
-  }
-
-  void try_name(std::string_view name, std::string_view ns) {
-    for (std::size_t level = 0; level < layers_.depth(); ++level) {
-      if (const version_set* const versions = layers_[level].records.find_versions({name, ns})) consider(*versions);
-    }
-  }
-
-  // Of the name asked for, the newest versions. Of another, the version asked for or else the newest.
-  void consider(const version_set& versions) {
-    const entry_id& id = versions.preferred()->key;
-    const spelling name = spelling_of(id.name);
-    if (name == unrelated) return;
-    const bool other_namespace = id.ns != wanted_.ns;
-    const auto offer = [&](const record& each) { return keep({name, other_namespace, &each}); };
-    const bool wants_all = name == same && !other_namespace;
-    if (const record* const exact = versions.find(wanted_.version); exact != nullptr && offer(*exact)) return;
-    const record* last = nullptr;
-    for (std::size_t tries = 0; tries < most_shown; ++tries) {
-      last = versions.best_if(
-          [last](const record& each) { return preferred_of(&each, last) != &each || last == nullptr; });
-      if (last == nullptr || (offer(*last) && !wants_all)) return;
-    }
-  }
-
-  // Says whether a lookup could have found it.
-  bool keep(const miss& candidate) {
-    if (layers_.find_exact(candidate.found->key) != candidate.found) return false;
-    const auto is_candidate = [&](const miss& each) { return each.found == candidate.found; };
-    if (std::any_of(best_.begin(), best_.end(), is_candidate)) return true;
-    const auto is_worse = [&](const miss& each) {
-      if (each.name != candidate.name) return each.name > candidate.name;
-      return each.other_namespace && !candidate.other_namespace;
+  // Takes the versions on each side of what was asked for in turn, the older first.
+  void add_nearest_versions() {
+    const auto is_old_enough = [this](std::string_view version) {
+      return range_ != nullptr ? !range_->is_too_new(version) : std::is_lt(compare_versions(version, wanted_.version));
     };
+    const version_search search{layers_, wanted_.name, wanted_.ns};
+    const record* older = search.newest_if(is_old_enough);
+    const record* newer = oldest_unless(is_old_enough);
+    // Another spelling of the same version, such as 1.2.0 for 1.2, is nearer than anything.
+    bool older_is_next = newer == nullptr || std::is_neq(compare_precedence(newer->key.version, wanted_.version));
+    while (best_.size() < most_shown && (older != nullptr || newer != nullptr)) {
+      older_is_next = older != nullptr && (older_is_next || newer == nullptr);
+      const record* const next = older_is_next ? older : newer;
+      best_.push_back({spelling::same, false, 0, next});
+      if (older_is_next) {
+        older = search.newest_before(next->key.version);
+      } else {
+        newer = oldest_unless(
+            [next](std::string_view version) { return std::is_lteq(compare_versions(version, next->key.version)); });
+      }
+      older_is_next = !older_is_next;
+    }
+  }
+
+  // The first visible version after those that `is_passed` accepts.
+  template <class IsPassed>
+  [[nodiscard]] const record* oldest_unless(const IsPassed& is_passed) const {
+    const record* oldest = nullptr;
+    for (std::size_t level = 0; level < layers_.depth(); ++level) {
+      std::size_t hidden = 0;
+      layers_[level].records.tree().for_each_after(before_version(wanted_, is_passed), [&](const record& each) {
+        if (!has_name_of(&each, wanted_)) return false;
+        if (layers_.find_exact(each.key) != &each) return ++hidden < most_hidden_passed;
+        if (newer_of(oldest, &each) == oldest || oldest == nullptr) oldest = &each;
+        return false;
+      });
+    }
+    return oldest;
+  }
+
+  // Of another name, offers the version that was asked for, or else the one that a lookup by name gets.
+  void consider(const entry_id& id) {
+    const bool is_split_otherwise = (!id.ns.empty() && is_qualified(wanted_.name, id.ns, id.name)) ||
+                                    (!wanted_.ns.empty() && is_qualified(id.name, wanted_.ns, wanted_.name));
+    const spelling name = is_split_otherwise ? spelling::qualified : spelling_of(id.name, wanted_.name);
+    const bool other_namespace = !is_split_otherwise && id.ns != wanted_.ns;
+    if (name == spelling::unrelated || (name == spelling::same && !other_namespace)) return;
+
+    const record* found = range_ != nullptr ? version_search{layers_, id.name, id.ns}.newest_in(*range_)
+                                            : layers_.find_exact({id.name, wanted_.version, id.ns});
+    if (found == nullptr) found = layers_.find({id.name, {}, id.ns});
+    const auto is_found = [&](const miss& each) { return each.found == found; };
+    if (found == nullptr || std::any_of(best_.begin(), best_.end(), is_found)) return;
+
+    const bool is_longer = name == spelling::more_words || name == spelling::more_letters;
+    const miss candidate{name, other_namespace, is_longer ? boundaries_from(id.name, wanted_.name.size()) : 0, found};
+    const auto is_worse = [&](const miss& each) { return candidate.is_likelier_than(each); };
     best_.insert(std::find_if(best_.begin(), best_.end(), is_worse), candidate);
     if (best_.size() > most_shown) best_.pop_back();
-    return true;
+  }
+
+  [[nodiscard]] const char* version_difference(const record& found) const noexcept {
+    const std::string_view version = found.key.version;
+    if (range_ == nullptr) return !wanted_.version.empty() && version != wanted_.version ? "other version" : "";
+    if (range_->is_too_old(version) || range_->is_too_new(version)) return "outside the range";
+    return found.is_release || range_->admits_pre_release(version) ? "" : "a pre-release";
   }
 
   [[nodiscard]] std::string differences(const miss& each) const {
     std::string text;
-    const auto note = [&](bool applies, const char* what) {
-      if (applies) text.append(text.empty() ? "" : ", ").append(what);
+    const auto note = [&](std::string_view what) {
+      if (!what.empty()) text.append(text.empty() ? "" : ", ").append(what);
     };
-    note(each.name == other_case, "other letter case");
-    note(each.name == one_off, "one letter off");
-    note(each.name == two_off, "two letters off");
-    note(!wanted_.version.empty() && each.found->key.version != wanted_.version, "other version");
-    note(each.other_namespace, "other namespace");
+    note(describe(each.name));
+    note(version_difference(*each.found));
+    note(each.other_namespace ? "other namespace" : "");
     return text;
   }
 
   const Layers& layers_;
   id_view wanted_;
+  const version_range* range_;
   std::vector<miss> best_;
-  std::vector<std::string_view> namespaces_;
-  long budget_ = 4096;  // In names; a long one counts for several.
   bool complete_ = true;
 };
 
@@ -172,7 +149,19 @@ template <class Layers>
   require_valid(id);
   std::string message = to_string(id) + " is not registered.";
   if (layers.find_exact(id, 1) != nullptr) message += " The parent has it, but this overlay hides it: revert() that.";
-  detail::raise(errc::not_found, message + near_misses<Layers>{layers, id}.text());
+  detail::raise(errc::not_found, message + near_misses<Layers>{layers, id, nullptr}.text());
+}
+
+template <class Layers>
+[[noreturn]] HOLDFAST_DETAIL_SLOW_PATH HOLDFAST_DETAIL_MODULE_LOCAL void raise_not_found(const Layers& layers,
+                                                                                         const version_query& query) {
+  const id_view name{query.name(), {}, query.ns()};
+  require_valid(name);
+  const version_range& range = range_of(query);
+  const std::string wanted =
+      range.is_any_release() ? "release" : "version in the range " + detail::quoted(query.range());
+  detail::raise(errc::not_found,
+                to_string(name) + " has no " + wanted + '.' + near_misses<Layers>{layers, name, &range}.text());
 }
 
 }  // namespace holdfast::detail

@@ -18,14 +18,15 @@ namespace holdfast::detail {
 // On the heap, so that handles and subscriptions can tell that it has gone, and a registry can move.
 class registry_state {
  public:
-  explicit registry_state(std::shared_ptr<registry_state> parent) : parent_(std::move(parent)) {
+  explicit registry_state(std::shared_ptr<registry_state> parent)
+      : parent_(std::move(parent)), cell_(parent_ != nullptr ? &parent_->cell_.wakes() : nullptr) {
     cell_core::writer{cell_}.publish(layer_ref::adopt(make_layer({}, 0)));
   }
 
   template <class Hold>
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH Hold hold_own() const {
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH Hold hold_own(std::size_t level = 0) const {
     if constexpr (std::is_same_v<Hold, cell_pin>) {
-      return cell_.read();
+      return cell_.read(level);
     } else {
       return layer_ref::share(static_cast<const layer*>(cell_.read().get()));
     }
@@ -35,6 +36,22 @@ class registry_state {
   HOLDFAST_DETAIL_FAST_PATH void add_ancestors_to(layer_stack<Hold>& layers) const {
     if (parent_ != nullptr) [[unlikely]]
       parent_->add_lineage_to(layers);
+  }
+
+  // Sleeps until some layer is not the one in `seen`, and says whether that happened before the limit passed.
+  template <class Limit>
+  bool wait_for_change(const owned_layers& seen, const Limit& limit) const {
+    cell_.refuse_wait_inside_update();
+    const auto mark = [this] {
+      for (const registry_state* each = this; each != nullptr; each = each->parent_.get())
+        each->cell_.mark_as_watched();
+    };
+    // A snapshot from before the first write may have no layer.
+    const auto has_changed = [&] {
+      return seen.depth() == 0 ? layer_stack<cell_pin>{this}.generation() != 0
+                               : !has_current_layers(seen, seen.depth());
+    };
+    return sleep_until(cell_.wakes(), mark, has_changed, limit);
   }
 
   [[nodiscard]] bool is_inside_update() const noexcept { return cell_.is_writing(); }
@@ -62,34 +79,40 @@ class registry_state {
   friend class draft;
   friend class state_owner;
 
+  // If the nearer layers are still current once the farthest has been taken, all were current at that moment.
   template <class Hold>
   HOLDFAST_DETAIL_SLOW_PATH void add_lineage_to(layer_stack<Hold>& layers) const {
-    for (const registry_state* each = this; each != nullptr; each = each->parent_.get()) {
-      layers.add_ancestor([each] { return each->hold_own<Hold>(); });
+    for (;;) {
+      ancestry<Hold>& ancestors = layers.start_ancestry();
+      for (const registry_state* each = this; each != nullptr; each = each->parent_.get()) {
+        ancestors.push_back([each, level = ancestors.size() + 1] { return each->hold_own<Hold>(level); });
+      }
+      if (parent_ == nullptr || has_current_layers(ancestors, ancestors.size())) return;
     }
+  }
+
+  // Whether the first `count` layers are the current ones of this registry and its ancestors.
+  template <class Layers>
+  [[nodiscard]] bool has_current_layers(const Layers& layers, std::size_t count) const noexcept {
+    std::size_t level = 0;
+    for (const registry_state* each = this; each != nullptr; each = each->parent_.get(), ++level) {
+      if (level == count || !each->cell_.is_current(layers[level])) return false;
+    }
+    return true;
   }
 
   [[nodiscard]] bool has_newer_ancestor_than(const owned_layers& layers) const noexcept {
-    std::size_t level = 0;
-    for (const registry_state* each = parent_.get(); each != nullptr; each = each->parent_.get()) {
-      if (!each->cell_.is_current(layers[++level])) return true;
-    }
-    return false;
+    return parent_ != nullptr && !parent_->has_current_layers(layers.ancestors(), layers.ancestors().size());
   }
 
   HOLDFAST_DETAIL_MODULE_LOCAL static layer* make_layer(const table& records, std::uint64_t generation) {
-    return new layer{records, generation};
-  }
-
-  HOLDFAST_DETAIL_MODULE_LOCAL static record_ref make_tombstone(const id_view& id) {
-    return std::make_unique<record>(entry_id{id.name, id.version, id.ns}, nullptr, origin_ref{});
+    return new layer{records, generation, shard_maker{&make_shard}};
   }
 
   std::shared_ptr<registry_state> parent_;
   cell_core cell_;
-  // Layers and tombstones point at their maker's code, and outlast the write, which a plugin may have made.
+  // A layer points at its maker's code, and outlasts the write, which a plugin may have made.
   module_function<decltype(&make_layer)> make_layer_{&make_layer};
-  module_function<decltype(&make_tombstone)> make_tombstone_{&make_tombstone};
   std::vector<listener_ref> listeners_;  // The write lock guards these two.
   origin_ref latest_origin_;
   change_queue changes_;

@@ -6,6 +6,7 @@
 #include <holdfast/detail/common/because.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/registry/record.hpp>
+#include <holdfast/detail/registry/valid_id.hpp>
 #include <holdfast/factory.hpp>
 #include <holdfast/instance.hpp>
 #include <holdfast/registry_entry.hpp>
@@ -76,14 +77,9 @@ struct entry_access {
       detail::raise(std::errc::invalid_argument,
                     "the value for " + to_string(kept) + " is a null pointer. To take an entry away, use remove().");
     }
-    registry_entry<T> entry{std::move(kept), std::move(shared), origin_ref::adopt(new shared_origin{std::move(from)})};
-    // std::make_shared saves an allocation, but under GCC it defines a unique symbol, which keeps its module from
-    // unloading. A module that passes only pointers has none so far, and must not gain one here.
-    if constexpr (pointer_to<Value, T>) {
-      return as_record(std::make_unique<registry_entry<T>>(std::move(entry)));
-    } else {
-      return as_record(std::make_shared<registry_entry<T>>(std::move(entry)));
-    }
+    origin_ref source = origin_ref::adopt(new shared_origin{std::move(from)});
+    static_assert(sizeof(registry_entry<T>) == sizeof(record), "record::destroy relies on it");
+    return record_ref::adopt(new registry_entry<T>{std::move(kept), std::move(shared), std::move(source)});
   }
 
   static const registry_entry<T>& entry_of(const record& held) noexcept {
@@ -98,16 +94,10 @@ struct entry_access {
     return held != nullptr ? entry_of(*held).share() : nullptr;
   }
 
-  // Gives null if the factory does.
+  // `maker` owns the factory. It goes to the product, or stays with the caller if the factory gives null.
   template <class... Args>
-  static auto create(const std::shared_ptr<const void>& factory, Args&&... args) {
-    return holdfast::adopt(factory, std::invoke(*static_cast<const T*>(factory.get()), std::forward<Args>(args)...));
-  }
-
- private:
-  // The base class is private, so shared_ptr cannot convert by itself.
-  static record_ref as_record(const std::shared_ptr<registry_entry<T>>& entry) noexcept {
-    return {entry, static_cast<const record*>(entry.get())};
+  HOLDFAST_DETAIL_FAST_PATH static auto create(value_owner& maker, Args&&... args) {
+    return instance_access::tie(maker, std::invoke(*static_cast<const T*>(maker.get()), std::forward<Args>(args)...));
   }
 };
 

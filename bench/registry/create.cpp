@@ -1,0 +1,68 @@
+// Making and destroying an object through one entry that every thread uses.
+#include <shared_mutex>
+
+#include "maps.hpp"
+#include "throughput.hpp"
+
+namespace bench {
+namespace {
+
+struct codec {
+  virtual ~codec() = default;
+};
+
+struct h264 final : codec {
+  explicit h264(int its_width) : width(its_width) {}
+  int width;
+};
+
+std::unique_ptr<codec> make_h264(int width) { return std::make_unique<h264>(width); }
+
+struct holdfast_factories {
+  explicit holdfast_factories(const id_list& all) {
+    entries.update([&](auto& tx) {
+      for (const entry_id& id : all) tx.add(id, make_h264);
+    });
+  }
+  [[nodiscard]] auto create(id_view id) const { return entries.create(id, 1920); }
+  holdfast::registry<holdfast::factory<codec, int>> entries;
+};
+
+// It does less than the registry: the factory runs under the lock, and nothing keeps it alive for its product.
+struct locked_factories {
+  explicit locked_factories(const id_list& all) : map(all, make_h264) {}
+  [[nodiscard]] auto create(id_view id) const {
+    const std::shared_lock guard{mutex};
+    return map.find(id)(1920);
+  }
+  bare_map<std::unordered_map, joined_key, std::function<std::unique_ptr<codec>(int)>> map;
+  mutable std::shared_mutex mutex;
+};
+
+template <class Factories>
+void measure_creates(benchmark::State& state, int threads) {
+  const Factories& factories = filled<Factories>(ids(1000));
+  const entry_id& hot = *std::find_if(ids(1000).begin(), ids(1000).end(), [](const entry_id& id) {
+    return id.name.size() > 16 && !id.version.empty() && !id.ns.empty();
+  });
+  measure_throughput(state, threads, [&](int /*thread*/) {
+    return [&](std::size_t /*step*/) { benchmark::DoNotOptimize(factories.create(hot).get()); };
+  });
+}
+
+template <class Factories>
+void add(const std::string& contender) {
+  for (const int threads : {1, 2, 8}) {
+    add_self_timed("registry create of one hot entry", with_threads(contender, threads),
+                   [threads](benchmark::State& state) { measure_creates<Factories>(state, threads); });
+  }
+}
+
+const bool registered = [] {
+  add<holdfast_factories>("holdfast");
+  add<locked_factories>("std::shared_mutex");
+  return true;
+}();
+
+}  // namespace
+}  // namespace bench

@@ -1,0 +1,73 @@
+// How a thread sleeps until a cell, or any of an overlay's cells, is written. Readers take no part in it.
+//
+// A waiter reads a count of wakes, marks each cell as watched, looks at the cells, and sleeps unless the count has
+// moved. A writer publishes and then looks at its cell's mark. Those steps are seq_cst, so either the waiter sees the
+// new value or the writer sees the mark. The writer then clears the mark, moves the count and wakes all who sleep on
+// it. A waiter whose mark an earlier writer cleared finds the count moved, and marks again.
+//
+// A thread can sleep on only one word, so a registry and all of its overlays share one count. No cell points at a
+// waiter's stack, which keeps a forked child free to write.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <holdfast/detail/mutex/deadline.hpp>
+#include <holdfast/detail/platform/stop_token.hpp>
+#include <holdfast/detail/platform/sync.hpp>
+
+namespace holdfast::detail {
+
+class watch_mark {
+ public:
+  void set() const noexcept { is_set_.store(true, std::memory_order_seq_cst); }
+
+  // For a writer that has published. The mark may outlast its waiter, which costs one needless wake.
+  void wake_watchers(wait_word& wakes) const noexcept {
+    if (!is_set_.load(std::memory_order_seq_cst) || !is_set_.exchange(false, std::memory_order_relaxed)) return;
+    // Pairs with the load in sleep_until, so that a waiter which has seen this count marks after the clearing.
+    wakes.fetch_add(1, std::memory_order_release);
+    sync::wake_all(&wakes);
+  }
+
+ private:
+  mutable sync::atomic<bool> is_set_{false};
+};
+
+// `mark()` sets the marks, and `has_changed()` reads the cells. Says whether that came true before the limit passed.
+template <class Mark, class HasChanged, wait_limit Limit>
+bool sleep_until(wait_word& wakes, Mark mark, HasChanged has_changed, const Limit& limit) {
+  while (!has_changed()) {
+    if (limit.has_passed()) return false;
+    const std::uint32_t seen = wakes.load(std::memory_order_acquire);
+    mark();
+    if (has_changed()) break;
+    limit.sleep({wakes, seen});
+  }
+  return true;
+}
+
+#if HOLDFAST_DETAIL_STOP_TOKEN
+// The wait_limit of a wait for a change that takes a stop token.
+struct until_stopped {
+  const std::stop_token& token;
+
+  [[nodiscard]] bool has_passed() const noexcept { return sync::stop_requested(token); }
+
+  // The callback moves the count before it wakes, so a stop that comes just before the sleep is not lost.
+  void sleep(const sleep_request& request) const noexcept {
+    if constexpr (os::has_sound_stop_callback) {
+      const auto interrupt = [&wakes = request.word, thread = sync::thread_id()]() noexcept {
+        wakes.fetch_add(1, std::memory_order_relaxed);
+        sync::wake_thread(&wakes, thread);
+      };
+      const sync::stop_callback<decltype(interrupt)> on_stop{token, interrupt};
+      sync::wait(request.word, request.expected, no_deadline());
+    } else {
+      sync::wait(request.word, request.expected, sync::now() + std::chrono::milliseconds{10});
+    }
+  }
+};
+#endif
+
+}  // namespace holdfast::detail

@@ -1,0 +1,67 @@
+// Results that are made by whichever reader first asks for them.
+#pragma once
+
+#include <cstddef>
+#include <holdfast/detail/platform/sync.hpp>
+#include <memory>
+
+namespace holdfast::detail {
+
+// T is plain data, so that the maker's module may be unloaded. A copy starts again with none.
+template <class T>
+class lazy {
+ public:
+  lazy() noexcept = default;
+  lazy(const lazy& /*other*/) noexcept {}
+  lazy(lazy&& other) noexcept : object_(other.take()) {}
+  lazy& operator=(lazy other) noexcept {
+    delete object_.exchange(other.take(), std::memory_order_relaxed);
+    return *this;
+  }
+  ~lazy() { delete object_.load(std::memory_order_relaxed); }
+
+  template <class Make>
+  HOLDFAST_DETAIL_FAST_PATH const T& get(Make make) const {
+    const T* const object = object_.load(std::memory_order_acquire);
+    return HOLDFAST_DETAIL_LIKELY(object != nullptr) ? *object : install(make);
+  }
+
+ private:
+  // Racing readers each make one rather than wait. The exchange releases the winner's to the loads.
+  template <class Make>
+  HOLDFAST_DETAIL_SLOW_PATH const T& install(Make make) const {
+    std::unique_ptr<const T> made{new T(make())};
+    const T* winner = nullptr;
+    return object_.compare_exchange_strong(winner, made.get(), std::memory_order_acq_rel) ? *made.release() : *winner;
+  }
+
+  const T* take() noexcept { return object_.exchange(nullptr, std::memory_order_relaxed); }
+
+  mutable sync::atomic<const T*> object_{nullptr};
+};
+
+// Racing readers all get the same number, so nothing needs ordering. A copy starts again with none.
+class lazy_count {
+ public:
+  lazy_count() noexcept = default;
+  lazy_count(const lazy_count& /*other*/) noexcept {}
+  lazy_count& operator=(const lazy_count& /*other*/) noexcept {  // NOLINT(bugprone-unhandled-self-assignment)
+    successor_.store(0, std::memory_order_relaxed);
+    return *this;
+  }
+
+  template <class Count>
+  std::size_t get(Count count) const noexcept {
+    std::size_t successor = successor_.load(std::memory_order_relaxed);
+    if (successor == 0) {
+      successor = count() + 1;
+      successor_.store(successor, std::memory_order_relaxed);
+    }
+    return successor - 1;
+  }
+
+ private:
+  mutable sync::atomic<std::size_t> successor_{0};
+};
+
+}  // namespace holdfast::detail

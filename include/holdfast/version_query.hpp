@@ -1,0 +1,67 @@
+// holdfast::newest: asks a registry for the newest version of a name within a range.
+//
+//   codecs.find(holdfast::newest("h264", ">=1.2 <2", "acme"));   // the range and the namespace are optional
+//   const auto wanted = holdfast::newest("h264", "^1.2");        // keep it: a lookup with it allocates nothing
+//   codecs.create(wanted, 1920);
+//
+// For one exact version, or for the newest including pre-releases, give a plain id instead.
+#pragma once
+
+#include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/registry/valid_id.hpp>
+#include <holdfast/detail/registry/version_range.hpp>
+#include <holdfast/entry_id.hpp>
+#include <holdfast/error.hpp>
+#include <string>
+
+namespace holdfast {
+
+/// What `newest` gives, and every lookup takes in place of an id. It owns its text, and any threads may share it.
+class version_query {
+ public:
+  /// Matches nothing. It is explicit so that `find({})` and the like never mean a query.
+  explicit version_query() noexcept = default;
+
+  /// The name, as it was given.
+  [[nodiscard]] const std::string& name() const noexcept { return name_; }
+  /// The range, as it was given.
+  [[nodiscard]] const std::string& range() const noexcept { return range_text_; }
+  /// The namespace, as it was given.
+  [[nodiscard]] const std::string& ns() const noexcept { return ns_; }
+
+ private:
+  friend version_query newest(status& outcome, detail::id_part name, detail::id_part range, detail::id_part ns);
+  friend const detail::version_range& range_of(const version_query& query) noexcept { return query.range_; }
+
+  std::string name_;
+  std::string range_text_;
+  std::string ns_;
+  detail::version_range range_;
+};
+
+/// As the form without a status, but it reports a failure in `outcome`, and then gives a query that matches nothing.
+[[nodiscard]] inline version_query newest(status& outcome, detail::id_part name, detail::id_part range = {},
+                                          detail::id_part ns = {}) {
+  const id_view id{name.text, {}, ns.text};
+  outcome = detail::validate(id);
+  if (!outcome.ok()) return version_query{};
+  version_query query;
+  if (const std::string fault = query.range_.parse(range.text); !fault.empty()) {
+    outcome = {make_error_code(errc::invalid_id),
+               "the range " + detail::quoted(range.text) + " for " + to_string(id) + " is not valid: " + fault};
+    return version_query{};
+  }
+  query.name_ = name.text;
+  query.range_text_ = range.text;
+  query.ns_ = ns.text;
+  return query;
+}
+
+/// Selects the newest version of `name` in `ns` that meets every comparator of `range`. The comparators are `>=`, `>`,
+/// `<=`, `<`, `=` and Cargo's `^`, joined by spaces or commas. No range means any release. A pre-release matches only
+/// where a comparator names a pre-release with the same numbers. Raises invalid_id for a malformed range or name.
+[[nodiscard]] inline version_query newest(detail::id_part name, detail::id_part range = {}, detail::id_part ns = {}) {
+  return detail::or_raise([&](status& outcome) { return newest(outcome, name, range, ns); });
+}
+
+}  // namespace holdfast
