@@ -1,1 +1,1 @@
-target_sources(holdfast_bench PRIVATE lookup.cpp create.cpp write.cpp)
+target_sources(holdfast_bench PRIVATE lookup.cpp create.cpp write.cpp growth.cpp)

@@ -260,8 +260,12 @@ class registry {
   template <class... Args>
   [[nodiscard]] auto create_with(detail::value_owner maker, Args&&... args) const {
     auto made = access::create(maker, std::forward<Args>(args)...);
-    if (made == nullptr) detail::raise_null_product(read().layers_.find_by_value(maker.get()));
+    if (made == nullptr) raise_null_product(maker);
     return made;
+  }
+
+  [[noreturn]] HOLDFAST_DETAIL_SLOW_PATH void raise_null_product(const detail::value_owner& maker) const {
+    detail::raise_null_product(read().layers_.find_by_value(maker.get()));
   }
 
   [[nodiscard]] bool is_inside_update() const noexcept {

@@ -244,6 +244,36 @@ TEST_F(Instances, TakeBackTheirOwnObjectAndBecomeThoseOfAnyBase) {
   EXPECT_EQ(log, "maker maker ");
 }
 
+struct opaque_handle;
+
+TEST_F(Instances, MayBeOfAnIncompleteType) {
+  int handle = 0;
+  const auto close = [this](opaque_handle* /*closed*/) { log += "closed "; };
+  holdfast::adopt(maker(), reinterpret_cast<opaque_handle*>(&handle), close).reset();
+  EXPECT_EQ(log, "closed maker ");
+}
+
+// What `delete made.release(); made.reset(new other)` does when the allocator gives the same block again.
+TEST_F(Instances, EndAnObjectAtTheReleasedOnesAddressByItsOwnDestructor) {
+  struct other final : codec {
+    explicit other(bool* flag) : ended(flag) {}
+    ~other() override { *ended = true; }
+    [[nodiscard]] int width() const override { return 0; }
+    bool* ended;
+  };
+  struct first final : codec {
+    [[nodiscard]] int width() const override { return 0; }
+    bool* same_size = nullptr;
+  };
+  bool ended = false;
+  holdfast::instance<codec> made = codec_factory{[](int /*width*/) { return std::make_unique<first>(); }}(1);
+  codec* const released = made.release();
+  released->~codec();
+  made.reset(new (released) other{&ended});
+  made.reset();
+  EXPECT_TRUE(ended);
+}
+
 TEST(InstancesDeathTest, AbortForAnotherObjectAfterRelease) {
   const auto swap_in = [](auto made, auto other) {
     const std::unique_ptr<typename decltype(made)::element_type> released{made.release()};

@@ -3,7 +3,8 @@
 
 #include <cstddef>
 #include <holdfast/detail/registry/layer.hpp>
-#include <optional>
+#include <memory>
+#include <new>
 #include <utility>
 #include <vector>
 
@@ -16,20 +17,36 @@ class ancestry {
   // Not defaulted, because value-initialising would then clear the whole object first.
   ancestry() noexcept {}  // NOLINT(modernize-use-equals-default)
 
-  template <class Take>
-  HOLDFAST_DETAIL_FAST_PATH void push_back(Take take) {
-    if (size_ < inline_count) {
-      layers_[size_] = static_cast<const layer*>(holds_[size_].emplace(std::in_place_t{}, take).hold.get());
-    } else {
-      others_.push_back(layer_ref::share(static_cast<const layer*>(take().get())));
-    }
-    ++size_;
+  ancestry(const ancestry& other) : others_(other.others_) { take_holds_of(other); }
+  ancestry(ancestry&& other) noexcept : merged(std::move(other.merged)), others_(std::move(other.others_)) {
+    take_holds_of(std::move(other));
+  }
+  ancestry& operator=(ancestry other) noexcept {
+    std::destroy_at(this);
+    return *std::construct_at(this, std::move(other));
   }
 
-  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  // Not inlined, so that a view of a plain registry stays small.
+  HOLDFAST_DETAIL_SLOW_PATH ~ancestry() {
+    for (std::size_t index = 0; index < held_; ++index) holds_[index].hold.~Hold();
+  }
+
+  // `take()` gives the Hold, which is built where it stays: moving a pin costs as much as taking it.
+  template <class Take>
+  HOLDFAST_DETAIL_FAST_PATH void push_back(Take take) {
+    if (HOLDFAST_DETAIL_LIKELY(held_ < inline_count)) {
+      ::new (&holds_[held_].hold) Hold(take());
+      ++held_;
+    } else {
+      push_counted(take);
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return held_ + others_.size(); }
 
   const layer& operator[](std::size_t index) const noexcept {
-    return index < inline_count ? *layers_[index] : *others_[index - inline_count].get();
+    return index < inline_count ? *static_cast<const layer*>(holds_[index].hold.get())
+                                : *others_[index - inline_count].get();
   }
 
   // Of these together with the overlay's own layer.
@@ -39,18 +56,27 @@ class ancestry {
  private:
   enum : std::size_t { inline_count = 3 };
 
-  // Builds a Hold where it stays: moving a pin, and ending the empty one, costs as much as taking it.
-  struct placed {
-    template <class Take>
-    placed(std::in_place_t /*tag*/, Take& take) : hold(take()) {}
+  union place {
+    place() noexcept {}  // NOLINT(modernize-use-equals-default)
+    ~place() {}          // NOLINT(modernize-use-equals-default)
 
     Hold hold;
   };
 
+  template <class Take>
+  HOLDFAST_DETAIL_SLOW_PATH void push_counted(Take take) {
+    others_.push_back(layer_ref::share(static_cast<const layer*>(take().get())));
+  }
+
+  template <class Other>
+  void take_holds_of(Other&& other) noexcept {
+    for (; held_ < other.held_; ++held_)
+      ::new (&holds_[held_].hold) Hold(std::forward<Other>(other).holds_[held_].hold);
+  }
+
   std::vector<layer_ref> others_;
-  std::optional<placed> holds_[inline_count];
-  const layer* layers_[inline_count]{};
-  std::size_t size_ = 0;
+  place holds_[inline_count];
+  std::size_t held_ = 0;  // How many places are in use.
 };
 
 }  // namespace holdfast::detail

@@ -134,11 +134,11 @@ class layer_stack {
   [[nodiscard]] HOLDFAST_DETAIL_SLOW_PATH const record* find_through_ancestors(const id_view& id) const noexcept {
     if (!HOLDFAST_DETAIL_LIKELY(id_key::is_short(id))) return find_merged(id);
     const id_key key{id};
-    const std::size_t farthest = ancestors_->size();
-    for (std::size_t level = 0; level < farthest; ++level) {
-      if ((*this)[level].records.index().may_have(id, key)) return find_merged(id);
+    const layer* nearest = &(*this)[0];
+    for (std::size_t index = 0; index < ancestors_->size(); nearest = &(*ancestors_)[index++]) {
+      if (!HOLDFAST_DETAIL_LIKELY(!nearest->records.index().may_have(id, key))) return find_merged(id);
     }
-    return (*this)[farthest].records.index().find(id, key);
+    return nearest->records.index().find(id, key);
   }
 
   [[nodiscard]] HOLDFAST_DETAIL_SLOW_PATH const record* find_merged(const id_view& id) const noexcept {

@@ -18,7 +18,7 @@ class lazy {
     delete object_.exchange(other.take(), std::memory_order_relaxed);
     return *this;
   }
-  ~lazy() { delete object_.load(std::memory_order_relaxed); }
+  HOLDFAST_DETAIL_FAST_PATH ~lazy() { delete object_.load(std::memory_order_relaxed); }
 
   template <class Make>
   HOLDFAST_DETAIL_FAST_PATH const T& get(Make make) const {
@@ -40,16 +40,9 @@ class lazy {
   mutable sync::atomic<const T*> object_{nullptr};
 };
 
-// Racing readers all get the same number, so nothing needs ordering. A copy starts again with none.
+// Racing readers all get the same number, so nothing needs ordering.
 class lazy_count {
  public:
-  lazy_count() noexcept = default;
-  lazy_count(const lazy_count& /*other*/) noexcept {}
-  lazy_count& operator=(const lazy_count& /*other*/) noexcept {  // NOLINT(bugprone-unhandled-self-assignment)
-    successor_.store(0, std::memory_order_relaxed);
-    return *this;
-  }
-
   template <class Count>
   std::size_t get(Count count) const noexcept {
     std::size_t successor = successor_.load(std::memory_order_relaxed);
