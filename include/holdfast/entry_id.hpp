@@ -84,7 +84,13 @@ inline std::strong_ordering compare_ids(const id_view& left, const id_view& righ
 template <class Id>
 concept any_id = std::same_as<Id, entry_id> || std::same_as<Id, id_view>;
 
-// Reaching operator<< through a conversion lets any operator that a user wrote for ids win.
+// Both operands reach operator<< through a conversion, so any operator that a user wrote for ids wins.
+struct printing_stream {
+  printing_stream(std::ostream& its_stream) noexcept : stream(its_stream) {}
+
+  std::ostream& stream;
+};
+
 struct printed_id {
   template <any_id Id>
   printed_id(const Id& its_id) noexcept : id(its_id) {}
@@ -103,8 +109,9 @@ inline std::string to_string(id_view id) {
 }
 
 /// Writes `to_string(id)`, for an entry_id or an id_view.
-template <class Traits>
-std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream, detail::printed_id printed) {
+template <class Stream = std::ostream>
+Stream& operator<<(detail::printing_stream to, detail::printed_id printed) {
+  Stream& stream = to.stream;
   return stream << to_string(printed.id).c_str();
 }
 

@@ -28,10 +28,7 @@ class instance_deleter {
   /// Bound to nothing, as in an empty instance.
   instance_deleter() noexcept = default;
   instance_deleter(instance_deleter&& other) noexcept
-      : handle_(other.handle_),
-        dispose_(std::exchange(other.dispose_, nullptr)),
-        maker_(std::move(other.maker_)),
-        object_(other.object_) {}
+      : handle_(other.handle_), dispose_(std::exchange(other.dispose_, nullptr)), maker_(std::move(other.maker_)) {}
   instance_deleter& operator=(instance_deleter&& other) noexcept {
     instance_deleter{std::move(other)}.swap(*this);
     return *this;
@@ -46,7 +43,7 @@ class instance_deleter {
   /// and for one that took the place of a released object.
   template <class Object>
   void operator()(Object* object) noexcept {
-    if (dispose_ != nullptr && !object_.may_be(object)) {
+    if (dispose_ != nullptr && !detail::object_identity::may_be(maker_.get(), object)) {
       detail::abort_with(
           "an instance was given another object after release(), but its deleter belongs to the first. Assign it "
           "holdfast::adopt(found, object) instead of calling reset(object).");
@@ -71,13 +68,12 @@ class instance_deleter {
     std::swap(handle_, other.handle_);
     std::swap(dispose_, other.dispose_);
     maker_.swap(other.maker_);
-    std::swap(object_, other.object_);
   }
 
+  // Keep this layout. A host that exports its symbols lends these functions to plugins from earlier releases.
   void* handle_ = nullptr;
   detail::disposer dispose_ = nullptr;
-  std::shared_ptr<const void> maker_;
-  detail::object_identity object_;
+  std::shared_ptr<const void> maker_;  // It owns the maker, if any, but its pointer is an object_identity.
 };
 
 /// What `create` and `adopt` return. It may end on any thread, and outlive its registry.
@@ -95,7 +91,7 @@ struct instance_access {
     instance<Interface> result{made.object};
     result.get_deleter().handle_ = made.handle;
     result.get_deleter().dispose_ = made.dispose;
-    result.get_deleter().object_ = object_identity::of(made.object);
+    result.get_deleter().maker_ = {std::shared_ptr<const void>{}, object_identity::of(made.object)};
     return result;
   }
 
@@ -105,17 +101,20 @@ struct instance_access {
                                                         std::unique_ptr<Object, Deleter> object) {
     if (object == nullptr) return nullptr;
     if constexpr (std::same_as<Deleter, instance_deleter>) {
-      if (maker_of(object.get_deleter()).use_count() == 0) {
-        maker_of(object.get_deleter()) = std::move(maker);
+      if (object.get_deleter().maker_.use_count() == 0) {
+        give_maker(object.get_deleter(), maker);
         return object;
       }
     }
     instance<Object> result = own(erase_owner<Object>(std::move(object)));
-    maker_of(result.get_deleter()) = std::move(maker);
+    give_maker(result.get_deleter(), maker);
     return result;
   }
 
-  static std::shared_ptr<const void>& maker_of(instance_deleter& deleter) noexcept { return deleter.maker_; }
+ private:
+  static void give_maker(instance_deleter& deleter, std::shared_ptr<const void>& maker) noexcept {
+    deleter.maker_ = {std::move(maker), deleter.maker_.get()};
+  }
 };
 
 }  // namespace detail

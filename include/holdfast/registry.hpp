@@ -124,14 +124,12 @@ class registry {
   }
 
   /// Removes every version of a name as one change, the entry with none too, and gives their number. An overlay hides
-  /// those that its parent has now. Raises invalid_id if `name` has a version.
+  /// those that its parent has now. A namespace is given as `{name, {}, ns}`. Raises invalid_id for a version.
   std::size_t remove_all(id_view name) {
     std::size_t count = 0;
     update([&](transaction& tx) { count = tx.remove_all(name); });
     return count;
   }
-  /// The same for a name in a namespace.
-  std::size_t remove_all(detail::id_part name, detail::id_part ns) { return remove_all({name, {}, ns}); }
 
   /// Takes back this overlay's entry for the id, or its hiding of it, so that the parent's shows again. Says whether
   /// there was either. Without a parent it is `remove`.
@@ -231,14 +229,16 @@ class registry {
   /// time, after the change is visible, under no lock. It runs on the thread of some writer, so a write may return
   /// before its listeners have run. It may change the registry, subscribe and unsubscribe. Subscribing counts as a
   /// write. Changes queue without a bound, and the write that is delivering returns only when none is left: listeners
-  /// must keep up with the writers, or else use `latest_only`.
+  /// must keep up with the writers.
   template <std::invocable<const snapshot_type&, const snapshot_type&> Listener>
   subscription subscribe(Listener listener) const {
     return {state_.share(), std::make_unique<detail::typed_listener<T, Listener>>(std::move(listener)), false};
   }
 
   /// The same, but the changes that come while the listener waits or runs merge into one call, so none queue for it.
-  /// That call's `before` is from before the first of them, and its `after` from after the last.
+  /// That call's `before` is from before the first of them, and its `after` from after the last. It still runs on a
+  /// writer's thread, whose write returns only when nothing is pending, and other listeners' changes queue meanwhile.
+  /// For slow work, call `wait_for_change` on a thread of your own.
   template <std::invocable<const snapshot_type&, const snapshot_type&> Listener>
   subscription subscribe(latest_only_t /*tag*/, Listener listener) const {
     return {state_.share(), std::make_unique<detail::typed_listener<T, Listener>>(std::move(listener)), true};

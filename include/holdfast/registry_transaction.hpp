@@ -46,8 +46,6 @@ class registry_transaction {
   /// Removes every version of a name, the entry with none too, and gives their number. Raises invalid_id if `name` has
   /// a version.
   std::size_t remove_all(id_view name) { return draft_.remove_all(name); }
-  /// The same for a name in a namespace.
-  std::size_t remove_all(detail::id_part name, detail::id_part ns) { return remove_all({name, {}, ns}); }
   /// Drops this registry's own entry or removal for the id, so that a parent's shows. Says whether there was one.
   bool revert(id_view id) { return draft_.revert(id); }
 

@@ -76,8 +76,9 @@ class snapshot_cell {
   [[nodiscard]] std::shared_ptr<const T> load() const { return read().owner(); }
 
   /// Sleeps until the cell holds another object than `seen`, which `load` or an earlier wait gave, and gives that
-  /// object. It returns at once if that is so already, so a loop misses no change, though it may see several as one.
-  /// Raises `errc::nested_update` inside this cell's `update`. The cell must outlive the call.
+  /// object. It returns at once if that is so already, so a loop always reaches the last value, though it may skip
+  /// some. Storing `seen` again undoes a change. Raises `errc::nested_update` inside this cell's `update`.
+  /// The cell must outlive the call, and the write that ends it: that may still be running when this returns.
   [[nodiscard]] std::shared_ptr<const T> wait_for_change(const std::shared_ptr<const T>& seen) const {
     return wait(seen.get(), detail::deadline{});
   }

@@ -55,7 +55,7 @@ TEST(Entries, RemoveAllTakesEveryVersionOfOneNameAsOneChange) {
   EXPECT_EQ(registry.remove_all("a"), 3U);
   EXPECT_EQ(registry.remove_all("a"), 0U);
   EXPECT_EQ(log, std::vector<std::string>{"a=1 a@1=1 a@2-rc1=1 ab=3 n:a@1=2 -> ab=3 n:a@1=2"});
-  EXPECT_EQ(registry.remove_all("a", "n"), 1U);
+  EXPECT_EQ(registry.remove_all({"a", {}, "n"}), 1U);
   EXPECT_EQ(listing(registry), "ab=3");
 }
 

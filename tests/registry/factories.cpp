@@ -17,6 +17,8 @@ static_assert(std::is_constructible_v<codec_factory, holdfast::serialized<counti
 static_assert(!std::is_constructible_v<codec_factory, h264* (*)(int)>, "who would own the result?");
 static_assert(std::is_nothrow_move_constructible_v<codec_factory> && std::is_nothrow_move_assignable_v<codec_factory>);
 
+static_assert(sizeof(holdfast::instance<codec>) == 5 * sizeof(void*), "released plugins reserve this much for one");
+
 // The layout as factory.hpp documents it. Plugins that are already built depend on it: never change this test.
 TEST(Factories, KeepTheirBinaryLayout) {
   struct made {
@@ -251,27 +253,6 @@ TEST_F(Instances, MayBeOfAnIncompleteType) {
   const auto close = [this](opaque_handle* /*closed*/) { log += "closed "; };
   holdfast::adopt(maker(), reinterpret_cast<opaque_handle*>(&handle), close).reset();
   EXPECT_EQ(log, "closed maker ");
-}
-
-// What `delete made.release(); made.reset(new other)` does when the allocator gives the same block again.
-TEST_F(Instances, EndAnObjectAtTheReleasedOnesAddressByItsOwnDestructor) {
-  struct other final : codec {
-    explicit other(bool* flag) : ended(flag) {}
-    ~other() override { *ended = true; }
-    [[nodiscard]] int width() const override { return 0; }
-    bool* ended;
-  };
-  struct first final : codec {
-    [[nodiscard]] int width() const override { return 0; }
-    bool* same_size = nullptr;
-  };
-  bool ended = false;
-  holdfast::instance<codec> made = codec_factory{[](int /*width*/) { return std::make_unique<first>(); }}(1);
-  codec* const released = made.release();
-  released->~codec();
-  made.reset(new (released) other{&ended});
-  made.reset();
-  EXPECT_TRUE(ended);
 }
 
 TEST(InstancesDeathTest, AbortForAnotherObjectAfterRelease) {

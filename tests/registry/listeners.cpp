@@ -170,7 +170,10 @@ TEST(LatestOnly, KeepsNoValueThatCameAndWentBehindASlowListener) {
   int ended = 0;
   // The destructor subscribes, which it could not under the registry's lock.
   const auto count_the_end = [&] { ended += on_change(registry, [] {}) ? 1 : 0; };
-  for (int value = 1; value <= 100; ++value) registry.replace("a", with_destructor(value, count_the_end));
+  for (int value = 1; value <= 100; ++value) {
+    const auto brief = registry.subscribe(holdfast::latest_only, change_handler{[](const auto&, const auto&) {}});
+    registry.replace("a", with_destructor(value, count_the_end));
+  }
   EXPECT_EQ(ended, 99);
   registry.remove("a");
   written.count_down();

@@ -37,6 +37,24 @@ TEST(Modules, OneThatWroteButLeftNoEntryMayBeUnloaded) {
 #endif
 }
 
+TEST(Modules, OneThatOnlyBuiltTheParentIsNotNeededByAnInstanceOfAnOverlaysOwnEntry) {
+#if defined(REGISTRY_READER_MODULE)
+  struct : registry_user {
+    void use(const holdfast::registry<int_factory>& lent) override {
+      auto mine = lent.overlay();
+      mine.add("seven", [] { return std::make_unique<int>(7); });
+      made = mine.create("seven");
+    }
+    holdfast::instance<int> made;
+  } user;
+  ASSERT_NO_FATAL_FAILURE(call_and_unload<registry_user>("lend_registry", &user));
+  EXPECT_EQ(*user.made, 7);
+  user.made.reset();
+#else
+  GTEST_SKIP() << "it loads the library with dlopen";
+#endif
+}
+
 TEST(Modules, OneThatOnlyReadMayBeUnloaded) {
 #if defined(REGISTRY_READER_MODULE)
   holdfast::registry<int_factory> parent;

@@ -10,6 +10,16 @@ struct std::hash<holdfast::entry_id> {
 // It takes a view, so an entry_id reaches it only through a conversion.
 std::ostream& operator<<(std::ostream& stream, holdfast::id_view id) { return stream << id.name; }
 
+namespace generic {
+template <class Stream>
+Stream& operator<<(Stream& stream, holdfast::id_view /*id*/) {
+  stream.put('!');
+  return stream;
+}
+
+void print(std::ostream& stream, const holdfast::entry_id& id) { stream << id; }
+}  // namespace generic
+
 #if defined(__cpp_lib_format)
 template <class Char>
 struct std::formatter<holdfast::entry_id, Char> : std::formatter<std::string, Char> {
@@ -23,8 +33,9 @@ int main() {
   const holdfast::entry_id id{"h264", "1.2"};
   std::ostringstream text;
   text << id << holdfast::id_view{id};
+  generic::print(text, id);
 #if defined(__cpp_lib_format)
   if (std::format("{}", id) != "h264") return 1;
 #endif
-  return std::hash<holdfast::entry_id>{}(id) == 7 && text.str() == "h264h264" ? 0 : 1;
+  return std::hash<holdfast::entry_id>{}(id) == 7 && text.str() == "h264h264!" ? 0 : 1;
 }

@@ -66,6 +66,7 @@ TEST_F(Ranges, ThatAreMalformedAreRefusedWithTheCause) {
                                                             {"~1.2", "not a comparator"},
                                                             {"!=1", "not a comparator"},
                                                             {"1.x", "wildcard"},
+                                                            {">=V1.X-0", "wildcard"},
                                                             {"=1.2.*", "wildcard"},
                                                             {"*", "wildcard"},
                                                             {"<1 || >2", "alternatives"},
@@ -87,15 +88,15 @@ TEST_F(Ranges, ThatAreMalformedAreRefusedWithTheCause) {
   EXPECT_TRUE(raises(errc::invalid_id, [] { return newest(""); }, {"name is empty"}));
 }
 
-TEST_F(Ranges, MatchAVersionWithNoNumberOnlyWhenThereIsNoComparator) {
+TEST_F(Ranges, MatchAVersionWithNoNumberOnlyWithNoComparatorAndAsALastResort) {
   registry.add("b", 1);
   EXPECT_EQ(*registry.find(newest("b")), 1);
   EXPECT_FALSE(registry.contains(newest("b", "<2")));
-  registry.add({"b", "1"}, 2);
-  EXPECT_EQ(*registry.find(newest("b")), 2);
   registry.add({"b", "nightly"}, 3);
   EXPECT_EQ(*registry.find(newest("b")), 3);
-  EXPECT_EQ(*registry.find(newest("b", ">=1")), 2);
+  EXPECT_FALSE(registry.contains(newest("b", ">=1")));
+  registry.add({"b", "1"}, 2);
+  EXPECT_EQ(*registry.find(newest("b")), 2);
 }
 
 TEST_F(Ranges, OwnTheirTextAndLookUpWithoutAllocating) {

@@ -19,3 +19,8 @@ extern "C" __attribute__((visibility("default"))) void write_registry(holdfast::
   // Not by value: std::make_shared would define a unique symbol, and keep this library loaded.
   numbers->add_scoped("b", std::make_unique<int>(3)).reset();
 }
+
+extern "C" __attribute__((visibility("default"))) void lend_registry(registry_tests::registry_user* user) {
+  const holdfast::registry<registry_tests::int_factory> own;
+  user->use(own);
+}

@@ -16,4 +16,9 @@ struct module_reads {
   int enumerated = 0;
 };
 
+struct registry_user {
+  virtual ~registry_user() = default;
+  virtual void use(const holdfast::registry<int_factory>& lent) = 0;
+};
+
 }  // namespace registry_tests

@@ -92,8 +92,12 @@ class layer_stack {
 
   // An owner of the record's value, which this thread can copy without disturbing the others.
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const value_owner& maker_of(const record& found) const {
-    // The farthest registry outlives the nearer ones, and so does its module.
-    return found.makers.for_this_thread(found.value, [this] { return (*this)[depth() - 1].make_shard; });
+    return found.makers.for_this_thread(found.value, [this, &found] {
+      // Of all the modules at hand, only that of the record's own registry is sure to outlast its instances.
+      std::size_t level = 0;
+      while ((*this)[level].records.find_exact(found.key) != &found) ++level;
+      return (*this)[level].make_shard;
+    });
   }
 
   [[nodiscard]] std::size_t size() const noexcept {

@@ -127,6 +127,18 @@ class change_queue {
     }
   }
 
+  // Takes out what is pending for a listener that merges. The caller ends it, under no lock.
+  [[nodiscard]] std::unique_ptr<change> withdraw(const listener& ended) noexcept {
+    const std::lock_guard guard{mutex_};
+    const change* const pending = std::exchange(ended.pending, nullptr);
+    if (pending == nullptr) return nullptr;
+    change* previous = nullptr;
+    for (change* each = first_.get(); each != pending; each = each->next.get()) previous = each;
+    if (last_ == pending) last_ = previous;
+    std::unique_ptr<change>& link = previous != nullptr ? previous->next : first_;
+    return std::exchange(link, std::unique_ptr<change>{std::move(link->next)});
+  }
+
   // Delivers until none is left. If a thread is doing so already, even this one, leaves the rest to it.
   void deliver() noexcept {
     for (bool started = false; const std::unique_ptr<change> next = pop(started); started = true) {

@@ -25,22 +25,13 @@ concept unique_owner = std::same_as<Owner, std::unique_ptr<typename Owner::eleme
 template <class Owner, class Interface>
 concept unique_owner_of = unique_owner<Owner> && std::convertible_to<typename Owner::pointer, Interface*>;
 
-// The order matters: with any other deleter, Interface may be incomplete.
-template <class Interface, class Object, class Deleter>
-concept ends_through_virtual_destructor =
-    !std::same_as<Object, Interface> && std::same_as<Deleter, std::default_delete<Object>> &&
-    std::has_virtual_destructor_v<Interface> && requires(Interface* object) { delete object; };
-
 // Keeps the object's own type and deleter, so Interface needs no virtual destructor.
 template <class Interface, class Object, class Deleter>
 made_object<Interface> erase_owner(std::unique_ptr<Object, Deleter> owner) {
   using owner_type = std::unique_ptr<Object, Deleter>;
   if (owner == nullptr) return {};
-  [[maybe_unused]] Interface* const object = owner.get();
-  if constexpr (ends_through_virtual_destructor<Interface, Object, Deleter>) {
-    // Then even another object that reset() put at the same address ends properly.
-    return erase_owner<Interface>(std::unique_ptr<Interface>{std::move(owner)});
-  } else if constexpr (std::is_empty_v<Deleter> && std::is_trivially_default_constructible_v<Deleter>) {
+  Interface* const object = owner.get();
+  if constexpr (std::is_empty_v<Deleter> && std::is_trivially_default_constructible_v<Deleter>) {
     return {object, const_cast<std::remove_cv_t<Object>*>(owner.release()), [](void* handle, bool destroy) noexcept {
               if (destroy) Deleter{}(static_cast<Object*>(handle));
             }};

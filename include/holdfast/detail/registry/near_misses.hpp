@@ -121,7 +121,8 @@ class near_misses {
   [[nodiscard]] const char* version_difference(const record& found) const noexcept {
     const std::string_view version = found.key.version;
     if (range_ == nullptr) return !wanted_.version.empty() && version != wanted_.version ? "other version" : "";
-    if (range_->is_too_old(version) || range_->is_too_new(version)) return "outside the range";
+    const bool is_outside = range_->is_too_old(version) || range_->is_too_new(version);
+    if (is_outside && !range_->is_any_release()) return "outside the range";
     return found.is_release || range_->admits_pre_release(version) ? "" : "a pre-release";
   }
 

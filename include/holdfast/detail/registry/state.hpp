@@ -71,8 +71,10 @@ class registry_state {
   }
 
   void remove_listener(const listener* removed) {
+    std::unique_ptr<change> unheard;  // It may be the last owner of values, so it ends after the lock.
     const cell_core::writer locked{cell_};
     std::erase_if(listeners_, [removed](const listener_ref& each) { return each.get() == removed; });
+    unheard = changes_.withdraw(*removed);
   }
 
  private:

@@ -47,7 +47,7 @@ class version_range {
 
   [[nodiscard]] bool is_too_new(std::string_view version) const noexcept {
     if (!upper_.version.empty()) return is_beyond(compare_precedence(version, upper_.version), upper_);
-    return !is_any_release() && !version.empty() && !version_reader{version}.has_number();
+    return !version.empty() && !version_reader{version}.has_number();
   }
 
   [[nodiscard]] bool admits_pre_release(std::string_view version) const noexcept {
@@ -109,10 +109,10 @@ class version_range {
 
   static bool has_wildcard(std::string_view version) noexcept {
     if (version.find('*') != std::string_view::npos) return true;
-    if (version.starts_with('v')) version.remove_prefix(1);
+    if (lower_case(version.front()) == 'v') version.remove_prefix(1);
     const std::string_view numbers = take_while(version, [](char letter) { return is_digit(letter) || letter == '.'; });
     if (version.empty() || lower_case(version.front()) != 'x') return false;
-    return (numbers.empty() || numbers.back() == '.') && (version.size() == 1 || version[1] == '.');
+    return (numbers.empty() || numbers.back() == '.') && (version.size() == 1 || !is_letter(version[1]));
   }
 
   static bool is_well_formed(std::string_view version) noexcept {

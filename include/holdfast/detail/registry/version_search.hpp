@@ -32,15 +32,30 @@ class version_search {
     return found != nullptr && found->is_tombstone() ? visible_before(*found, kind, level) : found;
   }
 
-  [[nodiscard]] const record* newest() const noexcept {
-    return newest_if([](std::string_view /*version*/) { return true; });
-  }
+  [[nodiscard]] const record* newest() const noexcept { return newest_if(any_version{}); }
 
   [[nodiscard]] const record* newest_before(std::string_view version) const noexcept {
     return newest_if(older_than{version});
   }
 
+  // With no comparator, a version such as "nightly" matches too, but only if no numbered release does.
   [[nodiscard]] const record* newest_in(const version_range& range) const noexcept {
+    const record* const numbered = newest_numbered_in(range);
+    if (!range.is_any_release() || (numbered != nullptr && !numbered->key.version.empty())) return numbered;
+    return newest_if(any_version{}, among::releases);
+  }
+
+ private:
+  struct any_version {
+    bool operator()(std::string_view /*version*/) const noexcept { return true; }
+  };
+
+  struct older_than {
+    bool operator()(std::string_view version) const noexcept { return std::is_lt(compare_versions(version, limit)); }
+    std::string_view limit;
+  };
+
+  [[nodiscard]] const record* newest_numbered_in(const version_range& range) const noexcept {
     const auto is_old_enough = [&](std::string_view version) { return !range.is_too_new(version); };
     const auto if_in_range = [&](const record* found) {
       if (found == nullptr || range.is_too_old(found->key.version)) return static_cast<const record*>(nullptr);
@@ -64,12 +79,6 @@ class version_search {
     };
     return newer_of(release, if_in_range(newest_if(is_at_lower_bound)));
   }
-
- private:
-  struct older_than {
-    bool operator()(std::string_view version) const noexcept { return std::is_lt(compare_versions(version, limit)); }
-    std::string_view limit;
-  };
 
   // The newest of this level's own records and of those that its parent shows. It may be this level's tombstone.
   template <class IsOldEnough>
