@@ -7,16 +7,16 @@
 // faster, and has re-entry and deadlock reports. For Asio, see <holdfast/asio.hpp>.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <holdfast/async_guard.hpp>
 #include <holdfast/async_request.hpp>
 #include <holdfast/detail/async/async_table.hpp>
-#include <holdfast/detail/common/abort.hpp>
 #include <holdfast/detail/pools/call_concepts.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/keys.hpp>
-#include <type_traits>
+#include <holdfast/pool_options.hpp>
 
 namespace holdfast {
 
@@ -54,22 +54,22 @@ class async_keyed_mutex {
   using guard = guard_for<>;
 
   /// May be `constinit`. Do not unload the shared library that constructed the pool while the pool exists.
-  constexpr async_keyed_mutex() : is_static_(std::is_constant_evaluated()) {}
+  async_keyed_mutex() = default;
 
   /// With a hash and an equality that have state.
   constexpr explicit async_keyed_mutex(const Hash& hash, const Equal& equal = Equal{})
-      : table_(hash, equal), is_static_(std::is_constant_evaluated()) {}
+      : table_(pool_options{}, hash, equal) {}
+
+  /// With a name or a monitor. May be `constinit`.
+  template <std::same_as<pool_options> Options = pool_options>  // A template, so that `{}` still means a hash.
+  constexpr explicit async_keyed_mutex(const Options& options, const Hash& hash = Hash{}, const Equal& equal = Equal{})
+      : table_(options, hash, equal) {}
 
   async_keyed_mutex(const async_keyed_mutex&) = delete;
   async_keyed_mutex& operator=(const async_keyed_mutex&) = delete;
 
   /// Aborts if any key is held or awaited. A static pool that was constant-initialised is exempt, and goes on working.
-  ~async_keyed_mutex() {
-    if (is_static_ || !table_.is_in_use()) return;
-    detail::abort_with(
-        "an async_keyed_mutex was destroyed while its keys were held or awaited. Destroy its guards and waiting tasks "
-        "first, for example by declaring the pool before the executor that runs them.");
-  }
+  ~async_keyed_mutex() { table_.end(); }
 
   /// Gives an async_request for the keys. It does nothing until it is awaited, waited for or given a callback.
   template <class... Keys>
@@ -105,12 +105,15 @@ class async_keyed_mutex {
     guard_for<Keys...> result;
     auto& claims = detail::async_access::claims_of(result);
     claims.add(table_, mode, keys...);
-    if (!claims.try_acquire()) claims.release();
+    table_.count_call();
+    if (!claims.try_acquire()) {
+      claims.count_refusal();
+      claims.release();
+    }
     return result;
   }
 
   table table_;
-  bool is_static_;
 };
 
 }  // namespace holdfast

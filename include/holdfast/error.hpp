@@ -20,7 +20,7 @@ namespace holdfast {
 
 /// The failures that are holdfast's own. Compare with `e.code() == errc::x`, which holds across shared libraries.
 enum class errc {
-  nested_lock = 1,      ///< A thread that holds keys of a striped pool asked to wait for others, or to upgrade.
+  nested_lock = 1,      ///< A thread that holds keys asked for more in a way that its pool does not allow.
   deadlock,             ///< A wait in a keyed_mutex would close a cycle, or a `serialized` called itself.
   nested_update,        ///< A cell or registry was written from inside its own update.
   not_found,            ///< No such entry.
@@ -30,6 +30,7 @@ enum class errc {
   not_a_plugin,         ///< A library has no plugin descriptor.
   incompatible_plugin,  ///< A plugin was built for another interface or ABI.
   driver_unavailable,   ///< The driver's library cannot be opened or used.
+  lock_order,           ///< A call would take monitored pools in an order that contradicts an earlier one.
 };
 
 namespace detail {
@@ -49,6 +50,7 @@ struct errc_names {
       case errc::not_a_plugin: return "not a plugin";
       case errc::incompatible_plugin: return "incompatible plugin";
       case errc::driver_unavailable: return "driver unavailable";
+      case errc::lock_order: return "lock order";
     }
     return "unknown holdfast error";
   }

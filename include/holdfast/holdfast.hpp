@@ -5,7 +5,9 @@
 #include <holdfast/context.hpp>
 #include <holdfast/cuda.hpp>
 #include <holdfast/error.hpp>
+#include <holdfast/guarded.hpp>
 #include <holdfast/keyed_mutex.hpp>
+#include <holdfast/lock_monitor.hpp>
 #include <holdfast/mutex.hpp>
 #include <holdfast/plugin.hpp>
 #include <holdfast/plugin_loader.hpp>

@@ -7,11 +7,13 @@
 // striped_mutex, which is faster for short holds.
 #pragma once
 
+#include <concepts>
 #include <functional>
 #include <holdfast/detail/pools/key_table.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/keys.hpp>
 #include <holdfast/lock_pool.hpp>
+#include <holdfast/pool_options.hpp>
 
 namespace holdfast {
 
@@ -33,7 +35,13 @@ class keyed_mutex : public lock_pool<detail::key_table<Key, Hash, Equal>> {
 
   /// With a hash and an equality that have state.
   constexpr explicit keyed_mutex(const Hash& hash, const Equal& equal = Equal{})
-      : keyed_mutex::lock_pool(detail::from_pool{}, hash, equal) {}
+      : keyed_mutex(pool_options{}, hash, equal) {}
+
+  /// With a name, a monitor, or without re-entry. May be `constinit`. Do not unload the shared library that constructed
+  /// a monitored pool while the pool exists.
+  template <std::same_as<pool_options> Options = pool_options>  // A template, so that `{}` still means a hash.
+  constexpr explicit keyed_mutex(const Options& options, const Hash& hash = Hash{}, const Equal& equal = Equal{})
+      : keyed_mutex::lock_pool(detail::from_pool{}, options, hash, equal) {}
 };
 
 }  // namespace holdfast

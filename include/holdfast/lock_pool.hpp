@@ -165,7 +165,7 @@ class lock_pool {
       const auto add = [&](auto& key, detail::lock_mode asked)
                            HOLDFAST_DETAIL_FAST_LAMBDA { *next++ = Table::claim_for(key, asked); };
       detail::for_each_key(add, mode, keys...);
-      return {detail::from_pool{}, table_, claims[0], claims[sizeof...(Keys) - 1], limit};
+      return {detail::from_pool{}, table_, claims[0], claims[sizeof...(Keys) - 1], limit, keys...};
     } else {
       return {detail::from_pool{}, table_, [&](auto& hold) HOLDFAST_DETAIL_FAST_LAMBDA {
                 const auto add = [&](auto& key, detail::lock_mode asked)

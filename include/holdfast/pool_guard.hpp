@@ -41,9 +41,10 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
     if (acquire(state_.buffer)) state_.owns = ownership::held;
   }
 
-  template <class Wait>
-  HOLDFAST_DETAIL_FAST_PATH pool_guard(detail::from_pool /*tag*/, Table& pool, claim a, claim b, Wait wait) {
-    pool.acquire_pair(state_, a, b, wait);
+  template <class Wait, class... Keys>
+  HOLDFAST_DETAIL_FAST_PATH pool_guard(detail::from_pool /*tag*/, Table& pool, claim a, claim b, Wait wait,
+                                       Keys&... keys) {
+    pool.acquire_pair(state_, a, b, wait, keys...);
   }
 
   /// Takes over the keys, held or not, and leaves `other` empty.
@@ -69,7 +70,7 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
   /// Releases the keys, if it holds them.
   HOLDFAST_DETAIL_FAST_PATH ~pool_guard() {
     if constexpr (may_be_pair) {
-      if (!HOLDFAST_DETAIL_LIKELY(Table::release_pair(state_))) destroy_out_of_line();
+      if (!HOLDFAST_DETAIL_LIKELY(Table::template release_pair<false>(state_))) destroy_out_of_line();
     } else {
       destroy();
     }
@@ -120,11 +121,11 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
   template <class, std::size_t>
   friend class pool_guard;
 
-  static constexpr bool may_be_pair = requires(state& own) { Table::release_pair(own); };
+  static constexpr bool may_be_pair = requires(state& own) { Table::template release_pair<false>(own); };
 
   typename state::buffer_type& buffer() noexcept {
     if constexpr (may_be_pair) {
-      if (state_.owns == ownership::held_as_pair) Table::expand_pair(state_);
+      if (state_.is_pair()) Table::expand_pair(state_);
     }
     return state_.buffer;
   }
@@ -145,7 +146,9 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
     state_.buffer.~claim_buffer();
   }
 
-  HOLDFAST_DETAIL_SLOW_PATH void destroy_out_of_line() noexcept { destroy(); }
+  HOLDFAST_DETAIL_SLOW_PATH void destroy_out_of_line() noexcept {
+    if (!Table::template release_pair<true>(state_)) destroy();
+  }
 
   template <std::size_t OtherCapacity>
   void take_over(pool_guard<Table, OtherCapacity>& other) noexcept {

@@ -14,6 +14,7 @@
 #include <holdfast/keys.hpp>
 #include <holdfast/lock_pool.hpp>
 #include <holdfast/mutex.hpp>
+#include <holdfast/pool_options.hpp>
 #include <holdfast/shared_mutex.hpp>
 #include <type_traits>
 
@@ -45,6 +46,9 @@ class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::str
 
   /// May be `constinit`. Do not unload the shared library that constructed the pool while the pool exists.
   striped_mutex() = default;
+
+  /// With a name, a monitor, or without re-entry. May be `constinit`.
+  constexpr explicit striped_mutex(const pool_options& options) : lock_pool<table>(detail::from_pool{}, options) {}
 
   /// Blocks until this thread holds every key. Raises `errc::nested_lock` if it holds some but not all.
   [[nodiscard("a discarded guard unlocks at once")]] guard lock_all() {

@@ -19,6 +19,7 @@ namespace holdfast::detail::sync {
 using os::pause;
 using os::process_id;
 using os::short_thread_id;
+using os::system_thread_id;
 using os::thread_id;
 using os::wait_on_system_clock;
 using os::yield;

@@ -18,6 +18,7 @@ inline steady_time now() { return world::current->clock; }
 inline system_time system_now() { return world::current->system_clock(); }
 inline std::uint32_t short_thread_id() { return static_cast<std::uint32_t>(world::thread_index()) + 1; }
 inline std::uintptr_t thread_id() { return short_thread_id(); }
+inline std::uint64_t system_thread_id() { return short_thread_id(); }
 inline std::uint32_t process_id() { return world::current->process_id; }
 inline void pause() {}
 inline void yield() { rl::yield(1, model::place{}); }

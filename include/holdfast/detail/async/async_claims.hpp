@@ -16,7 +16,6 @@ template <class Table, std::size_t Capacity>
 class async_claims {
  public:
   using table_type = Table;
-  static constexpr std::size_t capacity = Capacity;
 
   HOLDFAST_DETAIL_FAST_PATH async_claims() noexcept : buffer_() {}
   async_claims(const async_claims&) = delete;
@@ -43,6 +42,8 @@ class async_claims {
   void move_to_heap() { buffer_.move_to_heap(); }
 
   bool try_acquire() { return is_queued_ = table().try_acquire(buffer_, 0, buffer_.on_heap()); }
+
+  void count_refusal() { table().count_refusal(buffer_); }
 
   // Says whether the waiter waits. If it does, *this may be gone already.
   bool enqueue(async_waiter& waiter) {

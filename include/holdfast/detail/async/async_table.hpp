@@ -5,11 +5,15 @@
 #include <holdfast/detail/async/request_queues.hpp>
 #include <holdfast/detail/async/run_queue.hpp>
 #include <holdfast/detail/async/waiter.hpp>
+#include <holdfast/detail/common/abort.hpp>
 #include <holdfast/detail/common/scope_exit.hpp>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
 #include <holdfast/detail/pools/claim_buffer.hpp>
 #include <holdfast/detail/pools/exact_key.hpp>
+#include <holdfast/detail/pools/pool_identity.hpp>
 #include <mutex>
+#include <new>
+#include <string>
 
 namespace holdfast::detail {
 
@@ -20,14 +24,39 @@ class async_table : public exact_keys<Key, Hash> {
   using hold = claim_span<claim>;
 
   async_table() = default;
-  constexpr async_table(const Hash& hash, const Equal& equal) : exact_keys<Key, Hash>(hash), equal_(equal) {}
+  constexpr async_table(const pool_options& options, const Hash& hash, const Equal& equal)
+      : exact_keys<Key, Hash>(hash), identity_(options), list_holders_(&list_holders), equal_(equal) {}
+
+  // For the pool's destructor.
+  void end() noexcept {
+    if (!identity_.is_static() && is_in_use()) {
+      const std::string message =
+          "an async_keyed_mutex was destroyed while its keys were held or awaited: " +
+          describe_pool("async_keyed_mutex", identity_.name(), this) +
+          ". Destroy its guards and waiting tasks first, for example by declaring the pool before the executor that "
+          "runs them.";
+      abort_with(message.c_str());
+    }
+    identity_.end();
+  }
+
+  // Every request and try_lock begins with this.
+  HOLDFAST_DETAIL_FAST_PATH void count_call() {
+    const auto describe_table = [this] { return pool_description{"async_keyed_mutex", 0, list_holders_, this}; };
+    if (pool_record* const record = identity_.record_for_call(describe_table)) record->own_use().count_call();
+  }
+
+  // A try_lock that fails counts as a wait that takes no time, for the first of its keys that is in use.
+  void count_refusal(const hold& claims) {
+    pool_record* const record = identity_.record();
+    if (record == nullptr) return;
+    const std::lock_guard guard{mutex_};
+    const claim* blocked = claims.begin();
+    while (blocked + 1 != claims.end() && first_for(*blocked) == nullptr) ++blocked;
+    const monitored_wait ended_at_once{*record, hold{}, *blocked};
+  }
 
   [[nodiscard]] run_queue_function run_queue_of_thread() const noexcept { return run_queue_; }
-
-  [[nodiscard]] bool is_in_use() {
-    const std::lock_guard guard{mutex_};
-    return !queues_.index.empty();
-  }
 
   // Takes the claims after the first `held`, which are held already, if nothing is in their way.
   bool try_acquire(const hold& claims, std::size_t held, bool may_allocate) {
@@ -43,7 +72,9 @@ class async_table : public exact_keys<Key, Hash> {
     queues_.index.make_room(claims.count);
     join_queues(claims, 0, &waiter);
     const request_phase next = waiter.keys_awaited > 0 ? request_phase::waiting : request_phase::granted;
+    if (next == request_phase::waiting) begin_monitored_wait(claims, waiter);
     if (!waiter.step(request_phase::created, next)) {
+      waiter.end_monitored_wait();
       leave_at_once(claims, 0);
       return request_phase::stopped;
     }
@@ -81,6 +112,40 @@ class async_table : public exact_keys<Key, Hash> {
   }
 
  private:
+  struct monitored_wait final : monitored_request {
+    monitored_wait(pool_record& record, const hold& claims, const claim& blocked) noexcept
+        : wait(record, nullptr, label_of(blocked.key, blocked.hash), {claims.begin(), claims.end()}) {}
+
+    scoped_wait<claim_lister<claim>> wait;
+  };
+
+  // If there is no memory, the monitor only misses this wait.
+  void begin_monitored_wait(const hold& claims, async_waiter& waiter) const noexcept {
+    pool_record* const record = identity_.record();
+    if (record == nullptr) return;
+    const claim* blocked = claims.begin();
+    while (!blocked->is_queued || blocked->is_admitted) ++blocked;
+    waiter.monitored = new (std::nothrow) monitored_wait{*record, claims, *blocked};
+  }
+
+  // It lists every admitted node. The monitor leaves out those of requests that still wait for other keys.
+  static void list_holders(void* table, key_sink& sink) {
+    auto& self = *static_cast<async_table*>(table);
+    const std::lock_guard guard{self.mutex_};
+    self.queues_.index.for_each([&](const async_node& first) {
+      for (const async_node* node = &first; node->is_admitted; node = node->next) {
+        const auto& held = static_cast<const claim&>(*node);
+        sink.add({label_of(held.key, held.hash), held.mode, &held});
+        if (node->next == &first) break;
+      }
+    });
+  }
+
+  [[nodiscard]] bool is_in_use() {
+    const std::lock_guard guard{mutex_};
+    return !queues_.index.empty();
+  }
+
   HOLDFAST_DETAIL_FAST_PATH async_node* first_for(const claim& wanted) {
     return queues_.index.find(
         wanted.hash, [&](const async_node& first) { return equal_(static_cast<const claim&>(first).key, wanted.key); });
@@ -134,10 +199,12 @@ class async_table : public exact_keys<Key, Hash> {
     leave_queues(claims, kept, none);
   }
 
-  raw_mutex
-      mutex_;  // Whoever gets the last key may destroy the pool while the releasing thread is still unlocking this.
+  // Whoever gets the last key may destroy the pool while the releasing thread is still unlocking this.
+  raw_mutex mutex_;
   request_queues queues_;
   run_queue_function run_queue_{&sync::per_thread<run_queue>};
+  pool_identity identity_;
+  decltype(&list_holders) list_holders_ = nullptr;  // The module that builds the pool takes the address.
   HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS Equal equal_{};
 };
 

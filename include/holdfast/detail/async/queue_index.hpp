@@ -23,6 +23,13 @@ class queue_index {
     return tree_of(hash).find(hash, matches);
   }
 
+  template <class Visit>
+  void for_each(Visit visit) {
+    for (std::size_t index = 0; index < tree_count(); ++index) {
+      trees()[index].any_of([&](const Node& node) { return visit(node), false; });
+    }
+  }
+
   void insert(Node& node) noexcept {
     tree_of(node.hash).insert(node);
     ++size_;

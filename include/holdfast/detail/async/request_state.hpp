@@ -92,6 +92,7 @@ struct request_state {
   // that it lets in to `ready`. They should run only once it has joined the queues, or they could keep it out for ever.
   HOLDFAST_DETAIL_FAST_PATH bool begin(ready_list& ready) {
     require_unused();
+    claims.table().count_call();
     is_used = true;
 #if HOLDFAST_DETAIL_STOP_TOKEN
     if (sync::stop_requested(stop)) {

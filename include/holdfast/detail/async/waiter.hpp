@@ -27,6 +27,11 @@ enum class request_phase : std::uint32_t { created, waiting, granted, stopping, 
 
 class async_task;
 
+// What a monitor sees of a request that waits. It has a virtual destructor so that the waiter need not know its keys.
+struct monitored_request {
+  virtual ~monitored_request() = default;
+};
+
 class async_waiter : public counted<async_waiter>, public runnable {
  public:
   async_waiter(const async_waiter&) = delete;
@@ -35,8 +40,13 @@ class async_waiter : public counted<async_waiter>, public runnable {
 
   [[nodiscard]] bool step(request_phase from, request_phase to) noexcept {
     std::uint32_t expected = number_of(from);
-    return phase_.compare_exchange_strong(expected, number_of(to), std::memory_order_acq_rel);
+    if (!phase_.compare_exchange_strong(expected, number_of(to), std::memory_order_acq_rel)) return false;
+    // The keys are still in the queues, so the pool and its monitor still exist.
+    if (from == request_phase::waiting) end_monitored_wait();
+    return true;
   }
+
+  void end_monitored_wait() noexcept { delete std::exchange(monitored, nullptr); }
 
   // Gives the phase that it was in. Unless that is `finished`, the caller must now resume it or clean up after it. It
   // waits out a stop that is taking the keys from the queues, because the caller may go on to destroy the pool.
@@ -87,7 +97,8 @@ class async_waiter : public counted<async_waiter>, public runnable {
   // Uses up one reference.
   void run() noexcept final;
 
-  std::size_t keys_awaited = 0;  // It belongs to the pool's mutex.
+  std::size_t keys_awaited = 0;            // It belongs to the pool's mutex.
+  monitored_request* monitored = nullptr;  // It belongs to the winner of the step out of `waiting`.
 
  protected:
   using runnable::runnable;

@@ -14,6 +14,12 @@ constexpr std::uint64_t mix(std::uint64_t word) noexcept {
   return (word ^ (word >> 32U)) * 0xD6E8FEB86659FD93U;
 }
 
+// Undoes mix(). The factors are the inverses of its own, modulo 2^64.
+constexpr std::uint64_t unmix(std::uint64_t hash) noexcept {
+  hash *= 0xCFEE444D8B59A89BU;
+  return (hash ^ (hash >> 32U)) * 0xF1DE83E19937733DU;
+}
+
 template <class Word>
 HOLDFAST_DETAIL_FAST_PATH std::uint64_t load_word(const unsigned char* bytes) noexcept {
   Word word = 0;

@@ -37,6 +37,7 @@ using os::process_barrier;
 using os::process_id;
 using os::register_process_barrier;
 using os::short_thread_id;
+using os::system_thread_id;
 using os::thread_id;
 using os::wait;
 using os::wait_on_system_clock;

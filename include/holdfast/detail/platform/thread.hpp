@@ -15,6 +15,11 @@
 #include <unistd.h>
 
 #include <cstring>
+#if defined(__linux__)
+#include <sys/syscall.h>
+#elif defined(__FreeBSD__)
+#include <pthread_np.h>
+#endif
 #endif
 
 namespace holdfast::detail::os {
@@ -51,6 +56,21 @@ HOLDFAST_DETAIL_FAST_PATH std::uint32_t short_thread_id() noexcept {
   const std::uint64_t number = 0;
 #endif
   return number >> 31U == 0 ? static_cast<std::uint32_t>(number) : 0;
+}
+
+// The number by which debuggers and `top` know this thread. It may cost a system call.
+inline std::uint64_t system_thread_id() noexcept {
+#if defined(__linux__)
+  return static_cast<std::uint64_t>(::syscall(SYS_gettid));
+#elif defined(__APPLE__)
+  std::uint64_t id = 0;
+  ::pthread_threadid_np(nullptr, &id);
+  return id;
+#elif defined(__FreeBSD__)
+  return static_cast<std::uint64_t>(::pthread_getthreadid_np());
+#else
+  return thread_id();
+#endif
 }
 
 inline std::uint32_t process_id() noexcept {

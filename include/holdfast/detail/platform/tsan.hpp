@@ -37,4 +37,36 @@ HOLDFAST_DETAIL_FAST_PATH void watch_unlock([[maybe_unused]] void* mutex, [[mayb
 #endif
 }
 
+// A group of locks counts as one mutex at `address`, so that an inversion against any other mutex is reported. It is
+// read-locked, because readers order nothing between them: no data race is hidden. This object announces the lock
+// before it is taken, so that a report comes before the deadlock, and takes that back unless it is kept.
+class group_lock {
+ public:
+  // With a null address it does nothing.
+  HOLDFAST_DETAIL_FAST_PATH group_lock(void* address, bool may_fail) noexcept : address_(address) {
+    if (address != nullptr) watch_lock(address, true, may_fail, [] { return true; });
+  }
+  group_lock(const group_lock&) = delete;
+  group_lock& operator=(const group_lock&) = delete;
+  HOLDFAST_DETAIL_FAST_PATH ~group_lock() {
+    if (address_ != nullptr) release(address_);
+  }
+
+  HOLDFAST_DETAIL_FAST_PATH void keep() noexcept { address_ = nullptr; }
+
+  HOLDFAST_DETAIL_FAST_PATH static void release(void* address) noexcept {
+    watch_unlock(address, true, [] {});
+  }
+
+  // Otherwise a later group at the same address would inherit this one's place in the order.
+  static void forget([[maybe_unused]] void* address) noexcept {
+#if HOLDFAST_DETAIL_TSAN
+    __tsan_mutex_destroy(address, 0);
+#endif
+  }
+
+ private:
+  void* address_;
+};
+
 }  // namespace holdfast::detail::tsan

@@ -6,7 +6,10 @@
 #include <cstdint>
 #include <holdfast/detail/common/because.hpp>
 #include <holdfast/detail/common/hash.hpp>
+#include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/pools/key_label.hpp>
 #include <holdfast/detail/pools/key_list.hpp>
+#include <system_error>
 #include <type_traits>
 #include <utility>
 
@@ -27,10 +30,24 @@ concept exact_key = !dangling_key<Argument, Key> &&
                     (std::convertible_to<Argument&, Key> || pointee_key<Argument, Key> ||
                      (text_object<Argument> && text_object<Key> && std::constructible_from<Key, Argument&>));
 
+template <class Number>
+[[noreturn]] HOLDFAST_DETAIL_SLOW_PATH void raise_key_too_large(Number number) {
+  detail::raise(std::errc::value_too_large, "the key " + describe(label_of(number, 0)) +
+                                                " does not fit the pool's Key type. Give the pool a wider Key, or cast "
+                                                "the argument if only its low bits are meant.");
+}
+
 template <class Key, class Argument>
 Key to_key(Argument& argument) {
   if constexpr (pointee_key<Argument, Key>) {
     return argument.get();
+  } else if constexpr (std::is_integral_v<Key> && std::is_integral_v<Argument>) {
+    // Otherwise two different numbers would be one key, and a thread that holds one would re-enter the other.
+    const auto key = static_cast<Key>(argument);
+    if constexpr (sizeof(Argument) > sizeof(Key)) {
+      if (static_cast<Argument>(key) != argument) raise_key_too_large(argument);
+    }
+    return key;
   } else {
     return static_cast<Key>(argument);
   }

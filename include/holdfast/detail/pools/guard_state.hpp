@@ -17,6 +17,7 @@ namespace holdfast::detail {
       "Unlock before changing threads.");
 }
 
+// A pair keeps more in the second byte.
 enum class ownership : std::uint16_t { none, held, held_as_pair };
 
 // The Pair of a pool that keeps every guard's keys in a buffer.
@@ -38,9 +39,11 @@ struct guard_state {
     owns = ownership::none;
   }
 
+  [[nodiscard]] bool is_pair() const noexcept { return owns >= ownership::held_as_pair; }
+
   union {
     buffer_type buffer;
-    Pair pair;  // Exactly while `owns` is held_as_pair.
+    Pair pair;  // Exactly while is_pair().
   };
   // These are the Pair's modes. They stand here, and `owns` has two bytes, so that one store sets all three.
   lock_mode pair_modes[2];

@@ -7,6 +7,9 @@
 //   word_   empty              Nothing is held, reserved or awaited.
 //           a node's address   That holder alone. No other thread may read the node without inflating.
 //           inflated           The trees have the state. Only a thread that has the mutex changes this value.
+//
+// The buckets of a monitored pool have another number for empty. So the inlined way to take a key fails on them, and a
+// pool without a monitor never has to ask whether it has one.
 #pragma once
 
 #include <algorithm>
@@ -25,8 +28,13 @@ class alignas(cache_line) key_bucket {
   using node_tree = digital_tree<key_node, bucket_bits>;
 
  public:
+  enum : unsigned char { unmonitored_empty = 0, inflated = 1, monitored_empty = 2 };
+
+  key_bucket() = default;
+  constexpr key_bucket(unsigned char empty) noexcept : word_(empty), empty_(empty) {}
+
   // The acquire pairs with the last holder's release, and the release shows the node to a thread that inflates.
-  HOLDFAST_DETAIL_FAST_PATH bool try_hold_alone(key_node& node) noexcept {
+  HOLDFAST_DETAIL_FAST_PATH bool try_hold_alone(key_node& node, std::uintptr_t empty) noexcept {
     node.status = node_status::held;
     std::uintptr_t seen = empty;
     if (HOLDFAST_DETAIL_LIKELY(word_.compare_exchange_strong(seen, address_of(&node), std::memory_order_acq_rel)))
@@ -35,8 +43,13 @@ class alignas(cache_line) key_bucket {
     return false;
   }
 
+  // For a call that has met another, and so reads before it writes.
+  bool try_hold_if_empty(key_node& node) noexcept {
+    return node.status == node_status::absent && looks_empty() && try_hold_alone(node, empty_);
+  }
+
   // The acquire pairs with the release in unlock(), so that a thread which read the node has finished with it.
-  HOLDFAST_DETAIL_FAST_PATH void release(key_node& node) noexcept {
+  HOLDFAST_DETAIL_FAST_PATH void release(key_node& node, std::uintptr_t empty) noexcept {
     std::uintptr_t seen = address_of(&node);
     if (HOLDFAST_DETAIL_LIKELY(word_.compare_exchange_strong(seen, empty, std::memory_order_acq_rel))) {
       node.status = node_status::absent;
@@ -46,14 +59,14 @@ class alignas(cache_line) key_bucket {
   }
 
   // It is certain only about the calling thread's own nodes.
-  [[nodiscard]] bool looks_empty() const noexcept { return word_.load(std::memory_order_relaxed) == empty; }
+  [[nodiscard]] bool looks_empty() const noexcept { return word_.load(std::memory_order_relaxed) == empty_; }
 
   void lock() noexcept {
     mutex_.lock();
     if (is_inflated_) return;
     is_inflated_ = true;
-    auto* const only = reinterpret_cast<key_node*>(word_.exchange(inflated, std::memory_order_acquire));
-    if (only != nullptr) holders.insert(*only);
+    const std::uintptr_t only = word_.exchange(inflated, std::memory_order_acquire);
+    if (only != empty_) holders.insert(*reinterpret_cast<key_node*>(only));
   }
 
   // The system call comes last, so that the thread which it wakes does not find the bucket locked.
@@ -61,7 +74,7 @@ class alignas(cache_line) key_bucket {
     const wait_word* const sleeper = std::exchange(to_wake_, nullptr);
     if (queues.empty() && reservations.empty() && !holders.has_several()) {
       is_inflated_ = false;
-      word_.store(address_of(holders.root()), std::memory_order_release);
+      word_.store(holders.empty() ? empty_ : address_of(holders.root()), std::memory_order_release);
       holders.clear();
     }
     mutex_.unlock();
@@ -109,8 +122,6 @@ class alignas(cache_line) key_bucket {
   key_queues queues;
 
  private:
-  enum : std::uintptr_t { empty = 0, inflated = 1 };
-
   static std::uintptr_t address_of(const key_node* node) noexcept { return reinterpret_cast<std::uintptr_t>(node); }
 
   node_tree* tree_for(node_status status) noexcept {
@@ -136,8 +147,9 @@ class alignas(cache_line) key_bucket {
     });
   }
 
-  sync::atomic<std::uintptr_t> word_{empty};
+  sync::atomic<std::uintptr_t> word_{unmonitored_empty};
   stripe_mutex mutex_;
+  unsigned char empty_ = unmonitored_empty;
   bool is_inflated_ = false;
   const wait_word* to_wake_ = nullptr;
 };

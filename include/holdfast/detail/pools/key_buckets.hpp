@@ -7,8 +7,10 @@
 #include <holdfast/detail/pools/claim_buffer.hpp>
 #include <holdfast/detail/pools/exact_key.hpp>
 #include <holdfast/detail/pools/key_bucket.hpp>
+#include <holdfast/detail/pools/key_label.hpp>
 #include <holdfast/detail/pools/key_node.hpp>
 #include <mutex>
+#include <utility>
 
 namespace holdfast::detail {
 
@@ -18,7 +20,19 @@ class key_buckets {
   using claim = key_claim<Key, key_node>;
 
   key_buckets() = default;
-  constexpr explicit key_buckets(const Equal& equal) : equal_(equal) {}
+  constexpr key_buckets(const Equal& equal, bool is_monitored)
+      : key_buckets(equal, is_monitored ? key_bucket::monitored_empty : key_bucket::unmonitored_empty,
+                    std::make_index_sequence<bucket_count>{}) {}
+
+  // The word of an empty bucket.
+  [[nodiscard]] std::uintptr_t empty() const noexcept { return empty_; }
+
+  // Turns a thread's id into what its nodes carry, and back. A monitored pool has the complement, so that the inlined
+  // way to release fails its check of the thread. Ids are aligned or small, so no thread has that number.
+  [[nodiscard]] std::uintptr_t encode(std::uintptr_t thread) const noexcept {
+    return empty_ == key_bucket::monitored_empty ? ~thread : thread;
+  }
+  [[nodiscard]] std::uintptr_t this_thread() const noexcept { return encode(sync::thread_id()); }
 
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH key_bucket& of(const key_node& node) noexcept {
     return buckets_[node.hash >> (64 - bucket_bits)];
@@ -29,16 +43,28 @@ class key_buckets {
   // what its thread holds. The caller has no bucket locked.
   template <class Matches>
   [[nodiscard]] bool thread_holds_any(Matches matches) {
-    const std::uintptr_t thread = sync::thread_id();
+    const std::uintptr_t thread = this_thread();
+    return any_holder(
+        [&](key_bucket& bucket, const key_node& node) { return node.thread == thread && matches(bucket, node); });
+  }
+
+  // Whether `matches(bucket, node)` is true of a key that any thread holds. The caller has no bucket locked.
+  template <class Matches>
+  bool any_holder(Matches matches) {
     for (key_bucket& bucket : buckets_) {
       if (bucket.looks_empty()) continue;
       const std::lock_guard guard{bucket};
       const auto is_found = [&](const key_node& node) {
-        return node.thread == thread && node.status == node_status::held && matches(bucket, node);
+        return node.status == node_status::held && matches(bucket, node);
       };
       if (bucket.holders.any_of(is_found)) return true;
     }
     return false;
+  }
+
+  // The node is not moving.
+  [[nodiscard]] static key_label label(const key_node& node) noexcept {
+    return label_of(static_cast<const claim&>(node).key, node.hash);
   }
 
   // Everything below needs the lock of the key's bucket.
@@ -70,7 +96,14 @@ class key_buckets {
   }
 
  private:
-  key_bucket buckets_[std::size_t{1} << bucket_bits];
+  enum : std::size_t { bucket_count = std::size_t{1} << bucket_bits };
+
+  template <std::size_t... Index>
+  constexpr key_buckets(const Equal& equal, unsigned char empty, std::index_sequence<Index...> /*indices*/)
+      : buckets_{{(static_cast<void>(Index), empty)}...}, empty_(empty), equal_(equal) {}
+
+  key_bucket buckets_[bucket_count];
+  unsigned char empty_ = key_bucket::unmonitored_empty;
   HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS Equal equal_{};
 };
 

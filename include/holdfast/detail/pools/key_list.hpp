@@ -101,6 +101,22 @@ template <class Key, class Plain = std::remove_cvref_t<Key>>
 concept text_object = requires { typename Plain::traits_type; } &&
                       std::convertible_to<const Plain&, std::basic_string_view<typename Plain::value_type>>;
 
+// A literal ends at its first null character.
+template <class Key>
+  requires text_literal<Key> || text_object<Key>
+HOLDFAST_DETAIL_FAST_PATH auto text_of(Key& key) {
+  if constexpr (text_literal<Key>) {
+    using letter = std::remove_cv_t<std::remove_extent_t<Key>>;
+    const std::basic_string_view<letter> whole{key, std::extent_v<Key>};
+    return whole.substr(0, whole.find(letter{}));
+  } else {
+    return std::basic_string_view<typename Key::value_type>{key};
+  }
+}
+
+template <class Key>
+concept address_key = std::is_pointer_v<std::decay_t<Key>> || std::is_null_pointer_v<std::decay_t<Key>>;
+
 template <class Key, class Plain = std::remove_cvref_t<Key>>
 concept smart_pointer = requires(const Plain& pointer) {
   { pointer.get() } -> std::convertible_to<const volatile void*>;

@@ -31,6 +31,7 @@
 #include <holdfast/detail/pools/key_buckets.hpp>
 #include <holdfast/detail/pools/wait_graph.hpp>
 #include <mutex>
+#include <string>
 #include <utility>
 
 namespace holdfast::detail {
@@ -42,18 +43,18 @@ class key_request {
 
  public:
   // Some of the claims may be held already.
-  key_request(Buckets& buckets, const claim_span<claim>& claims) noexcept : buckets_(buckets), claims_(claims) {}
+  key_request(Buckets& buckets, const pool_identity& pool, const claim_span<claim>& claims) noexcept
+      : buckets_(buckets), pool_(pool), claims_(claims) {}
 
-  // Both hold all the keys afterwards, or none, also if the keys' equality throws.
-  bool try_all() {
-    heeds_reservations_ = false;
-    return take_all() == nullptr;
+  // Both hold all the keys afterwards, or none, also if the keys' equality throws. This one gives null, or the key that
+  // is in the way.
+  claim* try_all(bool will_wait) {
+    heeds_reservations_ = will_wait;
+    return take_all();
   }
 
   template <wait_limit Limit>
-  bool wait_for_all(wait_graph& graph, const Limit& limit) {
-    claim* blocked = take_all();
-    if (blocked == nullptr) return true;
+  bool wait_for_all(claim* blocked, wait_graph& graph, const Limit& limit) {
     call_.since = sync::now();
     const scope_exit end_reservations{[this] { cancel_reservations(); }};
     while (!limit.has_passed() && wait_for(*blocked, graph, limit)) {
@@ -65,7 +66,7 @@ class key_request {
         sync::yield();  // Two calls that keep taking each other's next key fall out of step.
       }
     }
-    return try_all();  // A short time-out must not fail where try_lock would succeed.
+    return try_all(false) == nullptr;  // A short time-out must not fail where try_lock would succeed.
   }
 
  private:
@@ -77,7 +78,7 @@ class key_request {
     for (claim& each : claims_) {
       if (each.status == node_status::held) continue;
       key_bucket& bucket = buckets_.of(each);
-      if (each.status == node_status::absent && bucket.looks_empty() && bucket.try_hold_alone(each)) continue;
+      if (bucket.try_hold_if_empty(each)) continue;
       const std::lock_guard guard{bucket};
       if (!take(each)) return &each;
     }
@@ -192,7 +193,7 @@ class key_request {
   bool wait_for(claim& wanted, wait_graph& graph, const Limit& limit) {
     key_bucket& bucket = buckets_.of(wanted);
     const auto attempt = [&] {
-      if (wanted.status == node_status::absent && bucket.looks_empty() && bucket.try_hold_alone(wanted)) return true;
+      if (bucket.try_hold_if_empty(wanted)) return true;
       const std::lock_guard guard{bucket};
       return take(wanted);
     };
@@ -256,7 +257,7 @@ class key_request {
 
   // A holder that is moving its guard is running, so it is in no cycle.
   void join(wait_graph& graph, wait_graph::vertex& vertex) {
-    const std::size_t threads = graph.join(vertex, [&](key_waiter& reached, auto visit) {
+    const std::string cycle = graph.join(vertex, &Buckets::label, [&](key_waiter& reached, auto visit) {
       const key_node& wanted = reached.wanted;
       const std::lock_guard guard{buckets_.of(wanted)};
       if (&reached != &vertex.waiter) promote(reached);
@@ -266,14 +267,15 @@ class key_request {
         return false;
       });
     });
-    if (threads == 0) return;
-    detail::raise(errc::deadlock, "waiting for this key of a keyed_mutex would close a cycle of " +
-                                      decimal(static_cast<long long>(threads)) +
-                                      " threads, each holding a key that the next one wants. Release this thread's "
-                                      "keys and try again, or lock them all in one call.");
+    if (cycle.empty()) return;
+    detail::raise(errc::deadlock, "the wait of " + describe_thread(vertex.system_thread_id) + " in " +
+                                      describe_pool("keyed_mutex", pool_.name(), claims_.pool) + " would close " +
+                                      cycle +
+                                      ". Release this thread's keys and try again, or lock them all in one call.");
   }
 
   Buckets& buckets_;
+  const pool_identity& pool_;
   const claim_span<claim>& claims_;
   key_call call_;
   refusal refusal_ = refusal::none;

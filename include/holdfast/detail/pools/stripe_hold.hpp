@@ -10,6 +10,9 @@
 #include <holdfast/detail/pools/claim_buffer.hpp>
 #include <holdfast/detail/pools/guard_state.hpp>
 #include <holdfast/detail/pools/key_list.hpp>
+#include <holdfast/detail/pools/recent_texts.hpp>
+#include <holdfast/detail/pools/thread_use.hpp>
+#include <new>
 #include <utility>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
@@ -17,15 +20,21 @@ namespace holdfast::detail {
 
 // One key of a guard.
 struct stripe_claim {
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH held_key key() const noexcept { return {hash, mode, kind}; }
+
   std::uint64_t hash;
   lock_mode mode;         // What was asked for the key. Nesting is judged by this.
   lock_mode stripe_mode;  // How the thread holds the key's stripe, which may be stronger.
+  key_kind kind;
 };
 
 // In the list, the claims are sorted by hash, and so by stripe. Of equal keys, the first has the strongest mode.
 struct stripe_hold : claim_span<stripe_claim> {
   stripe_hold* older = nullptr;
   bool whole_pool = false;
+
+  [[nodiscard]] std::size_t key_count() const noexcept { return count + (whole_pool ? 1 : 0); }
+  [[nodiscard]] bool is_empty() const noexcept { return key_count() == 0; }
 
   static bool comes_before(const stripe_claim& a, const stripe_claim& b) noexcept {
     return a.hash != b.hash ? a.hash < b.hash : a.mode > b.mode;
@@ -80,14 +89,30 @@ struct stripe_hold : claim_span<stripe_claim> {
 struct stripe_pair {
   void* pool;
   std::uint64_t hashes[2];
+  thread_use* use;  // It is set only in a monitored pool.
 };
 
 using pair_guard_state = guard_state<stripe_hold, inline_capacity<stripe_claim>(2), stripe_pair>;
+
+// The guard is not yet initialised. The kinds of the keys go into `owns`, where they cost no store.
+HOLDFAST_DETAIL_FAST_PATH stripe_pair& start_pair(pair_guard_state& guard, void* pool, const stripe_claim& a,
+                                                  const stripe_claim& b) noexcept {
+  stripe_pair& pair = *::new (static_cast<void*>(&guard.pair)) stripe_pair;
+  pair.pool = pool;
+  pair.hashes[0] = a.hash;
+  pair.hashes[1] = b.hash;
+  guard.pair_modes[0] = a.mode;
+  guard.pair_modes[1] = b.mode;
+  const unsigned kinds = static_cast<unsigned>(a.kind) << 8U | static_cast<unsigned>(b.kind) << 12U;
+  guard.owns = static_cast<ownership>(static_cast<unsigned>(ownership::held_as_pair) | kinds);
+  return pair;
+}
 
 // Each module has one of these for each thread. A pool uses that of the module which built it.
 //
 //   fast_path_   a number that names this module   The thread holds nothing.
 //                the address of a guard's state    The thread holds that guard's pair, and nothing else.
+//                that address plus one             The same, in a monitored pool.
 //                zero                              The list says what the thread holds, which may be nothing.
 //
 // A pool stores the number of its module. So one comparison tells a call both that this is the right record and that
@@ -99,22 +124,25 @@ class held_stripes {
   }
   HOLDFAST_DETAIL_FAST_PATH void set_idle(std::uintptr_t module) noexcept { fast_path_ = module; }
 
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool holds_only(const pair_guard_state& guard) const noexcept {
-    return fast_path_ == reinterpret_cast<std::uintptr_t>(&guard);
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool holds_only(const pair_guard_state& guard,
+                                                          bool is_monitored) const noexcept {
+    return fast_path_ == reinterpret_cast<std::uintptr_t>(&guard) + (is_monitored ? 1 : 0);
   }
-  HOLDFAST_DETAIL_FAST_PATH void set_only(pair_guard_state& guard) noexcept {
-    fast_path_ = reinterpret_cast<std::uintptr_t>(&guard);
+  HOLDFAST_DETAIL_FAST_PATH void set_only(pair_guard_state& guard, bool is_monitored) noexcept {
+    fast_path_ = reinterpret_cast<std::uintptr_t>(&guard) + (is_monitored ? 1 : 0);
   }
 
   // Turns a pair, if there is one, into an ordinary guard in the list. Everything below sees only the list.
   void leave_fast_path(std::uintptr_t module) noexcept {
     const std::uintptr_t state = std::exchange(fast_path_, 0);
     if (state == 0 || state == module) return;
-    auto& guard = *reinterpret_cast<pair_guard_state*>(state);
-    const stripe_pair pair = guard.pair;
-    guard.start_buffer(pair.pool);
-    for (const std::size_t index : {0U, 1U}) {
-      guard.buffer.emplace(stripe_claim{pair.hashes[index], guard.pair_modes[index], guard.pair_modes[index]});
+    auto& guard = *reinterpret_cast<pair_guard_state*>(state & ~std::uintptr_t{1});
+    const std::uint64_t hashes[2] = {guard.pair.hashes[0], guard.pair.hashes[1]};
+    const unsigned kinds = static_cast<unsigned>(guard.owns) >> 8U;
+    guard.start_buffer(guard.pair.pool);
+    for (const unsigned index : {0U, 1U}) {
+      const auto kind = static_cast<key_kind>(kinds >> (4 * index) & 15U);
+      guard.buffer.emplace(stripe_claim{hashes[index], guard.pair_modes[index], guard.pair_modes[index], kind});
     }
     guard.buffer.sort_after(1);
     guard.owns = ownership::held;
@@ -140,9 +168,16 @@ class held_stripes {
   // Whether another guard holds keys of the pool that `known` belongs to.
   [[nodiscard]] bool has_keys_beside(const stripe_hold& known) const noexcept {
     for (const stripe_hold* hold = newest_; hold != nullptr; hold = hold->older) {
-      if (hold != &known && hold->pool == known.pool && (hold->count > 0 || hold->whole_pool)) return true;
+      if (hold != &known && hold->pool == known.pool && !hold->is_empty()) return true;
     }
     return false;
+  }
+
+  template <class Visit>
+  void for_each_hold(const void* pool, Visit visit) const {
+    for (const stripe_hold* hold = newest_; hold != nullptr; hold = hold->older) {
+      if (hold->pool == pool) visit(*hold);
+    }
   }
 
   [[nodiscard]] bool has_whole(const void* pool) const noexcept {
@@ -176,6 +211,9 @@ class held_stripes {
 
   std::uintptr_t fast_path_ = 0;
   stripe_hold* newest_ = nullptr;
+
+ public:
+  recent_texts texts;
 };
 
 }  // namespace holdfast::detail

@@ -11,9 +11,6 @@
 
 namespace holdfast::detail {
 
-template <class Key>
-concept address_key = std::is_pointer_v<std::decay_t<Key>> || std::is_null_pointer_v<std::decay_t<Key>>;
-
 template <class Key, class Plain = std::remove_cvref_t<Key>>
 concept hashable_key = requires(const Plain& key) {
   { std::hash<Plain>{}(key) } -> std::convertible_to<std::size_t>;
@@ -31,16 +28,12 @@ HOLDFAST_DETAIL_FAST_PATH std::uint64_t hash_text(std::basic_string_view<Charact
 template <stripe_key Key>
 HOLDFAST_DETAIL_FAST_PATH std::uint64_t hash_stripe_key(Key& key) {
   using plain = std::remove_cv_t<Key>;
-  if constexpr (text_literal<Key>) {
-    using letter = std::remove_cv_t<std::remove_extent_t<Key>>;
-    const std::basic_string_view<letter> whole{key, std::extent_v<Key>};
-    return hash_text(whole.substr(0, whole.find(letter{})));
+  if constexpr (text_literal<Key> || text_object<Key>) {
+    return hash_text(text_of(key));
   } else if constexpr (std::is_null_pointer_v<plain>) {
     return mix(0);
   } else if constexpr (address_key<Key>) {
     return mix(reinterpret_cast<std::uintptr_t>(static_cast<std::decay_t<Key>>(key)));
-  } else if constexpr (text_object<Key>) {
-    return hash_text(std::basic_string_view<typename plain::value_type>{key});
   } else if constexpr (smart_pointer<Key>) {
     return mix(reinterpret_cast<std::uintptr_t>(key.get()));
   } else if constexpr (std::integral<plain>) {

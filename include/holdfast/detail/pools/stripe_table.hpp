@@ -1,37 +1,38 @@
-// The stripes of a striped pool, and the order and nesting rules for taking them.
-//
-// A key is hashed, and the top bits of the hash pick one of the pool's mutexes, its stripe. A call takes its stripes
-// from the lowest address to the highest, each once. A thread therefore waits for a stripe only while it holds nothing
-// but lower ones, so no ring of threads can wait for each other. That is why a call which could wait is refused while
-// the thread holds other keys of the pool: the new stripe might be a lower one.
-//
-// The thread's record of its guards (stripe_hold.hpp) shows which keys it holds. It also provides re-entry: a stripe is
-// locked once for a thread, however many of its guards have keys there, and is unlocked with the last of them.
+// The inside of a striped pool: what its calls and guards do to the stripes (stripe_array.hpp) and to the thread's
+// record of its guards (stripe_hold.hpp). That record provides re-entry and the nesting rule (stripe_nesting.hpp).
 //
 // There are two ways through this file. acquire_pair and release_pair are inlined, for a thread that holds nothing else
 // and asks for one or two keys. acquire and release do everything else, which includes ranges, timed calls, calls from
-// another module than the pool's, and a thread's first call.
+// another module than the pool's, and a thread's first call. A monitored pool has the first way out of line.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <holdfast/detail/common/module_function.hpp>
-#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/common/scope_exit.hpp>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
+#include <holdfast/detail/platform/tsan.hpp>
+#include <holdfast/detail/pools/pool_identity.hpp>
+#include <holdfast/detail/pools/stripe_array.hpp>
 #include <holdfast/detail/pools/stripe_hold.hpp>
 #include <holdfast/detail/pools/stripe_key.hpp>
-#include <holdfast/detail/pools/stripe_locking.hpp>
-#include <holdfast/detail/pools/wait_policy.hpp>
-#include <new>
+#include <holdfast/detail/pools/stripe_monitoring.hpp>
+#include <holdfast/detail/pools/stripe_nesting.hpp>
 #include <type_traits>
 
 // GCC's optimiser cannot see that an empty guard, whose pool is null, is never the thread's pair.
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::detail {
 
+// It is never called. Its address is a number that names no module, and that can be had at compile time.
+HOLDFAST_DETAIL_MODULE_LOCAL inline held_stripes& no_module() noexcept { std::abort(); }
+
 template <std::size_t Stripes, class Mutex>
 class stripe_table {
+  using array = stripe_array<Stripes, Mutex>;
+  using monitored = monitored_stripes<array>;
+
  public:
   using hold = stripe_hold;
   using pair = stripe_pair;
@@ -45,56 +46,80 @@ class stripe_table {
   template <class Wait>
   static constexpr bool offers_shared = shareable_by<Mutex, Wait>;
 
-  // Grows with the hash, so claims sorted by hash are in address order.
-  static constexpr std::size_t index_of(std::uint64_t hash) noexcept {
-    return static_cast<std::size_t>((hash >> 32U) * Stripes >> 32U);
+  stripe_table() = default;
+  constexpr explicit stripe_table(const pool_options& options)
+      : stripes_(),
+        inlined_in_(options.monitor != nullptr ? &no_module : &sync::per_thread<held_stripes>),
+        identity_(options) {}
+
+  constexpr ~stripe_table() {
+    if (std::is_constant_evaluated()) return;
+    identity_.end();
+    if (!identity_.is_static()) tsan::group_lock::forget(&inlined_in_);
   }
 
-  HOLDFAST_DETAIL_FAST_PATH static stripe_claim claim_for(auto& key, lock_mode mode) {
-    return {hash_stripe_key(key), mode, mode};
+  static constexpr std::size_t index_of(std::uint64_t hash) noexcept { return array::index_of(hash); }
+
+  template <class Key>
+  HOLDFAST_DETAIL_FAST_PATH static stripe_claim claim_for(Key& key, lock_mode mode) {
+    return {hash_stripe_key(key), mode, mode, kind_of<Key>()};
   }
 
-  HOLDFAST_DETAIL_FAST_PATH static void add(auto& buffer, auto& key, lock_mode mode) {
-    buffer.emplace(claim_for(key, mode));
+  // An error or a report may name the keys only of a call on a monitored pool, or of a nested one.
+  template <class Key>
+  HOLDFAST_DETAIL_FAST_PATH void add(auto& buffer, Key& key, lock_mode mode) const {
+    const stripe_claim claim = claim_for(key, mode);
+    if constexpr (printable_text<Key>) {
+      if (!sync::per_thread<held_stripes>().is_idle(inlined_in_.address()))
+        held_by_thread_().texts.remember(claim.hash, key);
+    }
+    buffer.emplace(claim);
   }
 
   [[nodiscard]] bool holds(auto& key) const {
     return thread_list().key_mode(this, hash_stripe_key(key)) != lock_mode::none;
   }
 
-  // Fills in `guard`, which is not yet initialised.
-  template <class Wait>
-  HOLDFAST_DETAIL_FAST_PATH void acquire_pair(pair_guard_state& guard, stripe_claim a, stripe_claim b, Wait wait) {
+  // Fills in `guard`, which is not yet initialised. The claims are those of the first and last of `keys`.
+  template <class Wait, class... Keys>
+  HOLDFAST_DETAIL_FAST_PATH void acquire_pair(pair_guard_state& guard, stripe_claim a, stripe_claim b, Wait wait,
+                                              [[maybe_unused]] Keys&... keys) {
     held_stripes& mine = sync::per_thread<held_stripes>();
-    Mutex* const of_a = stripe_of(a.hash);
-    Mutex* const of_b = stripe_of(b.hash);
-    if (!HOLDFAST_DETAIL_LIKELY(mine.is_idle(held_by_thread_.address()) && (a.mode == b.mode || of_a != of_b))) {
-      return acquire_as_buffer(guard, a, b, wait);
+    Mutex* const of_a = stripes_.mutex_of(a.hash);
+    Mutex* const of_b = stripes_.mutex_of(b.hash);
+    if (!HOLDFAST_DETAIL_LIKELY(mine.is_idle(inlined_in_.address()) && (a.mode == b.mode || of_a != of_b))) {
+      if constexpr ((printable_text<key_in<Keys&>> || ...)) {
+        return remember_and_acquire(guard, a, b, wait, keys...);
+      } else {
+        return acquire_out_of_line(guard, a, b, wait);
+      }
     }
 
     // These stores come first, so that they finish while the processor fetches the stripes.
-    ::new (static_cast<void*>(&guard.pair)) stripe_pair{this, {a.hash, b.hash}};
-    guard.pair_modes[0] = a.mode;
-    guard.pair_modes[1] = b.mode;
-    guard.owns = ownership::held_as_pair;
+    start_pair(guard, this, a, b);
+    tsan::group_lock as_one_mutex{&inlined_in_, !Wait::may_wait};
     if (take_two_stripes(of_a, a.mode, of_b, b.mode, wait)) {
-      mine.set_only(guard);
+      as_one_mutex.keep();
+      mine.set_only(guard, false);
     } else {
       acquire_as_buffer(guard, a, b, nullptr);
     }
   }
 
-  // Gives false, and does nothing, unless `guard` is a pair that this thread holds.
+  // Gives false, and does nothing, unless `guard` is a pair that this thread holds, in that kind of pool.
+  template <bool IsMonitored>
   HOLDFAST_DETAIL_FAST_PATH static bool release_pair(const pair_guard_state& guard) noexcept {
     // The address is taken here and not in a function of its own, which the dynamic linker could bind to another
     // module's copy.
     const held_function this_module{&sync::per_thread<held_stripes>};
     held_stripes& mine = sync::per_thread<held_stripes>();
-    if (!HOLDFAST_DETAIL_LIKELY(mine.holds_only(guard))) return false;
+    if (!HOLDFAST_DETAIL_LIKELY(mine.holds_only(guard, IsMonitored))) return false;
     auto& table = *static_cast<stripe_table*>(guard.pair.pool);
-    Mutex* const of_a = table.stripe_of(guard.pair.hashes[0]);
-    Mutex* const of_b = table.stripe_of(guard.pair.hashes[1]);
+    Mutex* const of_a = table.stripes_.mutex_of(guard.pair.hashes[0]);
+    Mutex* const of_b = table.stripes_.mutex_of(guard.pair.hashes[1]);
     mine.set_idle(this_module.address());
+    if constexpr (IsMonitored) monitored::withdraw(guard.pair);
+    tsan::group_lock::release(&table.inlined_in_);
     give_back_stripe(*of_a, guard.pair_modes[0]);
     if (of_b != of_a) give_back_stripe(*of_b, guard.pair_modes[1]);
     return true;
@@ -103,34 +128,24 @@ class stripe_table {
   // Turns a pair into a buffer. That happens through its thread's record, so it fails on any other thread.
   HOLDFAST_DETAIL_SLOW_PATH static void expand_pair(const pair_guard_state& guard) noexcept {
     static_cast<void>(static_cast<stripe_table*>(guard.pair.pool)->thread_list());
-    if (guard.owns == ownership::held_as_pair) abort_for_foreign_guard();
+    if (guard.is_pair()) abort_for_foreign_guard();
   }
 
   template <class Wait>
   HOLDFAST_DETAIL_SLOW_PATH bool acquire(hold& request, Wait wait) {
     held_stripes& mine = thread_list();
-    if (Wait::may_wait && mine.has_keys_beside(request)) require_already_held(mine, request);
     request.sort();
+    const bool is_nested = mine.has_keys_beside(request);
+    if (is_nested && !admits_nested_call(identity_, mine, request, Wait::may_wait)) return false;
 
-    const bool nested = !mine.empty();
-    std::size_t reached = 0;
-    scope_exit undo{[&] { give_back_below(reached, mine, request); }};
-    const bool acquired = for_each_stripe(request, [&](std::size_t index, claim_span<stripe_claim> run) {
-      lock_mode wanted = lock_mode::exclusive;
-      if constexpr (has_modes) {
-        wanted = lock_mode::none;
-        for (const stripe_claim& claim : run) wanted = stronger(wanted, claim.mode);
-      }
-      const lock_mode had = nested ? mode_held(mine, index) : lock_mode::none;
-      if (had == lock_mode::none ? !take_stripe(stripes_[index].mutex, wanted, wait) : had < wanted) return false;
-      if constexpr (has_modes) {
-        for (stripe_claim& claim : run) claim.stripe_mode = stronger(had, wanted);
-      }
-      reached = index + 1;
-      return true;
-    });
-    if (!acquired) return false;
-    undo.cancel();
+    // ThreadSanitizer aborts at 64 locks on one thread, so it hears only of the first guard.
+    tsan::group_lock as_one_mutex{is_nested || request.is_empty() ? nullptr : &inlined_in_,
+                                  !std::is_same_v<Wait, wait_forever>};
+    pool_record* const record = identity_.record_for_call([this] { return description(); });
+    if (record != nullptr ? !monitored{stripes_, mine, *record}.take(request, wait, is_nested)
+                          : stripes_.take(mine, request, wait) != array::all_taken)
+      return false;
+    as_one_mutex.keep();
     mine.push(request);
     return true;
   }
@@ -138,7 +153,10 @@ class stripe_table {
   HOLDFAST_DETAIL_SLOW_PATH void release(hold& ended) noexcept {
     held_stripes& mine = thread_list();
     mine.remove(ended);
-    give_back_below(Stripes, mine, ended);
+    if (pool_record* const record = identity_.record()) monitored::withdraw(*record, ended);
+    if (HOLDFAST_DETAIL_TSAN && !ended.is_empty() && !mine.has_keys_beside(ended))
+      tsan::group_lock::release(&inlined_in_);
+    stripes_.give_back(mine, ended);
     if (mine.empty()) mine.set_idle(held_by_thread_.address());
   }
 
@@ -167,8 +185,8 @@ class stripe_table {
     bool acquired = false;
     if (thread_list().has_keys_beside(all)) {
       acquired = acquire(added, wait_forever{});
-    } else if constexpr (offers<never_wait>) {
-      if constexpr (!has_modes || offers_shared<never_wait>) acquired = acquire(added, never_wait{});
+    } else if constexpr (array::can_try) {
+      acquired = acquire(added, before_waiting{});
     }
     if (!acquired) {
       release(all);
@@ -183,13 +201,39 @@ class stripe_table {
  private:
   using held_function = module_function<held_stripes& (*)() noexcept>;
 
-  static constexpr bool has_modes = shareable_by<Mutex, wait_forever>;
+  [[nodiscard]] pool_description description() noexcept { return {"striped_mutex", Stripes, nullptr, this}; }
 
-  struct alignas(alignof(Mutex) > cache_line ? alignof(Mutex) : cache_line) stripe {
-    Mutex mutex{};
-  };
+  template <class Wait, class... Keys>
+  HOLDFAST_DETAIL_SLOW_PATH void remember_and_acquire(pair_guard_state& guard, stripe_claim a, stripe_claim b,
+                                                      Wait wait, Keys&... keys) {
+    recent_texts& texts = held_by_thread_().texts;
+    std::uint64_t hash = a.hash;
+    const auto remember = [&]<class Key>([[maybe_unused]] Key& key, lock_mode /*mode*/) HOLDFAST_DETAIL_FAST_LAMBDA {
+      if constexpr (printable_text<Key>) texts.remember(hash, key);
+      hash = b.hash;
+    };
+    for_each_key(remember, lock_mode::none, keys...);
+    acquire_out_of_line(guard, a, b, wait);
+  }
 
-  HOLDFAST_DETAIL_FAST_PATH Mutex* stripe_of(std::uint64_t hash) noexcept { return &stripes_[index_of(hash)].mutex; }
+  template <class Wait>
+  HOLDFAST_DETAIL_SLOW_PATH void acquire_out_of_line(pair_guard_state& guard, stripe_claim a, stripe_claim b,
+                                                     Wait wait) {
+    if constexpr (array::can_try) {
+      held_stripes& mine = sync::per_thread<held_stripes>();
+      pool_record* const record = identity_.record();
+      if (record != nullptr && mine.is_idle(held_by_thread_.address()) &&
+          (a.mode == b.mode || index_of(a.hash) != index_of(b.hash))) {
+        tsan::group_lock as_one_mutex{&inlined_in_, !Wait::may_wait};
+        stripe_pair& started = start_pair(guard, this, a, b);
+        if (monitored{stripes_, mine, *record}.template try_pair<Wait>(started, a.key(), b.key())) {
+          as_one_mutex.keep();
+          return mine.set_only(guard, true);
+        }
+      }
+    }
+    acquire_as_buffer(guard, a, b, wait);
+  }
 
   // With nullptr for a wait, the guard only remembers its keys. The buffer allocates nothing, so a throw leaks nothing.
   template <class Wait>
@@ -203,50 +247,6 @@ class stripe_table {
     }
   }
 
-  // Calls visit(index, claims) for each stripe of a sorted request, in order, until it returns false.
-  template <class Visit>
-  static bool for_each_stripe(const hold& request, Visit visit) {
-    for (std::size_t index = 0; request.whole_pool && index < Stripes; ++index) {
-      stripe_claim whole{0, lock_mode::exclusive, lock_mode::exclusive};
-      if (!visit(index, claim_span<stripe_claim>{nullptr, &whole, 1})) return false;
-    }
-    for (stripe_claim* next = request.begin(); next != request.end();) {
-      claim_span<stripe_claim> run{nullptr, next, 0};
-      const std::size_t index = index_of(next->hash);
-      for (; next != request.end() && index_of(next->hash) == index; ++next) ++run.count;
-      if (!visit(index, run)) return false;
-    }
-    return true;
-  }
-
-  // How this thread's guards hold a stripe.
-  [[nodiscard]] lock_mode mode_held(const held_stripes& mine, std::size_t index) const noexcept {
-    const auto first_hash = [](std::uint64_t of) { return ((of << 32U) + Stripes - 1) / Stripes << 32U; };
-    return mine.stripe_mode(this, first_hash(index), first_hash(index + 1) - 1);
-  }
-
-  // `request` is not in `mine`, so the stripes found there belong to other guards.
-  void give_back_below(std::size_t limit, const held_stripes& mine, const hold& request) noexcept {
-    const bool nested = !mine.empty();
-    for_each_stripe(request, [&](std::size_t index, claim_span<stripe_claim> run) {
-      if (index >= limit) return false;
-      if (!nested || mode_held(mine, index) == lock_mode::none)
-        give_back_stripe(stripes_[index].mutex, run.claims->stripe_mode);
-      return true;
-    });
-  }
-
-  // By key and mode, never by stripe, so that a wrong call fails on every run.
-  void require_already_held(const held_stripes& mine, const hold& request) const {
-    bool covered = !request.whole_pool || mine.has_whole(this);
-    for (const stripe_claim& claim : request) covered = covered && mine.key_mode(this, claim.hash) >= claim.mode;
-    if (covered) return;
-    detail::raise(errc::nested_lock,
-                  "this thread holds keys of a striped_mutex and asked to wait for another key, or for a stronger "
-                  "mode, which can deadlock. Unlock first, lock all the keys in one call, add keys with try_lock or "
-                  "with extend on the thread's only guard, or use a keyed_mutex.");
-  }
-
   // Gives this thread's record, in the module that built the pool, after moving any pair into its list.
   [[nodiscard]] held_stripes& thread_list() const noexcept {
     held_stripes& mine = held_by_thread_();
@@ -254,8 +254,12 @@ class stripe_table {
     return mine;
   }
 
-  stripe stripes_[Stripes];
+  array stripes_;
+  // The module whose calls may take the inlined way. That is none if the pool has a monitor, so a pool without one
+  // never has to ask.
+  held_function inlined_in_{&sync::per_thread<held_stripes>};
   held_function held_by_thread_{&sync::per_thread<held_stripes>};
+  pool_identity identity_;
 };
 
 }  // namespace holdfast::detail

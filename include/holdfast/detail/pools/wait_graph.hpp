@@ -11,7 +11,9 @@
 #include <holdfast/detail/mutex/raw_mutex.hpp>
 #include <holdfast/detail/pools/digital_tree.hpp>
 #include <holdfast/detail/pools/key_queue.hpp>
+#include <holdfast/detail/pools/pool_identity.hpp>
 #include <mutex>
+#include <string>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::detail {
@@ -23,17 +25,18 @@ class wait_graph {
 
     key_waiter& waiter;
     std::uint64_t hash;  // Different threads have different hashes.
+    std::uint64_t system_thread_id = sync::system_thread_id();
     vertex* children[2] = {};
     // These describe the last search that reached this vertex.
     std::uint64_t search = 0;
-    std::size_t depth = 1;
+    const vertex* awaited_by = nullptr;
     vertex* next_in_search = nullptr;
   };
 
-  // Joins and gives zero, or stays out and gives the number of threads in the shortest cycle that waiting would
-  // close. `for_each_blocker(waiter, visit)` calls visit(thread) for each holder that keeps the waiter out.
+  // Joins and gives an empty text, or stays out and describes the shortest cycle that waiting would close.
+  // `for_each_blocker(waiter, visit)` calls visit(thread) for each holder that keeps the waiter out.
   template <class ForEachBlocker>
-  [[nodiscard]] std::size_t join(vertex& start, ForEachBlocker for_each_blocker) {
+  [[nodiscard]] std::string join(vertex& start, key_label (*label)(const key_node&), ForEachBlocker for_each_blocker) {
     const std::lock_guard guard{mutex_};
     ++searches_;
     vertex* last = &start;
@@ -44,14 +47,14 @@ class wait_graph {
         vertex* const blocker = vertices_.find(mix(thread), [](const vertex& /*found*/) { return true; });
         if (blocker == nullptr || blocker->search == searches_) return;
         blocker->search = searches_;
-        blocker->depth = from->depth + 1;
+        blocker->awaited_by = from;
         blocker->next_in_search = nullptr;
         last = last->next_in_search = blocker;
       });
-      if (closes_cycle) return from->depth;
+      if (closes_cycle) return describe_cycle(*from, start, label);
     }
     vertices_.insert(start);
-    return 0;
+    return {};
   }
 
   void leave(vertex& leaving) noexcept {
@@ -60,6 +63,22 @@ class wait_graph {
   }
 
  private:
+  // It goes backwards, from the thread that waits for `start`. None can leave meanwhile, so their keys can be read.
+  static std::string describe_cycle(const vertex& last, const vertex& start, key_label (*label)(const key_node&)) {
+    constexpr long long most_listed = 16;
+    std::string steps;
+    long long threads = 0;
+    const vertex* holder = &start;
+    for (const vertex* waiting = &last; waiting != nullptr; waiting = (holder = waiting)->awaited_by) {
+      if (++threads == most_listed && waiting != &start) steps += "...; ";
+      if (threads >= most_listed && waiting != &start) continue;
+      const key_node& wanted = waiting->waiter.wanted;
+      steps += describe_thread(holder->system_thread_id) + " holds " + describe(label(wanted)) + ", which " +
+               describe_thread(waiting->system_thread_id) + (waiting != &start ? " wants; " : " wants");
+    }
+    return "a cycle of " + decimal(threads) + " threads: " + steps;
+  }
+
   stripe_mutex mutex_;  // It is taken before a bucket's.
   digital_tree<vertex, 0> vertices_;
   std::uint64_t searches_ = 0;

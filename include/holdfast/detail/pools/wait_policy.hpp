@@ -35,6 +35,9 @@ struct never_wait {
   }
 };
 
+// The try that `extend` makes. If it fails, a call that waits comes next, and a monitor counts only that one.
+struct before_waiting : never_wait {};
+
 // The first step of wait_forever, on holdfast's own stripes.
 struct first_attempt {
   template <class Mutex>

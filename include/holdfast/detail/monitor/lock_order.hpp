@@ -1,0 +1,72 @@
+// The order in which threads have taken a monitor's pools, as a graph: an edge leads from a pool that was held to one
+// that was then asked for. A new edge that closes a cycle is an inversion. All of it is under the monitor's mutex.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <holdfast/detail/common/scope_exit.hpp>
+#include <holdfast/lock_report.hpp>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+namespace holdfast::detail {
+
+class lock_order {
+ public:
+  struct vertex {
+    std::string name;
+    std::unordered_set<vertex*> later;
+    std::unordered_set<vertex*> earlier;
+  };
+
+  // Gives the shortest cycle that an edge from `held` to `wanted` would close, from `wanted` on, or else nothing.
+  [[nodiscard]] static std::vector<std::string> cycle_closed_by(vertex& held, vertex& wanted) {
+    if (held.later.contains(&wanted)) return {};
+    std::unordered_map<vertex*, vertex*> reached_from{{&wanted, nullptr}};
+    std::vector<vertex*> queue{&wanted};
+    for (std::size_t next = 0; next < queue.size() && !reached_from.contains(&held); ++next) {
+      for (vertex* const each : queue[next]->later) {
+        if (reached_from.emplace(each, queue[next]).second) queue.push_back(each);
+      }
+    }
+    std::vector<std::string> cycle;
+    if (!reached_from.contains(&held)) return cycle;
+    for (vertex* each = &held; each != nullptr; each = reached_from[each]) cycle.push_back(each->name);
+    std::reverse(cycle.begin(), cycle.end());
+    return cycle;
+  }
+
+  // If the second insertion throws, the first is harmless only as long as `held` exists, so it is taken back.
+  static void add_edge(vertex& held, vertex& wanted) {
+    if (!wanted.earlier.insert(&held).second) return;
+    scope_exit undo{[&] { wanted.earlier.erase(&held); }};
+    held.later.insert(&wanted);
+    undo.cancel();
+  }
+
+  static void remove(vertex& ended) noexcept {
+    for (vertex* const each : ended.later) each->earlier.erase(&ended);
+    for (vertex* const each : ended.earlier) each->later.erase(&ended);
+    ended.later.clear();
+    ended.earlier.clear();
+  }
+
+  // A cycle is known by its names, so pools that come and go under the same names do not fill the list.
+  void list_once(const std::vector<std::string>& cycle, std::uint64_t thread) {
+    constexpr std::size_t most_listed = 256;
+    const auto is_same = [&](const lock_report::inversion& each) { return each.pools == cycle; };
+    if (inversions_.size() < most_listed && std::none_of(inversions_.begin(), inversions_.end(), is_same))
+      inversions_.push_back({cycle, thread});
+  }
+
+  [[nodiscard]] const std::vector<lock_report::inversion>& inversions() const noexcept { return inversions_; }
+
+ private:
+  std::vector<lock_report::inversion> inversions_;
+};
+
+}  // namespace holdfast::detail

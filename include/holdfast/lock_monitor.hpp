@@ -1,0 +1,61 @@
+// holdfast::lock_monitor: shows who holds and awaits which keys, what they wait for, and pools taken in both orders.
+//
+//   constinit holdfast::lock_monitor monitor;
+//   constinit holdfast::striped_mutex<> images{holdfast::pool_options{.name = "images", .monitor = &monitor}};
+//   std::cerr << monitor.report();
+//
+// It is meant to stay on in production. It sees only the pools that name it: for the order between a striped pool and
+// other mutexes, use ThreadSanitizer.
+#pragma once
+
+#include <atomic>
+#include <holdfast/detail/monitor/monitor_state.hpp>
+#include <holdfast/error.hpp>
+#include <holdfast/lock_report.hpp>
+#include <holdfast/pool_options.hpp>
+#include <type_traits>
+
+namespace holdfast {
+
+/// What a monitor does when a call that could wait closes a cycle in the order of its blocking pools.
+enum class order_check {
+  report,  ///< The report lists it, and the call goes ahead.
+  raise,   ///< The report lists it, and the call raises `errc::lock_order` before it takes anything.
+};
+
+/// Watches the pools whose pool_options name it. A monitored pool allocates at its first call and at each thread's, so
+/// a replaced `operator new` must not use one. Nor may a forked child, if other threads were using it at the fork.
+class lock_monitor {
+ public:
+  /// May be `constinit`. Do not unload the shared library that constructed the monitor while it or its pools exist.
+  constexpr lock_monitor() noexcept : lock_monitor(order_check::report) {}
+
+  /// With the choice of raising at an inversion.
+  constexpr explicit lock_monitor(order_check check) noexcept
+      : core_{.raises = check == order_check::raise}, is_static_(std::is_constant_evaluated()) {}
+
+  lock_monitor(const lock_monitor&) = delete;
+  lock_monitor& operator=(const lock_monitor&) = delete;
+
+  /// A static monitor that was constant-initialised goes on working afterwards.
+  ~lock_monitor() {
+    if (is_static_) return;
+    const auto* const state = static_cast<detail::monitor_state*>(core_.state.exchange(nullptr));
+    if (state != nullptr) state->release();
+  }
+
+  /// For any thread at any time, also while the program is deadlocked: it waits for no key. It allocates, so it is not
+  /// for a signal handler.
+  [[nodiscard]] lock_report report() const {
+    auto* const state = static_cast<detail::monitor_state*>(core_.state.load(std::memory_order_acquire));
+    return state != nullptr ? state->report() : lock_report{};
+  }
+
+ private:
+  detail::monitor_core core_;
+  bool is_static_;
+};
+
+static_assert(std::is_standard_layout_v<lock_monitor>, "a pool takes a monitor's address for that of its first member");
+
+}  // namespace holdfast

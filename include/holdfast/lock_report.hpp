@@ -1,0 +1,96 @@
+// holdfast::lock_report: what a lock_monitor has seen, as data and as text.
+//
+//   const holdfast::lock_report report = monitor.report();
+//   std::cerr << report;
+//   for (const auto& pool : report.pools) metrics.set(pool.name, pool.waits);
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <holdfast/detail/monitor/report_text.hpp>
+#include <iosfwd>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace holdfast {
+
+/// A plain value. Its parts are read one after another while the program runs, so a key that changes hands meanwhile
+/// may show twice or not at all. What stays held or awaited, as in a deadlock, is always shown.
+struct lock_report {
+  /// A key that is held or wanted.
+  struct key {
+    /// A number, an address, a text in quotes, or `#` and a hash. A text is escaped, and cut to 48 bytes.
+    std::string text;
+    bool shared = false;
+  };
+
+  /// A thread and its keys. A task of an async_keyed_mutex has no thread, and has an entry for each key that it holds.
+  struct thread {
+    std::thread::id id;
+    std::uint64_t system_id = 0;  ///< The number that debuggers and `top` show. Zero for a task.
+    std::vector<key> keys;
+    std::size_t more_keys = 0;           ///< Keys that are not listed: a striped pool lists 16 for each holder.
+    std::chrono::nanoseconds waited{0};  ///< For a waiter, how long it has waited so far.
+  };
+
+  /// A key that calls have waited for. Each wait counts for the first of its keys that was in the way.
+  struct hot_key {
+    std::string text;
+    std::uint64_t waits = 0;
+    std::uint64_t collisions = 0;
+    std::chrono::nanoseconds total_wait{0};
+    std::chrono::nanoseconds collision_wait{0};  ///< The part of `total_wait` that was spent in collisions.
+  };
+
+  /// One pool, since its first call.
+  struct pool {
+    std::string name;  ///< Empty if it was given none.
+    std::string type;  ///< "striped_mutex", "keyed_mutex" or "async_keyed_mutex".
+    const void* address = nullptr;
+    std::size_t stripes = 0;  ///< Zero for a pool of exact keys.
+
+    std::uint64_t calls = 0;       ///< Locking calls, but for those refused as a nested lock or for their order.
+    std::uint64_t waits = 0;       ///< Calls that could not have their keys at once, a failed `try_lock` too.
+    std::uint64_t collisions = 0;  ///< Waits behind a holder that shared a stripe and no key.
+
+    /// A wait's time is added to these three, and to `hottest`, when it ends.
+    std::chrono::nanoseconds total_wait{0};
+    std::chrono::nanoseconds longest_wait{0};
+    std::chrono::nanoseconds collision_wait{0};
+
+    /// A stripe count that would have avoided `avoidable_collisions` of the collisions. Zero if collisions are rare, at
+    /// most one call in 1,000, or if no count up to 65,536 would have avoided half of them.
+    std::size_t advised_stripes = 0;
+    std::uint64_t avoidable_collisions = 0;
+
+    /// Up to ten keys, by time waited for. Beyond 64 awaited keys the figures are lower bounds, but a key with more
+    /// than 1/64 of all waiting time is never lost.
+    std::vector<hot_key> hottest;
+    std::vector<thread> holders;
+    std::vector<thread> waiters;  ///< The longest wait comes first.
+  };
+
+  /// A cycle in the order in which threads have taken pools. It can deadlock, whether or not it has.
+  struct inversion {
+    /// Each pool was held while the next was asked for, and the last while the first was. A pool without a name is
+    /// given by its type and address.
+    std::vector<std::string> pools;
+    std::uint64_t system_id = 0;  ///< The thread that held the last and asked for the first.
+  };
+
+  std::vector<pool> pools;            ///< In the order of their first calls.
+  std::vector<inversion> inversions;  ///< The first 256.
+};
+
+/// Several lines for a person to read. They end in advice.
+inline std::string to_string(const lock_report& report) { return detail::report_text(report); }
+
+/// Writes `to_string(report)`.
+template <class Traits>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const lock_report& report) {
+  return out << to_string(report).c_str();
+}
+
+}  // namespace holdfast
