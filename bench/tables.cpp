@@ -54,6 +54,13 @@ std::vector<target> targets() {
     all.push_back({"one hot key, 5 us held, 64 threads", {"std::mutex"}, 0.9, ours});
   }
   const target others[] = {
+      {"monitored pair, 1 thread", {"no monitor"}, 0.5},
+      {"monitored pair, 2 threads", {"no monitor"}, 0.5},
+      {"monitored keyed pair, 1 thread", {"no monitor"}, 0.5},
+      {"monitored keyed pair, 2 threads", {"no monitor"}, 0.5},
+      {"monitored pair of texts, 1 thread", {"no monitor"}, 0.5},
+      {"monitored pair of texts, 2 threads", {"no monitor"}, 0.5},
+      {"locked(a, b), 1 thread", {"lock(&a, &b)"}, 0.95},
       {"await 2 free keys", {"std::scoped_lock"}, 0.5},
       {"await 2 free keys", {"folly::coro::Mutex in a map"}, 1},
       {"transfers on Asio, 1 thread", {"a strand for each account"}, 2},

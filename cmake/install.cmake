@@ -14,6 +14,7 @@ set(package_folder "${data_folder}/cmake/holdfast")
 
 install(DIRECTORY include/holdfast DESTINATION "${include_folder}")
 install(FILES LICENSE DESTINATION "${data_folder}/doc/holdfast")
+install(FILES gdb/holdfast_printers.py DESTINATION "${data_folder}/holdfast/gdb")
 install(TARGETS holdfast EXPORT holdfast-targets INCLUDES DESTINATION "${include_folder}")
 install(EXPORT holdfast-targets NAMESPACE holdfast:: DESTINATION "${package_folder}")
 

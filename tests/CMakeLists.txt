@@ -53,6 +53,7 @@ include(compile_fail/compile_fail.cmake)
 
 add_subdirectory(locks)
 add_subdirectory(async)
+add_subdirectory(monitor)
 add_subdirectory(cell)
 add_subdirectory(registry)
 add_subdirectory(plugins)

@@ -110,7 +110,8 @@ check_headers() {
 
   # Includes point one way. Each header may reach only the folders of detail/ that stand beside it here.
   local reached allowed
-  for header in mutex: {striped,keyed}_mutex:pools 'async_keyed_mutex:pools|async' snapshot_cell:cell 'registry:cell|registry' \
+  for header in mutex: {{striped,keyed}_mutex,guarded}:pools 'lock_monitor:pools|monitor' \
+    'async_keyed_mutex:pools|async' snapshot_cell:cell 'registry:cell|registry' \
     'plugin_loader:cell|registry|plugins' context:context 'cuda:context|cuda'; do
     allowed="platform|common|mutex|${header#*:}"
     reached=$(g++ -std=c++20 -Iinclude -MM "include/holdfast/${header%%:*}.hpp" | grep -oE 'detail/[a-z_]+/' | sort -u)

@@ -1,5 +1,6 @@
 holdfast_add_example(paired_copy paired_copy.cpp)
 holdfast_add_example(bank bank.cpp)
+holdfast_add_example(find_collisions find_collisions.cpp)
 if(UNIX)
   holdfast_add_example(priority_inheritance priority_inheritance.cpp)
 else()

@@ -171,6 +171,11 @@ HOLDFAST_DETAIL_FAST_PATH locked_values<First, Rest...> locked(First& first, Res
   return locked_values<First, Rest...>{first, rest...};
 }
 
+/// A temporary would end while it is locked.
+template <class... Values>
+  requires(!std::is_lvalue_reference_v<Values> || ...)
+void locked(Values&&... values) = delete;
+
 }  // namespace holdfast
 
 template <class... Values>

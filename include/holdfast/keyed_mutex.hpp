@@ -15,6 +15,7 @@
 #include <holdfast/lock_pool.hpp>
 #include <holdfast/pool_options.hpp>
 
+HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast {
 
 /// Has `guard`, `lock`, `try_lock`, `try_lock_for`, `try_lock_until`, their `_shared` forms and `holds`
@@ -45,3 +46,4 @@ class keyed_mutex : public lock_pool<detail::key_table<Key, Hash, Equal>> {
 };
 
 }  // namespace holdfast
+HOLDFAST_DETAIL_END_FALSE_WARNINGS

@@ -12,6 +12,7 @@
 #include <mutex>
 #include <utility>
 
+HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::detail {
 
 template <class Key, class Equal>
@@ -108,3 +109,4 @@ class key_buckets {
 };
 
 }  // namespace holdfast::detail
+HOLDFAST_DETAIL_END_FALSE_WARNINGS

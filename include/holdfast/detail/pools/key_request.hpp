@@ -34,6 +34,7 @@
 #include <string>
 #include <utility>
 
+HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::detail {
 
 // Buckets is a key_buckets.
@@ -287,3 +288,4 @@ class key_request {
 };
 
 }  // namespace holdfast::detail
+HOLDFAST_DETAIL_END_FALSE_WARNINGS

@@ -19,6 +19,7 @@
 #include <mutex>
 #include <type_traits>
 
+HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::detail {
 
 template <class Key, class Hash, class Equal>
@@ -225,3 +226,4 @@ class key_table : public exact_keys<Key, Hash> {
 };
 
 }  // namespace holdfast::detail
+HOLDFAST_DETAIL_END_FALSE_WARNINGS

@@ -6,11 +6,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/platform/clocks.hpp>
+#include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/pools/key_label.hpp>
 #include <holdfast/detail/pools/thread_use.hpp>
 #include <string_view>
 #include <utility>
 
+HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::detail {
 
 struct stripe_hold;
@@ -138,3 +140,4 @@ struct monitor_entry {
 };
 
 }  // namespace holdfast::detail
+HOLDFAST_DETAIL_END_FALSE_WARNINGS

@@ -19,8 +19,8 @@ namespace holdfast::detail {
 template <class Array>
 class monitored_stripes {
  public:
-  monitored_stripes(Array& stripes, const held_stripes& mine, pool_record& record)
-      : stripes_(stripes), mine_(mine), record_(record), use_(record.own_use()) {}
+  monitored_stripes(Array& its_stripes, const held_stripes& held_by_thread, pool_record& its_record)
+      : stripes_(its_stripes), mine_(held_by_thread), record_(its_record), use_(its_record.own_use()) {}
 
   // A nested call cannot wait, since stripe_nesting.hpp admits only those for keys that the thread holds.
   template <class Wait>

@@ -1,0 +1,22 @@
+#include <holdfast/guarded.hpp>
+#include <holdfast/keyed_mutex.hpp>
+#include <holdfast/striped_mutex.hpp>
+
+holdfast::striped_mutex<> first_pool;
+holdfast::striped_mutex<> second_pool;
+holdfast::keyed_mutex<int> numbers;
+holdfast::guarded<int, first_pool> first;
+holdfast::guarded<int, second_pool> second;
+
+void misuse() {
+#if defined(DIFFERENT_POOLS)
+  const auto both = holdfast::locked(first, second);
+#elif defined(POOL_OF_NUMBERS)
+  holdfast::guarded<int, numbers> value;
+#elif defined(DISCARDED_LOCK)
+  holdfast::locked(first);
+#else
+  const auto one = holdfast::locked(first, first);
+  const auto other = holdfast::locked(second);
+#endif
+}

@@ -1,0 +1,91 @@
+// A monitored async_keyed_mutex, and blocking pools on a thread that runs many tasks.
+#include <async/tasks.hpp>
+
+#include "monitored.hpp"
+
+struct Tasks : with_monitor {
+  async_pool pool{named("accounts")};
+};
+
+TEST_F(Tasks, WaitingRequestIsNoHolderOfTheKeysThatAreFree) {
+  auto held = pool.try_lock(1);
+  async_pool::guard granted;
+  const task waiting = await_into(pool.lock(shared(2), 1), granted);
+  const auto during = only_pool();
+  ASSERT_EQ(std::tuple(during.holders.size(), during.waiters.size()), std::tuple(1U, 1U));
+  EXPECT_EQ(keys_of(during.holders[0]), "1");
+  EXPECT_EQ(keys_of(during.waiters[0]), "1 2s");
+  EXPECT_TRUE(contains(to_string(monitor.report()), "a task holds 1\n"));
+
+  held.unlock();
+  const auto after = only_pool();
+  EXPECT_EQ(std::tuple(after.calls, after.waits, after.holders.size(), after.waiters.size()),
+            std::tuple(2U, 1U, 2U, 0U));
+  EXPECT_GE(after.total_wait, during.waiters[0].waited);
+  EXPECT_EQ(after.hottest.at(0).text, "1");
+}
+
+TEST_F(Tasks, WaitEndsWhenItsCoroutineIsDestroyed) {
+  const auto held = pool.try_lock(1);
+  async_pool::guard granted;
+  task waiting = await_into(pool.lock(1), granted);
+  waiting.destroy();
+  EXPECT_TRUE(only_pool().waiters.empty());
+  EXPECT_EQ(only_pool().hottest.at(0).waits, 1U);
+}
+
+#if HOLDFAST_DETAIL_STOP_TOKEN
+TEST_F(Tasks, WaitEndsOnceWhenAStopRacesWithTheGrant) {
+  for (unsigned round = 1; round <= 200; ++round) {
+    auto held = pool.try_lock(1);
+    std::stop_source stop;
+    pool.lock(1).until(stop.get_token()).then([](async_pool::guard /*guard*/) {});
+    run_threads(2, [&](int self) { self == 0 ? held.unlock() : static_cast<void>(stop.request_stop()); });
+    ASSERT_EQ(only_pool().hottest.at(0).waits, round);
+    ASSERT_TRUE(only_pool().waiters.empty());
+  }
+}
+#endif
+
+TEST_F(Tasks, FailedTryAndExtendCountOnceEach) {
+  auto held = pool.try_lock(1);
+  EXPECT_FALSE(pool.try_lock(2, 1));
+  auto guard = pool.try_lock(2);
+  bool held_throughout = true;
+  const task extending = await_into(guard.extend(1), held_throughout);
+  held.unlock();
+  EXPECT_FALSE(held_throughout);
+  const auto seen = only_pool();
+  EXPECT_EQ(std::tuple(seen.calls, seen.waits, seen.hottest.size()), std::tuple(4U, 2U, 1U));
+}
+
+struct next_turn {
+  [[nodiscard]] static bool await_ready() { return false; }
+  void await_suspend(std::coroutine_handle<> suspended) const { executor.tasks.emplace_back(suspended); }
+  static void await_resume() {}
+  manual_executor& executor;
+};
+
+template <class Pool>
+task increment(Pool& pool, manual_executor& executor, int& total) {
+  const auto guard = pool.lock(1);
+  const int read = total;
+  co_await next_turn{executor};
+  total = read + 1;
+}
+
+template <class Pool>
+struct ManyTasksOnAThread : testing::Test {};
+TYPED_TEST_SUITE(ManyTasksOnAThread, blocking_pools, );
+
+TYPED_TEST(ManyTasksOnAThread, AreRefusedWhereReentryWouldLoseTheirUpdates) {
+  TypeParam pool{pool_options{.reentrant = false}};
+  manual_executor executor;
+  int total = 0;
+  std::vector<task> tasks;
+  tasks.reserve(100);
+  while (tasks.size() < 100) tasks.push_back(increment(pool, executor, total));
+  executor.run();
+  EXPECT_EQ(total, 1);
+  EXPECT_EQ(std::count_if(tasks.begin(), tasks.end(), [](const task& each) { return each.failed(); }), 99);
+}
