@@ -57,6 +57,21 @@ TEST_F(Collision, IsFoundFromTheStripeWhenTheHolderDoesNotShow) {
   EXPECT_EQ(collisions_of(key_on_stripe(pool, 3, 1)), 1U);
 }
 
+TEST_F(Collision, IsNotAWaitForAnyKeyOfALargeCall) {
+  std::vector<int> keys;
+  for (int key = 1; key <= 200; ++key) keys.push_back(key);
+  const other_holder holder{[&] { return pool.lock(each(keys)); }};
+  for (const int key : keys) ASSERT_EQ(collisions_of(key), 0U);
+}
+
+TEST_F(Collision, IsNotAWaitForAKeyOfACallThatWaitsItself) {
+  auto guard = pool.lock(b);
+  joining_thread waiter = waiting_thread([&] { EXPECT_TRUE(pool.lock(a, b)); });
+  support::wait_until([&] { return !others_can_write(pool, a); });
+  EXPECT_EQ(only_pool().collisions, 0U);
+  guard.unlock();
+}
+
 TEST_F(Collision, NeverHappensOnOneHotKey) {
   run_threads(4, [&](int /*self*/) {
     for (int step = 0; step < 5000; ++step) {

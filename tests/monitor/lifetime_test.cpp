@@ -32,6 +32,24 @@ TEST_F(Lifetime, ThreadsThatHaveEndedCostNoMemory) {
   EXPECT_EQ(only_pool().calls, 201U);
 }
 
+#if !defined(_WIN32)
+TEST_F(Lifetime, ThreadThatReleasesInItsLastDestructorCostsNoMemory) {
+  keyed pool{named("pool")};
+  EXPECT_TRUE(pool.lock(1));  // The monitor's key for thread exit now exists, and comes before the one below.
+  pthread_key_t key{};
+  ASSERT_EQ(pthread_key_create(&key, [](void* guard) { *static_cast<keyed::guard*>(guard) = {}; }), 0);
+  keyed::guard kept;
+  for (int round = 0; round < 20; ++round) {
+    const std::size_t allocations = on_another_thread([&] {
+      pthread_setspecific(key, &kept);
+      return support::allocations_in([&] { kept = pool.lock(1); });
+    });
+    EXPECT_EQ(allocations > 0, round == 0);
+  }
+  pthread_key_delete(key);
+}
+#endif
+
 TEST_F(Lifetime, MonitorThatEndsBeforeItsPoolHarmsNothing) {
   auto brief = std::make_unique<holdfast::lock_monitor>();
   keyed pool{pool_options{.monitor = brief.get()}};

@@ -21,6 +21,20 @@ std::string shown(const Key& key) {
 }
 }  // namespace
 
+// A program may have functions with the names of holdfast's own, and keys with a `get` that throws.
+namespace application {
+struct handle {
+  [[nodiscard]] const int* get() const { throw std::logic_error{"not for holdfast to call"}; }
+  const int* operator->() const { return get(); }
+  bool operator==(const handle&) const = default;
+  using element_type = int;
+};
+struct hash {
+  std::size_t operator()(const handle& /*key*/) const { return 1; }
+};
+void label_of(const handle&, std::uint64_t) = delete;
+}  // namespace application
+
 using Options = with_monitor;
 
 TEST_F(Options, KeyedPoolsTakeThemBeforeAHashAndAnEquality) {
@@ -29,6 +43,12 @@ TEST_F(Options, KeyedPoolsTakeThemBeforeAHashAndAnEquality) {
   holdfast::keyed_mutex<int> braces({.name = "c", .monitor = &monitor});
   EXPECT_TRUE(blocking.try_lock(1) && tasks.try_lock(1) && braces.try_lock(1));
   EXPECT_EQ(monitor.report().pools.size(), 3U);
+}
+
+TEST_F(Options, ReportCallsNothingOfAKeyThatCouldThrow) {
+  holdfast::keyed_mutex<application::handle, application::hash> pool{named("handles")};
+  const auto guard = pool.lock(application::handle{});
+  EXPECT_TRUE(keys_of(only_pool().holders.at(0)).starts_with('#'));
 }
 
 TEST_F(Options, EmptyBracesStillMeanAHash) {

@@ -102,5 +102,25 @@ TYPED_TEST(RaisingOrder, RaisesEveryTimeTakesNothingAndKeepsTheFirstOrder) {
     EXPECT_TRUE(others_can_write(images, 2));
     EXPECT_TRUE(files.holds(1));
   }
+  auto image = images.lock(1);
+  const auto file = files.lock(1);
+  EXPECT_TRUE(raises(errc::lock_order, [&] { return image.extend(2); }));
+  EXPECT_TRUE(images.holds(1) && !images.holds(2));
   EXPECT_EQ(monitor.report().inversions.size(), 1U);
+}
+
+TEST(OrderDeathTest, TerminateHandlerCanMakeAReport) {
+  const auto leave_uncaught = [] {
+    static holdfast::lock_monitor monitor{holdfast::order_check::raise};
+    std::set_terminate([] {
+      std::fputs(to_string(monitor.report()).c_str(), stderr);
+      std::fflush(stderr);
+      std::abort();
+    });
+    keyed first{pool_options{.monitor = &monitor}};
+    keyed second{pool_options{.monitor = &monitor}};
+    lock_in_order(first, second);
+    [&]() noexcept { lock_in_order(second, first); }();
+  };
+  EXPECT_DEATH(leave_uncaught(), "Lock order inversion");
 }

@@ -125,7 +125,11 @@ TYPED_TEST(Report, AccountsForEveryKeyOfALargeCall) {
   const auto holder = this->only_pool().holders.at(0);
   EXPECT_EQ(holder.keys.size() + holder.more_keys, keys.size());
   EXPECT_TRUE(contains(to_string(this->monitor.report()), " and 984 more keys\n"));
+  auto later = this->tested.try_lock(-1);
   guard.unlock();
+  const auto left = this->only_pool().holders.at(0);
+  EXPECT_EQ(left.keys.size() + left.more_keys, 1U);
+  later.unlock();
   EXPECT_TRUE(this->only_pool().holders.empty());
 }
 

@@ -53,7 +53,7 @@ class async_table : public exact_keys<Key, Hash> {
     const std::lock_guard guard{mutex_};
     const claim* blocked = claims.begin();
     while (blocked + 1 != claims.end() && first_for(*blocked) == nullptr) ++blocked;
-    const monitored_wait ended_at_once{*record, hold{}, *blocked};
+    monitored_wait ended_at_once{*record, hold{}, *blocked};
   }
 
   [[nodiscard]] run_queue_function run_queue_of_thread() const noexcept { return run_queue_; }
@@ -114,7 +114,7 @@ class async_table : public exact_keys<Key, Hash> {
  private:
   struct monitored_wait final : monitored_request {
     monitored_wait(pool_record& record, const hold& claims, const claim& blocked) noexcept
-        : wait(record, nullptr, label_of(blocked.key, blocked.hash), {claims.begin(), claims.end()}) {}
+        : wait(record, nullptr, detail::label_of(blocked.key, blocked.hash), {claims.begin(), claims.end()}) {}
 
     scoped_wait<claim_lister<claim>> wait;
   };
@@ -135,7 +135,7 @@ class async_table : public exact_keys<Key, Hash> {
     self.queues_.index.for_each([&](const async_node& first) {
       for (const async_node* node = &first; node->is_admitted; node = node->next) {
         const auto& held = static_cast<const claim&>(*node);
-        sink.add({label_of(held.key, held.hash), held.mode, &held});
+        sink.add({detail::label_of(held.key, held.hash), held.mode, &held});
         if (node->next == &first) break;
       }
     });

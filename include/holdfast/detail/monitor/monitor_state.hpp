@@ -24,17 +24,20 @@ class HOLDFAST_DETAIL_MODULE_LOCAL monitor_state : public counted<monitor_state>
  public:
   explicit monitor_state(bool raises) noexcept : raises_(raises) {}
 
-  pool_record& attach(std::string_view name, const pool_description& pool) {
+  void attach(std::atomic<pool_record*>& link, std::string_view name, const pool_description& pool) {
     std::unique_ptr<record> replaced;
     const std::lock_guard guard{mutex_};
-    const auto found = records_.find(pool.table);
-    if (found != records_.end() && !found->second->has_ended) return *found->second;
+    if (link.load(std::memory_order_relaxed) != nullptr) return;
     auto made = std::make_unique<record>(*this, name, pool);
     std::unique_ptr<record>& place = records_[pool.table];
     replaced = std::exchange(place, std::move(made));
-    // A thread that never released its keys still has the old record in its list.
-    if (replaced != nullptr && replaced->is_held()) place->abandoned = std::move(replaced);
-    return *place;
+    if (replaced != nullptr) {
+      lock_order::remove(replaced->in_order);
+      replaced->has_ended = true;
+      // A thread that never released its keys still has the old record in its list.
+      place->abandoned = replaced->is_held() ? std::move(replaced) : std::move(replaced->abandoned);
+    }
+    link.store(place.get(), std::memory_order_release);
   }
 
   [[nodiscard]] lock_report report() {
@@ -106,13 +109,14 @@ class HOLDFAST_DETAIL_MODULE_LOCAL monitor_state : public counted<monitor_state>
     });
     if (unknown.empty()) return;
 
-    const std::lock_guard guard{mutex_};
+    std::unique_lock guard{mutex_};
     std::erase_if(unknown, [&](const record* held) { return held->has_ended || wanted.has_ended; });
     for (record* const held : unknown) {
       const std::vector<std::string> cycle = lock_order::cycle_closed_by(held->in_order, wanted.in_order);
       if (cycle.empty()) continue;
       order_.list_once(cycle, own.thread.system_id);
       if (!raises_) continue;
+      guard.unlock();  // If nothing catches the error, a terminate handler may ask for a report.
       detail::raise(errc::lock_order, "lock order inversion: " + describe_inversion(cycle, own.thread.system_id) +
                                           ". That can deadlock. Take these pools in one order on every thread, or "
                                           "use try_lock against the order.");
@@ -131,15 +135,15 @@ class HOLDFAST_DETAIL_MODULE_LOCAL monitor_state : public counted<monitor_state>
 
 // What stands in a lock_monitor itself. The state is made at the first call of its first pool.
 struct monitor_core {
-  HOLDFAST_DETAIL_MODULE_LOCAL static pool_record& attach(monitor_entry& entry, std::string_view name,
-                                                          const pool_description& pool) {
+  HOLDFAST_DETAIL_MODULE_LOCAL static void attach(monitor_entry& entry, std::atomic<pool_record*>& link,
+                                                  std::string_view name, const pool_description& pool) {
     auto& self = reinterpret_cast<monitor_core&>(entry);
     void* known = self.state.load(std::memory_order_acquire);
     if (known == nullptr) {
       auto made = std::make_unique<monitor_state>(self.raises);
       if (self.state.compare_exchange_strong(known, made.get(), std::memory_order_acq_rel)) known = made.release();
     }
-    return static_cast<monitor_state*>(known)->attach(name, pool);
+    static_cast<monitor_state*>(known)->attach(link, name, pool);
   }
 
   monitor_entry entry{&attach};

@@ -50,12 +50,14 @@ class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public th
     stripe_blocker blocker;
     any_use([&](const use& other) {
       if (&other == &own) return false;
+      // A key that it has left out might be one of the request's.
+      const bool shows_all = other.keys.omitted() == 0;
       other.keys.for_each([&](std::size_t /*slot*/, const held_key& held) {
         const stripe_claim* const wanted =
             held.kind == key_kind::whole_pool ? request.find(first, last) : request.find(held.hash, held.hash);
         if (wanted != nullptr && stronger(wanted->mode, held.mode) == lock_mode::exclusive) {
           blocker = {stripe_blocker::same_key, wanted->hash};
-        } else if (wanted == nullptr && blocker.holds == stripe_blocker::unknown && first <= held.hash &&
+        } else if (wanted == nullptr && shows_all && blocker.holds == stripe_blocker::unknown && first <= held.hash &&
                    held.hash <= last) {
           blocker = {stripe_blocker::other_key, held.hash};
         }
@@ -105,7 +107,10 @@ class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public th
       }
     }
     for (const listed_key& key : held.keys) {
-      if (!claims_of_waiters.contains(key.claim)) add_key(holder_of(key, threads, pool.holders), key);
+      if (!claims_of_waiters.contains(key.claim)) add_key(holder_of(key.thread, threads, pool.holders), key);
+    }
+    for (const auto& [id, known] : threads) {
+      if (known.omitted_keys > 0) holder_of(id, threads, pool.holders);
     }
     for (auto* const list : {&pool.holders, &pool.waiters}) std::for_each(list->begin(), list->end(), merge_repeats);
     std::sort(pool.waiters.begin(), pool.waiters.end(),
@@ -140,10 +145,10 @@ class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public th
     }
   }
 
-  static lock_report::thread& holder_of(const listed_key& key, threads_by_id& threads,
+  static lock_report::thread& holder_of(std::uintptr_t thread, threads_by_id& threads,
                                         std::vector<lock_report::thread>& holders) {
-    if (key.thread == 0) return holders.emplace_back();
-    known_thread& known = threads[key.thread];
+    if (thread == 0) return holders.emplace_back();
+    known_thread& known = threads[thread];
     if (known.place == SIZE_MAX) {
       known.place = holders.size();
       holders.emplace_back(entry_for(known.names)).more_keys = known.omitted_keys;

@@ -88,7 +88,8 @@ std::string collision_advice(const Pool& pool) {
          " of them. A keyed_mutex has none.";
 }
 
-// A key is hot if waits for that very key make up a quarter of all such waits, by time or by number.
+// A key is hot if waits for that very key make up a quarter of all such waits, by number, or by time if they took a
+// millisecond.
 template <class Pool>
 std::string key_advice(const Pool& pool) {
   const auto time = static_cast<double>((pool.total_wait - pool.collision_wait).count());
@@ -96,7 +97,7 @@ std::string key_advice(const Pool& pool) {
   for (const auto& key : pool.hottest) {
     const auto own_time = static_cast<double>((key.total_wait - key.collision_wait).count());
     const auto own_waits = static_cast<double>(key.waits - key.collisions);
-    if (own_waits == 0 || (4 * own_time < time && 4 * own_waits < waits)) continue;
+    if (own_waits == 0 || ((4 * own_time < time || own_time < 1e6) && 4 * own_waits < waits)) continue;
     return key.text + " is a hot key, with " + count_of(key.waits - key.collisions, "wait") + " for that very key. " +
            (pool.stripes > 0 ? "No stripe count helps. " : "") +
            "Hold it for less time, lock it shared, or split what it guards.";

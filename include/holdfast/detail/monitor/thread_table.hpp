@@ -18,6 +18,7 @@
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace holdfast::detail {
@@ -65,10 +66,14 @@ struct HOLDFAST_DETAIL_MODULE_LOCAL monitored_thread {
     static_cast<void>(sync::call_at_thread_exit<monitored_thread>(reinterpret_cast<void*>(index)));
   }
 
-  // A thread that ends with keys held keeps its index, and so stays in the report as their holder.
+  // A later destructor of this thread may yet release keys, so this asks for one more turn. A thread that still holds
+  // keys then keeps its index, and so stays in the report as their holder.
   static void on_thread_exit(void* index) noexcept {
     monitored_thread& self = sync::per_thread<monitored_thread>();
-    if (self.newest_held != nullptr) return;
+    if (self.newest_held != nullptr) {
+      if (!std::exchange(self.is_ending, true)) static_cast<void>(sync::call_at_thread_exit<monitored_thread>(index));
+      return;
+    }
     self = {};
     sync::per_module<thread_indices>().give_back(reinterpret_cast<std::size_t>(index));
   }
@@ -76,6 +81,7 @@ struct HOLDFAST_DETAIL_MODULE_LOCAL monitored_thread {
   std::size_t index = 0;
   std::uint64_t serial = 0;
   thread_use* newest_held = nullptr;
+  bool is_ending = false;
   cache_entry cache[64];
 };
 

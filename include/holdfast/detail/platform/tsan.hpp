@@ -2,6 +2,7 @@
 #pragma once
 
 #include <holdfast/detail/platform/config.hpp>
+#include <type_traits>
 
 #if HOLDFAST_DETAIL_TSAN
 #include <sanitizer/tsan_interface.h>
@@ -37,6 +38,17 @@ HOLDFAST_DETAIL_FAST_PATH void watch_unlock([[maybe_unused]] void* mutex, [[mayb
 #endif
 }
 
+// A member whose address stands for a group of locks. It makes ThreadSanitizer forget an earlier group at that address,
+// whose place in the lock order it would otherwise inherit.
+template <class Member>
+struct group : Member {
+  constexpr explicit group(auto value) noexcept : Member(value) {
+#if HOLDFAST_DETAIL_TSAN
+    if (!std::is_constant_evaluated()) __tsan_mutex_destroy(this, 0);
+#endif
+  }
+};
+
 // A group of locks counts as one mutex at `address`, so that an inversion against any other mutex is reported. It is
 // read-locked, because readers order nothing between them: no data race is hidden. This object announces the lock
 // before it is taken, so that a report comes before the deadlock, and takes that back unless it is kept.
@@ -56,13 +68,6 @@ class group_lock {
 
   HOLDFAST_DETAIL_FAST_PATH static void release(void* address) noexcept {
     watch_unlock(address, true, [] {});
-  }
-
-  // Otherwise a later group at the same address would inherit this one's place in the order.
-  static void forget([[maybe_unused]] void* address) noexcept {
-#if HOLDFAST_DETAIL_TSAN
-    __tsan_mutex_destroy(address, 0);
-#endif
   }
 
  private:

@@ -32,7 +32,7 @@ concept exact_key = !dangling_key<Argument, Key> &&
 
 template <class Number>
 [[noreturn]] HOLDFAST_DETAIL_SLOW_PATH void raise_key_too_large(Number number) {
-  detail::raise(std::errc::value_too_large, "the key " + describe(label_of(number, 0)) +
+  detail::raise(std::errc::value_too_large, "the key " + describe(detail::label_of(number, 0)) +
                                                 " does not fit the pool's Key type. Give the pool a wider Key, or cast "
                                                 "the argument if only its low bits are meant.");
 }

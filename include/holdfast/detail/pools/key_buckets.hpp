@@ -65,7 +65,7 @@ class key_buckets {
 
   // The node is not moving.
   [[nodiscard]] static key_label label(const key_node& node) noexcept {
-    return label_of(static_cast<const claim&>(node).key, node.hash);
+    return detail::label_of(static_cast<const claim&>(node).key, node.hash);
   }
 
   // Everything below needs the lock of the key's bucket.

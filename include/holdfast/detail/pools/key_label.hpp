@@ -1,7 +1,7 @@
 // A key as errors and reports show it. A label has a fixed size and owns nothing, so it can outlive its key.
 //
-// Labels are made under internal locks, where no code of the user's may run. So a key of a type that is not listed
-// here is shown by its hash, even if it has an operator<<.
+// Labels are made under internal locks, where nothing that may block or throw can run. So a key of a type that is not
+// listed here is shown by its hash, even if it has an operator<<.
 #pragma once
 
 #include <algorithm>
@@ -78,17 +78,21 @@ template <class Key>
 key_label label_of(const Key& key, std::uint64_t hash) noexcept {
   key_label label{hash, kind_of<Key>()};
   if constexpr (printable_text<Key>) {
-    label.set_text(hash, text_of(key));
+    label.set_text(hash, detail::text_of(key));
   } else if constexpr (address_key<Key>) {
     label.value = reinterpret_cast<std::uintptr_t>(key);
   } else if constexpr (smart_pointer<Key>) {
-    label.value = reinterpret_cast<std::uintptr_t>(key.get());
+    if constexpr (noexcept(key.get()) && std::is_pointer_v<decltype(key.get())>) {
+      label.value = reinterpret_cast<std::uintptr_t>(key.get());
+    } else {
+      label.kind = key_kind::hashed;
+    }
   } else if constexpr (std::is_integral_v<Key>) {
     label.value = static_cast<std::uint64_t>(key);  // NOLINT(bugprone-signed-char-misuse): the sign is wanted
   } else if constexpr (std::is_enum_v<Key>) {
-    return label_of(static_cast<std::underlying_type_t<Key>>(key), hash);
+    return detail::label_of(static_cast<std::underlying_type_t<Key>>(key), hash);
   } else if constexpr (requires { requires printable_text<decltype(key.native())> && Key::preferred_separator != 0; }) {
-    return label_of(key.native(), hash);  // This is a std::filesystem::path, whose header need not be included.
+    return detail::label_of(key.native(), hash);  // This is a std::filesystem::path, whose header need not be included.
   }
   return label;
 }

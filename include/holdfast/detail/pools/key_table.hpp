@@ -147,7 +147,8 @@ class key_table : public exact_keys<Key, Hash> {
     pool_record* const record =
         identity_.record_for_call([this] { return pool_description{"keyed_mutex", 0, list_holders_, this}; });
     thread_use* const use = record != nullptr ? &record->own_use() : nullptr;
-    if (Wait::may_wait && use != nullptr && use->thread_holds_other_pools() && could_wait(claims, *use))
+    constexpr bool may_wait = Wait::may_wait || std::is_same_v<Wait, before_waiting>;
+    if (may_wait && use != nullptr && use->thread_holds_other_pools() && could_wait(claims, *use))
       record->check_order(*use);
 
     key_request<buckets> request{buckets_, identity_, claims};
@@ -157,8 +158,7 @@ class key_table : public exact_keys<Key, Hash> {
 
     use->count_call();
     if (blocked != nullptr) {
-      const scoped_wait waiting{*record, use, buckets::label(*blocked),
-                                claim_lister<claim>{claims.begin(), claims.end()}};
+      scoped_wait waiting{*record, use, buckets::label(*blocked), claim_lister<claim>{claims.begin(), claims.end()}};
       if (!wait_for_all(request, blocked, wait)) return false;
     }
     use->count_taken(claims.count);

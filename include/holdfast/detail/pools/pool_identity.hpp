@@ -51,10 +51,10 @@ class pool_identity {
 
   [[nodiscard]] bool is_reentrant() const noexcept { return is_reentrant_; }
 
-  // Whether the pool was constant-initialised. Such a pool must go on working after its destructor.
+  // Whether the pool was constant-initialised. Other threads may go on using such a pool while it ends.
   [[nodiscard]] constexpr bool is_static() const noexcept { return is_static_; }
 
-  // Null before the first call, and without a monitor. The acquire pairs with the store in attach().
+  // Null before the first call, and without a monitor. The acquire pairs with the monitor's store.
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH pool_record* record() const noexcept {
     return record_.load(std::memory_order_acquire);
   }
@@ -79,9 +79,8 @@ class pool_identity {
 
  private:
   HOLDFAST_DETAIL_SLOW_PATH pool_record* attach(monitor_entry& monitor, const pool_description& description) {
-    pool_record* const made = &monitor.attach(monitor, name(), description);
-    record_.store(made, std::memory_order_release);
-    return made;
+    monitor.attach(monitor, record_, name(), description);
+    return record();
   }
 
   // These two are not the model checker's atomics, which a constexpr destructor could not have.

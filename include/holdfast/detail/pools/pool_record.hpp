@@ -2,6 +2,7 @@
 // pools do not include.
 #pragma once
 
+#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -126,7 +127,8 @@ class scoped_wait final : public pool_wait {
 template <class Claim>
 struct claim_lister {
   void operator()(key_sink& sink) const {
-    for (const Claim* each = first; each != last; ++each) sink.add({label_of(each->key, each->hash), each->mode, each});
+    for (const Claim* each = first; each != last; ++each)
+      sink.add({detail::label_of(each->key, each->hash), each->mode, each});
   }
 
   const Claim* first;
@@ -135,8 +137,9 @@ struct claim_lister {
 
 // A lock_monitor begins with this, so that a pool can reach it without its definition.
 struct monitor_entry {
-  // It runs in the module that built the monitor. A second call for one pool gives the same record.
-  pool_record& (*attach)(monitor_entry& monitor, std::string_view name, const pool_description& pool);
+  // Points `link` to a new record, unless another thread has done so. It runs in the module that built the monitor.
+  void (*attach)(monitor_entry& monitor, std::atomic<pool_record*>& link, std::string_view name,
+                 const pool_description& pool);
 };
 
 }  // namespace holdfast::detail

@@ -18,7 +18,7 @@ class recent_texts {
   template <printable_text Key>
   void remember(std::uint64_t hash, Key& key) noexcept {
     newest_ = (newest_ + 1) % room;
-    labels_[newest_].set_text(hash, text_of(key));
+    labels_[newest_].set_text(hash, detail::text_of(key));
   }
 
   [[nodiscard]] const key_label* find(std::uint64_t hash) const noexcept {

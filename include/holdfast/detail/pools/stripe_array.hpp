@@ -38,7 +38,7 @@ class stripe_array {
 
   HOLDFAST_DETAIL_FAST_PATH Mutex* mutex_of(std::uint64_t hash) noexcept { return &stripes_[index_of(hash)].mutex; }
 
-  // In a monitored pool, the top half of the hash of the last key that was locked on a stripe.
+  // It belongs to stripe_monitoring.hpp.
   HOLDFAST_DETAIL_FAST_PATH std::atomic<std::uint32_t>& last_key(std::size_t index) noexcept {
     return stripes_[index].last_key;
   }
@@ -46,6 +46,12 @@ class stripe_array {
   // Takes all the stripes of a sorted request, or none. Gives all_taken, or the stripe that it could not have.
   template <class Wait>
   std::size_t take(const held_stripes& mine, const stripe_hold& request, const Wait& wait) {
+    return take(mine, request, wait, [](std::size_t /*index*/, const claim_span<stripe_claim>& /*run*/) {});
+  }
+
+  // It calls on_taken(index, claims) as soon as it has a stripe.
+  template <class Wait, class OnTaken>
+  std::size_t take(const held_stripes& mine, const stripe_hold& request, const Wait& wait, OnTaken on_taken) {
     const bool nested = !mine.empty();
     std::size_t reached = 0;
     scope_exit undo{[&] { give_back(mine, request, reached); }};
@@ -61,6 +67,7 @@ class stripe_array {
       if constexpr (has_modes) {
         for (stripe_claim& claim : run) claim.stripe_mode = stronger(had, wanted);
       }
+      on_taken(index, run);
       return true;
     });
     if (!acquired) return reached;

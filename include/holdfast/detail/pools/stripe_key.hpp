@@ -29,7 +29,7 @@ template <stripe_key Key>
 HOLDFAST_DETAIL_FAST_PATH std::uint64_t hash_stripe_key(Key& key) {
   using plain = std::remove_cv_t<Key>;
   if constexpr (text_literal<Key> || text_object<Key>) {
-    return hash_text(text_of(key));
+    return hash_text(detail::text_of(key));
   } else if constexpr (std::is_null_pointer_v<plain>) {
     return mix(0);
   } else if constexpr (address_key<Key>) {

@@ -2,7 +2,8 @@
 //
 // The call first tries its stripes. If one is busy, it looks through the keys that the other threads have published
 // (thread_use.hpp). After a short hold the holder may be gone by then. The call then goes by the last key that was
-// locked on that stripe, which it reads when its wait is over.
+// locked on that stripe, which it reads when its wait is over. That word is the top of the key's hash with its lowest
+// bit set, or zero if the stripe was locked for several keys or never. In doubt, a wait is not counted as a collision.
 #pragma once
 
 #include <atomic>
@@ -25,12 +26,13 @@ class monitored_stripes {
   // A nested call cannot wait, since stripe_nesting.hpp admits only those for keys that the thread holds.
   template <class Wait>
   bool take(const stripe_hold& request, const Wait& wait, bool is_nested) {
-    if (Wait::may_wait && !is_nested && !request.is_empty() && use_.thread_holds_other_pools())
-      record_.check_order(use_);
+    const bool could_wait = (Wait::may_wait && !is_nested) || std::is_same_v<Wait, before_waiting>;
+    if (could_wait && !request.is_empty() && use_.thread_holds_other_pools()) record_.check_order(use_);
     // Without a try form, a stripe cannot say whether a call waits.
     std::size_t busy = Array::all_taken;
     if constexpr (Array::can_try) {
-      busy = stripes_.take(mine_, request, never_wait{});
+      busy = stripes_.take(mine_, request, never_wait{},
+                           [this](std::size_t index, const auto& run) { set_last_key(index, run); });
     } else {
       if (stripes_.take(mine_, request, wait) != Array::all_taken) {
         use_.count_call();
@@ -41,14 +43,8 @@ class monitored_stripes {
     use_.count_call();
     if (busy != Array::all_taken && !wait_for(request, busy, wait)) return false;
 
-    for (const stripe_claim& claim : request) {
-      set_last_key(Array::index_of(claim.hash), claim.hash);
-      use_.keys.add(claim.key(), text_for(claim.key()));
-    }
-    if (request.whole_pool) {
-      use_.keys.add(whole_pool, nullptr);
-      for (std::size_t index = 0; index < Array::all_taken; ++index) set_last_key(index, whole_pool.hash);
-    }
+    for (const stripe_claim& claim : request) use_.keys.add(claim.key(), text_for(claim.key()));
+    if (request.whole_pool) use_.keys.add(whole_pool, nullptr);
     use_.count_taken(request.key_count());
     return true;
   }
@@ -61,8 +57,10 @@ class monitored_stripes {
     if (!take_two_stripes(stripes_.mutex_of(a.hash), a.mode, stripes_.mutex_of(b.hash), b.mode, attempt{}))
       return false;
     pair.use = &use_;
-    set_last_key(Array::index_of(a.hash), a.hash);
-    set_last_key(Array::index_of(b.hash), b.hash);
+    const bool share_a_stripe = a.hash != b.hash && Array::index_of(a.hash) == Array::index_of(b.hash);
+    stripes_.last_key(Array::index_of(a.hash)).store(top_of(a.hash) | 1U, std::memory_order_relaxed);
+    stripes_.last_key(Array::index_of(b.hash))
+        .store(share_a_stripe ? 0 : top_of(b.hash) | 1U, std::memory_order_relaxed);
     use_.keys.set_pair(a, text_for(a), b, text_for(b));
     use_.count_call();
     use_.count_taken(2);
@@ -92,8 +90,9 @@ class monitored_stripes {
 
   static constexpr std::uint32_t top_of(std::uint64_t hash) noexcept { return static_cast<std::uint32_t>(hash >> 32U); }
 
-  HOLDFAST_DETAIL_FAST_PATH void set_last_key(std::size_t index, std::uint64_t hash) noexcept {
-    stripes_.last_key(index).store(top_of(hash), std::memory_order_relaxed);
+  void set_last_key(std::size_t index, const claim_span<stripe_claim>& run) noexcept {
+    const bool is_one_key = run.claims->kind != key_kind::whole_pool && run.claims->hash == run.end()[-1].hash;
+    stripes_.last_key(index).store(is_one_key ? top_of(run.claims->hash) | 1U : 0, std::memory_order_relaxed);
   }
 
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const key_label* text_for(const held_key& key) const noexcept {
@@ -121,14 +120,22 @@ class monitored_stripes {
                           if (blocker.holds == stripe_blocker::other_key)
                             begun.set_collision(top_of(awaited.hash), top_of(blocker.hash));
                         }};
+    const auto read_last_key = [&] { return stripes_.last_key(busy).load(std::memory_order_relaxed); };
+    std::uint32_t other = 0;
+    bool has_had_stripe = false;
     bool acquired = false;
-    if constexpr (Wait::may_wait) acquired = stripes_.take(mine_, request, wait) == Array::all_taken;
-    if (blocker.holds == stripe_blocker::unknown) {
-      const std::uint32_t other = stripes_.last_key(busy).load(std::memory_order_relaxed);
-      const std::uint64_t lowest = std::uint64_t{other} << 32U;
-      if (other != top_of(whole_pool.hash) && request.find(lowest, lowest | UINT32_MAX) == nullptr)
-        waiting.set_collision(top_of(awaited.hash), other);
+    if constexpr (Wait::may_wait) {
+      acquired = Array::all_taken == stripes_.take(mine_, request, wait, [&](std::size_t index, const auto& run) {
+        if (index == busy) other = read_last_key();
+        has_had_stripe = has_had_stripe || index == busy;
+        set_last_key(index, run);
+      });
     }
+    if (!has_had_stripe) other = read_last_key();
+    const std::uint64_t lowest = std::uint64_t{other & ~1U} << 32U;
+    if (blocker.holds == stripe_blocker::unknown && other != 0 &&
+        request.find(lowest, lowest | UINT64_MAX >> 31U) == nullptr)
+      waiting.set_collision(top_of(awaited.hash), other);
     return acquired;
   }
 

@@ -53,9 +53,7 @@ class stripe_table {
         identity_(options) {}
 
   constexpr ~stripe_table() {
-    if (std::is_constant_evaluated()) return;
-    identity_.end();
-    if (!identity_.is_static()) tsan::group_lock::forget(&inlined_in_);
+    if (!std::is_constant_evaluated()) identity_.end();
   }
 
   static constexpr std::size_t index_of(std::uint64_t hash) noexcept { return array::index_of(hash); }
@@ -241,7 +239,7 @@ class stripe_table {
                                                    [[maybe_unused]] Wait wait) {
     guard.start_buffer(this);
     guard.buffer.emplace(a);
-    guard.buffer.emplace(b);
+    if (b.hash != a.hash || b.mode != a.mode) guard.buffer.emplace(b);
     if constexpr (!std::is_null_pointer_v<Wait>) {
       if (acquire(guard.buffer, wait)) guard.owns = ownership::held;
     }
@@ -257,7 +255,7 @@ class stripe_table {
   array stripes_;
   // The module whose calls may take the inlined way. That is none if the pool has a monitor, so a pool without one
   // never has to ask.
-  held_function inlined_in_{&sync::per_thread<held_stripes>};
+  tsan::group<held_function> inlined_in_{&sync::per_thread<held_stripes>};
   held_function held_by_thread_{&sync::per_thread<held_stripes>};
   pool_identity identity_;
 };
