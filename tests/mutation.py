@@ -45,6 +45,7 @@ ORDERED = {
     QUEUE: mutex("stripe: three threads", "mutex: a waiter gives up"),
     RAW: mutex("writer and reader", "raw_mutex"),
     BUCKET: pools("a bucket"),
+    "pools/thread_use.hpp": pools("published keys"),
     WAITER: tasks("copies of a task"),
     CONTINUATIONS: tasks("many keys for a thread"),
     "cell/core.hpp": cell(),
@@ -61,6 +62,11 @@ ORDERED = {
 STRONGER_THAN_NEEDED = [
     # This one is needed, but only for the plain member `is_queued_` of the claims, which Relacy does not see.
     (WAITER, "number_of(to), std::memory_order_acq_rel)", 1),
+    # A waiter goes by these two loads, and accepts a mixture of keys.
+    ("pools/thread_use.hpp", "rest = used_.load(std::memory_order_acquire)", 1),
+    ("pools/thread_use.hpp", "key_at(index, heads_[index].tag.load(std::memory_order_acquire))", 1),
+    # Nothing is read after this load.
+    ("pools/thread_use.hpp", "tag.load(std::memory_order_acquire) == tag", 1),
     # A waiter's write of the flags already orders its load of the count before the next waker's increment.
     (QUEUE, "wakes_.load(std::memory_order_acquire)", 1),
     (QUEUE, "wakes_.fetch_add(1, std::memory_order_release)", 2),
@@ -83,7 +89,7 @@ PLANTED = [
     ("no reference for the queue", ASYNC_TABLE, "if (next == request_phase::waiting) waiter.retain();", "", tasks("two releases")),
     ("an early stop that enqueue ignores", ASYNC_TABLE, "!waiter.step(request_phase::created, next)", "!waiter.step(request_phase::created, next) && false", tasks("stop against joining")),
     ("a relink without the mutex", ASYNC_TABLE, "const std::lock_guard guard{mutex_};\n    claim* copy", "claim* copy", tasks("a guard moves")),
-    ("a pool's mutex that must outlast its unlock", ASYNC_TABLE, "  raw_mutex\n", "  stripe_mutex\n", tasks("the pool ends")),
+    ("a pool's mutex that must outlast its unlock", ASYNC_TABLE, "  raw_mutex mutex_;", "  stripe_mutex mutex_;", tasks("the pool ends")),
     ("no wake of a waiting thread", CONTINUATIONS, "sync::wake_one(&resumed_);", "", tasks("two releases: a thread")),
     ("an extend that hides its release", ASYNC_CLAIMS, "if (acquired) return true;", "if (acquired || true) return true;", tasks("extend against a release")),
     ("a withdrawal that does not wait for a stop", WAITER, "if (last == request_phase::stopping) {", "if (last == request_phase::stopping) {\n return request_phase::stopped;", tasks("withdrawal during a stop")),
@@ -140,12 +146,12 @@ PLANTED = [
     ("no sorting of two keys", LOCKING, "at_a < at_b ? at_a : at_b", "at_a", pools("striped: crossed pairs")),
     ("no sorting of more keys", STRIPES, "request.sort();", "", pools("striped: many keys")),
     ("no de-duplication of two keys", LOCKING, "HOLDFAST_DETAIL_LIKELY(a != b)", "true", pools("on one stripe")),
-    ("no de-duplication of more keys", STRIPES, "index_of(next->hash) == index;", "run.count == 0;", pools("striped: many keys")),
+    ("no de-duplication of more keys", "pools/stripe_array.hpp", "index_of(next->hash) == index;", "run.count == 0;", pools("striped: many keys")),
     ("no back-off", LOCKING, "round < sync::spin_rounds &&", "false &&", pools("backs off")),
     ("a back-off that waits out of order", LOCKING, "(low, low_mode, first_attempt{})", "(low, low_mode, wait_forever{})", pools("backs off")),
     ("a back-off that keeps the higher stripe", LOCKING, "give_back_stripe(high, high_mode);", "", pools("backs off")),
     ("a back-off that ends without the higher stripe", LOCKING, "  }\n  take_stripe(high, high_mode, wait_forever{});", "  }", pools("backs off")),
-    ("an extend that waits with its stripes", STRIPES, "acquired = acquire(added, never_wait{});", "while (!acquired) acquired = acquire(added, never_wait{});", pools("striped: crossed extends")),
+    ("an extend that waits with its stripes", STRIPES, "acquired = acquire(added, before_waiting{});", "while (!acquired) acquired = acquire(added, before_waiting{});", pools("striped: crossed extends")),
     ("an extend that releases stripes beside another guard", STRIPES, "acquired = acquire(added, wait_forever{});", "", pools("striped: extend beside")),
     ("no sorting after an extend", STRIPES, "all.sort_after(old_count);", "", pools("striped: extend")),
     ("an extend that always gives true", "../pool_guard.hpp", "return held_throughout;", "return true;", pools("crossed extends")),
@@ -153,7 +159,7 @@ PLANTED = [
     ("an extend that releases keys beside another guard", KEY_TABLE, "if (buckets_.thread_holds_any(is_of_another_guard))", "if (false)", pools("keyed: extend beside")),
     ("no relinking when a guard grows", "../pool_guard.hpp", "table().relink(all, copies);", "", pools("keyed: extend grows")),
 
-    ("an inflation that drops the holder", BUCKET, "if (only != nullptr) holders.insert(*only);", "", pools("a bucket")),
+    ("an inflation that drops the holder", BUCKET, "if (only != empty_) holders.insert(*reinterpret_cast<key_node*>(only));", "", pools("a bucket")),
     ("a deflation with waiters", BUCKET, "if (queues.empty() && ", "if (", pools("a bucket")),
     ("a deflation with several nodes", BUCKET, " && !holders.has_several()", "", pools("several nodes")),
     ("a deflation with reservations", BUCKET, " && reservations.empty()", "", pools("keyed: crossed", "a reservation")),
@@ -190,7 +196,7 @@ PLANTED = [
     ("no end to giving way passed along a queue", BUCKET, "(std::min)(next->call.gives_way_until, waiter.call.gives_way_until)", "next->call.gives_way_until", pools("a queue only once")),
     ("a new start of giving way at any holder", REQUEST, "refusal_ = refusal::held_by_another;", "refusal_ = refusal::held_by_another, call_.gives_way_until = no_deadline();", pools("a queue only once")),
     ("no new start of giving way after a release", BUCKET, "first.call.gives_way_until = no_deadline();", "static_cast<void>(first);", pools("binds again")),
-    ("a reservation that denies try_lock", REQUEST, "heeds_reservations_ = false;", "", pools("yields to try_lock")),
+    ("a reservation that denies try_lock", REQUEST, "heeds_reservations_ = will_wait;", "static_cast<void>(will_wait);", pools("yields to try_lock")),
     ("a reservation that denies a holder of keys", REQUEST, "if (refusal_ != refusal::reserved ||", "if (true ||", pools("yields to a holder")),
     ("a reservation that denies an older call", REQUEST, "is_older(*other.reserver, other, call_, wanted)", "true", pools("keyed: crossed", "keyed: three pairs")),
     ("no wake-up when a reservation is given up", BUCKET, "from != nullptr && to != &holders", "from == &holders && to != &holders", pools("is given up")),

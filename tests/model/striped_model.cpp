@@ -90,6 +90,35 @@ struct extend_beside_another_guard : pool_scenario<striped, 2> {
   }
 };
 
+// A thread publishes three keys in turn in one slot, as a monitored pool does, while a report reads that slot.
+template <bool AsPair>
+struct published_keys {
+  static constexpr int threads = 2;
+  using lock_mode = holdfast::detail::lock_mode;
+
+  void run(int thread) {
+    using holdfast::detail::key_kind;
+    holdfast::detail::held_key key{};
+    holdfast::detail::key_label text;
+    if (thread == 1) {
+      if (!keys.read(0, key, text)) return;
+      RL_ASSERT(key.hash != 0 && key.mode == mode_of(key.hash));
+      RL_ASSERT(text.size == key.hash && text.text[0] == static_cast<char>(key.hash));
+      return;
+    }
+    for (std::uint64_t hash = 1; hash <= 3; ++hash) {
+      key = {hash, mode_of(hash), key_kind::text};
+      text.set_text(hash, std::string_view{std::string(hash, static_cast<char>(hash))});
+      AsPair ? keys.set_pair(key, &text, key, nullptr) : keys.add(key, &text);
+      AsPair ? keys.clear_pair() : keys.remove(key);
+    }
+  }
+
+  static lock_mode mode_of(std::uint64_t hash) { return hash == 2 ? lock_mode::shared : lock_mode::exclusive; }
+
+  holdfast::detail::held_keys keys;
+};
+
 }  // namespace
 
 void check_striped(runner& models) {
@@ -98,6 +127,8 @@ void check_striped(runner& models) {
   models.check<pair_backs_off>("striped: a pair backs off", {1, 10'000});
   models.check<with_slow_wakes<mixed_calls<striped>>>("striped: many keys, modes, nesting, a time-out", {1, 30'000});
   models.check<extend_beside_another_guard>("striped: extend beside another guard", {2, 5'000});
+  models.check<published_keys<false>>("striped: published keys", {2, 50'000});
+  models.check<published_keys<true>>("striped: published keys of a pair", {2, 50'000});
 }
 
 }  // namespace model

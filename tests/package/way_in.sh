@@ -10,7 +10,7 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 cp -r "$root/tests/package/consumer" consumer
 mkdir holdfast build
-cp -r "$root"/{CMakeLists.txt,LICENSE,cmake,include} holdfast
+cp -r "$root"/{CMakeLists.txt,LICENSE,cmake,gdb,include} holdfast
 
 with_cmake() {
   "$cmake" -S consumer -B build -DWAY="$1" -DFROM="$2"
