@@ -293,6 +293,41 @@ struct copies_of_a_task : async_scenario<3> {
   void check() { check_that(Runs > 0 ? 1 : 0); }
 };
 
+// The copy that ends last destroys the waiter, which the other may have used just before. Relacy does not see the
+// waiter's plain members, so the executor that stays behind in it stands for them.
+struct last_copy_ends_the_waiter : async_scenario<3> {
+  struct watchful_executor {
+    explicit watchful_executor(last_copy_ends_the_waiter& its_scenario) : scenario(its_scenario) {}
+    watchful_executor(watchful_executor&& other) noexcept : scenario(other.scenario), moved_from(&other) {}
+    ~watchful_executor() {
+      if (is_in_waiter) scenario.used.write();
+    }
+
+    void operator()(const async_task& task) const {
+      moved_from->is_in_waiter = true;
+      executor{scenario.mail[0], scenario.mail[1]}(task);
+    }
+
+    last_copy_ends_the_waiter& scenario;
+    watchful_executor* moved_from = nullptr;
+    bool is_in_waiter = false;
+  };
+
+  void run(int thread) {
+    if (thread == 2) {
+      guard_type guard = hold(0);
+      pool->lock(key(0)).on(watchful_executor{*this}).then([this](guard_type /*guard*/) { used.write(); });
+      guard.unlock();
+    } else {
+      const async_task task = mail[thread].take();
+      if (thread == 0) task();
+    }
+  }
+  void check() const { RL_ASSERT(used.read() == 2); }
+
+  model::guarded used;
+};
+
 // The coroutine keeps its waiter alive, so only the end of the last copy can release the keys.
 struct coroutine_is_never_resumed : async_scenario<2> {
   void run(int thread) {
@@ -488,6 +523,7 @@ void check_async(runner& models) {
   models.check<copies_of_a_task<0>>("copies of a task: both are dropped", {1, 3'000});
   models.check<copies_of_a_task<1>>("copies of a task: one is run", {1, 3'000});
   models.check<copies_of_a_task<2>>("copies of a task: both are run", {1, 3'000});
+  models.check<last_copy_ends_the_waiter>("copies of a task: the last one ends the waiter", {1, 3'000});
   models.check<coroutine_is_never_resumed>("copies of a task: a coroutine is never resumed", {2, 3'000});
   models.check<two_releases<form::coroutine>>("two releases: a coroutine", {1, 3'000});
   models.check<two_releases<form::thread>>("two releases: a thread", {1, 3'000});

@@ -13,6 +13,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
 #include <holdfast/detail/platform/sync.hpp>
@@ -31,7 +32,8 @@ class alignas(cache_line) key_bucket {
   enum : unsigned char { unmonitored_empty = 0, inflated = 1, monitored_empty = 2 };
 
   key_bucket() = default;
-  constexpr key_bucket(unsigned char empty) noexcept : word_(empty), empty_(empty) {}
+  // A template, so that it need not be a constant expression with the model checker's atomics.
+  constexpr key_bucket(std::same_as<unsigned char> auto empty) noexcept : word_(empty), empty_(empty) {}
 
   // The acquire pairs with the last holder's release, and the release shows the node to a thread that inflates.
   HOLDFAST_DETAIL_FAST_PATH bool try_hold_alone(key_node& node, std::uintptr_t empty) noexcept {

@@ -84,7 +84,7 @@ class held_keys {
     text = {key.hash, key_kind{byte_of(2, tag)}, (byte_of(3, tag) & cut_bit) != 0,
             static_cast<unsigned char>(byte_of(3, tag) % cut_bit)};
     for (std::size_t word = 0; word * 8 < text.size; ++word) {
-      const std::uint64_t bytes = texts_[index][word].load(std::memory_order_acquire);
+      const std::uint64_t bytes = texts_[index][word].bytes.load(std::memory_order_acquire);
       std::memcpy(text.text + word * 8, &bytes, 8);
     }
     return is_used(index) && heads_[index].tag.load(std::memory_order_acquire) == tag;
@@ -97,6 +97,10 @@ class held_keys {
   struct head {
     sync::atomic<std::uint64_t> hash{0};
     sync::atomic<std::uint64_t> tag{0};
+  };
+
+  struct text_word {
+    sync::atomic<std::uint64_t> bytes{0};
   };
 
   enum : unsigned { cut_bit = 128 };
@@ -131,7 +135,7 @@ class held_keys {
     for (std::size_t word = 0; word * 8 < text.size; ++word) {
       std::uint64_t bytes = 0;
       std::memcpy(&bytes, text.text + word * 8, 8);
-      texts_[index][word].store(bytes, std::memory_order_release);
+      texts_[index][word].bytes.store(bytes, std::memory_order_release);
     }
     return byte_at(2, text.kind) | byte_at(3, text.size + (text.is_cut ? unsigned{cut_bit} : 0U));
   }
@@ -140,7 +144,7 @@ class held_keys {
   sync::atomic<std::size_t> omitted_{0};
   std::uint64_t version_ = 0;
   head heads_[slots];
-  sync::atomic<std::uint64_t> texts_[slots][key_label::text_room / 8] = {};
+  text_word texts_[slots][key_label::text_room / 8];
 };
 
 // While a thread holds keys of a pool, its use of that pool is in a list that only this thread touches.
