@@ -136,6 +136,9 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
   // The guard is a buffer afterwards.
   HOLDFAST_DETAIL_FAST_PATH void release() noexcept {
     if (!owns_lock()) return;
+    if constexpr (may_be_pair) {
+      if (Table::unlock_pair(state_)) return;
+    }
     auto& held = buffer();
     table().release(held);
     state_.owns = ownership::none;

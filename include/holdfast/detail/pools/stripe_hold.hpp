@@ -108,6 +108,17 @@ HOLDFAST_DETAIL_FAST_PATH stripe_pair& start_pair(pair_guard_state& guard, void*
   return pair;
 }
 
+// The guard then owns nothing, and its claims are not yet sorted.
+inline void turn_pair_into_buffer(pair_guard_state& guard) noexcept {
+  const std::uint64_t hashes[2] = {guard.pair.hashes[0], guard.pair.hashes[1]};
+  const unsigned kinds = static_cast<unsigned>(guard.owns) >> 8U;
+  guard.start_buffer(guard.pair.pool);
+  for (const unsigned index : {0U, 1U}) {
+    const auto kind = static_cast<key_kind>(kinds >> (4 * index) & 15U);
+    guard.buffer.emplace(stripe_claim{hashes[index], guard.pair_modes[index], guard.pair_modes[index], kind});
+  }
+}
+
 // Each module has one of these for each thread. A pool uses that of the module which built it.
 //
 //   fast_path_   a number that names this module   The thread holds nothing.
@@ -137,13 +148,7 @@ class held_stripes {
     const std::uintptr_t state = std::exchange(fast_path_, 0);
     if (state == 0 || state == module) return;
     auto& guard = *reinterpret_cast<pair_guard_state*>(state & ~std::uintptr_t{1});
-    const std::uint64_t hashes[2] = {guard.pair.hashes[0], guard.pair.hashes[1]};
-    const unsigned kinds = static_cast<unsigned>(guard.owns) >> 8U;
-    guard.start_buffer(guard.pair.pool);
-    for (const unsigned index : {0U, 1U}) {
-      const auto kind = static_cast<key_kind>(kinds >> (4 * index) & 15U);
-      guard.buffer.emplace(stripe_claim{hashes[index], guard.pair_modes[index], guard.pair_modes[index], kind});
-    }
+    turn_pair_into_buffer(guard);
     guard.buffer.sort_after(1);
     guard.owns = ownership::held;
     push(guard.buffer);

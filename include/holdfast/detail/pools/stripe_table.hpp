@@ -123,6 +123,13 @@ class stripe_table {
     return true;
   }
 
+  // As release_pair, for a guard that lives on and remembers its keys.
+  static bool unlock_pair(pair_guard_state& guard) noexcept {
+    if (!release_pair<false>(guard) && !release_pair<true>(guard)) return false;
+    turn_pair_into_buffer(guard);
+    return true;
+  }
+
   // Turns a pair into a buffer. That happens through its thread's record, so it fails on any other thread.
   HOLDFAST_DETAIL_SLOW_PATH static void expand_pair(const pair_guard_state& guard) noexcept {
     static_cast<void>(static_cast<stripe_table*>(guard.pair.pool)->thread_list());
