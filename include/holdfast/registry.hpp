@@ -236,9 +236,9 @@ class registry {
   }
 
   /// The same, but the changes that come while the listener waits or runs merge into one call, so none queue for it.
-  /// That call's `before` is from before the first of them, and its `after` from after the last. It still runs on a
-  /// writer's thread, whose write returns only when nothing is pending, and other listeners' changes queue meanwhile.
-  /// For slow work, call `wait_for_change` on a thread of your own.
+  /// That call's `before` is from before the first of them, and its `after` from after the last. It runs on the
+  /// threads of writers, who take turns if changes keep coming. Ordinary listeners do not wait for it, so one of those
+  /// may run at the same time on another thread.
   template <std::invocable<const snapshot_type&, const snapshot_type&> Listener>
   subscription subscribe(latest_only_t /*tag*/, Listener listener) const {
     return {state_.share(), std::make_unique<detail::typed_listener<T, Listener>>(std::move(listener)), true};

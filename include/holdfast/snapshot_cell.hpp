@@ -11,6 +11,7 @@
 #include <chrono>
 #include <concepts>
 #include <holdfast/detail/cell/core.hpp>
+#include <holdfast/detail/cell/finishing_writes.hpp>
 #include <holdfast/detail/cell/update_body.hpp>
 #include <holdfast/detail/common/because.hpp>
 #include <holdfast/detail/common/raise.hpp>
@@ -78,7 +79,7 @@ class snapshot_cell {
   /// Sleeps until the cell holds another object than `seen`, which `load` or an earlier wait gave, and gives that
   /// object. It returns at once if that is so already, so a loop always reaches the last value, though it may skip
   /// some. Storing `seen` again undoes a change. Raises `errc::nested_update` inside this cell's `update`.
-  /// The cell must outlive the call, and the write that ends it: that may still be running when this returns.
+  /// The cell must outlive the call. It may then be destroyed, even if the write that was seen has yet to return.
   [[nodiscard]] std::shared_ptr<const T> wait_for_change(const std::shared_ptr<const T>& seen) const {
     return wait(seen.get(), detail::deadline{});
   }
@@ -117,7 +118,10 @@ class snapshot_cell {
   /// Replaces the value with `*value`, sharing its ownership. Raises `std::errc::invalid_argument` if it is null.
   void store(std::shared_ptr<const T> value) {
     auto next = make_version(std::move(value));
-    detail::cell_core::writer{core_}.publish(std::move(next));
+    detail::finishing_writes::ticket finishing;
+    detail::cell_core::writer writer{core_};
+    finishing.take(finishing_, writer.current());
+    writer.publish(std::move(next));
   }
 
   /// Runs `body` once on a copy of the value and publishes the copy, unless `body` returns false or throws. Says
@@ -128,12 +132,15 @@ class snapshot_cell {
              (detail::because(!std::is_polymorphic_v<T> || std::is_final_v<T>,
                               "the copy could slice a derived object: make T final, or use store"))
   bool update(Body&& body) {
-    std::shared_ptr<T>
-        draft;  // Declared first, so that a cancelled draft is destroyed after the write lock is released.
+    // Declared first, so that a cancelled draft is destroyed after the write lock is released.
+    std::shared_ptr<T> draft;
+    detail::finishing_writes::ticket finishing;
     detail::cell_core::writer writer{core_};
     draft = std::make_shared<T>(*static_cast<const version*>(writer.current())->value);
     if (!detail::run_update_body(body, *draft)) return false;
-    writer.publish(make_version(std::move(draft)));
+    auto next = make_version(std::move(draft));
+    finishing.take(finishing_, writer.current());
+    writer.publish(std::move(next));
     return true;
   }
 
@@ -169,6 +176,7 @@ class snapshot_cell {
   }
 
   detail::cell_core core_;
+  detail::finishing_writes finishing_;  // Last, so that it ends first.
 };
 
 /// A cell built from a pointer holds the pointee.

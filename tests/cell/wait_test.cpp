@@ -1,5 +1,7 @@
 #include <chrono>
+#include <cstring>
 #include <holdfast/detail/platform/stop_token.hpp>
+#include <memory>
 #include <support/blocked.hpp>
 #include <support/errors.hpp>
 #include <support/fork.hpp>
@@ -21,6 +23,47 @@ TEST(Wait, EndsWhenTheCellHoldsAnotherObject) {
   cell.store(2);
   waiter.join();
   EXPECT_EQ(*cell.wait_for_change(kept), 2);
+}
+
+TEST(Wait, TakesAValueThatWasStoredAgainForNoChange) {
+  snapshot_cell cell{1};
+  const auto kept = cell.load();
+  cell.store(2);
+  cell.store(kept);
+  EXPECT_EQ(cell.wait_for_change(kept, std::chrono::seconds{0}), nullptr);
+  cell.store(1);
+  EXPECT_NE(cell.wait_for_change(kept, std::chrono::seconds{0}), nullptr);
+}
+
+TEST(Wait, LetsTheWaiterDestroyTheCellAtOnce) {
+  using cell_type = snapshot_cell<int>;
+  alignas(cell_type) unsigned char memory[sizeof(cell_type)];
+  for (int round = 0; round < 100; ++round) {
+    auto* const cell = new (memory) cell_type{1};
+    const auto kept = cell->load();
+    const joining_thread writer{
+        [&] { round % 2 == 0 ? cell->store(2) : static_cast<void>(cell->update([](int& copy) { ++copy; })); }};
+    EXPECT_EQ(*cell->wait_for_change(kept), 2);
+    std::destroy_at(cell);
+    std::memset(memory, 0xFF, sizeof memory);  // A writer that still used the cell would call through this.
+  }
+}
+
+TEST(Wait, ACellEndsWithoutWaitingForTheDestructorOfAReplacedValue) {
+  std::unique_ptr<snapshot_cell<int>> cell;
+  const int first = 1;
+  cell = std::make_unique<snapshot_cell<int>>(std::shared_ptr<const int>{&first, [&](const int*) { cell.reset(); }});
+  cell->store(2);
+  EXPECT_EQ(cell, nullptr);
+}
+
+TEST(Wait, AForkedChildDoesNotWaitForItsParentsWrites) {
+  SKIP_WITHOUT_FORK();
+  using holdfast::detail::finishing_writes;
+  auto writes = std::make_unique<finishing_writes>();
+  finishing_writes::ticket unfinished;
+  unfinished.take(*writes, nullptr);
+  EXPECT_TRUE(support::holds_in_forked_child([&] { return std::exchange(writes, nullptr) != nullptr; }));
 }
 
 TEST(Wait, GivesNullAfterItsTimeAndNoSooner) {

@@ -144,6 +144,22 @@ struct waiters_and_two_writers : cell_scenario<Barrier, 2 + Waiters> {
   }
 };
 
+// The writer may still be unlocking, waking or retiring. The destructor naps until it is done.
+struct a_waiter_ends_the_cell : cell_scenario<barrier_kind::works, 2> {
+  static void set_up(world& os) {
+    cell_scenario::set_up(os);
+    os.timeouts_end = timeouts::when_nothing_runs;
+  }
+  void run(int thread) {
+    if (thread == 0) {
+      first().update([](value& copy) { ++copy.updates; });
+      return;
+    }
+    if (const auto seen = first().load(); seen->updates == 0) first().wait_for_change(seen)->data.read();
+    cells[0] = make_unwatched<cell>(make_unwatched<const value>(nobody));
+  }
+};
+
 // The stop moves the count that the other waiter sleeps on.
 struct a_stop_beside_another_waiter : cell_scenario<barrier_kind::absent, 3> {
   void run(int thread) {
@@ -217,6 +233,7 @@ int main(int argc, char** argv) {
   models.check<waiters_and_two_writers<barrier_kind::absent, 1>>("cell, fences: a waiter", {1, 30'000});
   models.check<waiters_and_two_writers<barrier_kind::works, 2>>("cell, barrier: two waiters", {search::none, 30'000});
   models.check<a_stop_beside_another_waiter>("cell: a stop beside another waiter", {1, 10'000});
+  models.check<a_waiter_ends_the_cell>("cell: the cell ends after a wait", {1, 5'000});
   models.check<second_block>("cell: a second block of slots", {1, 30'000});
   models.check<address_reused>("cell: an address reused by another cell", {2, 30'000});
   return models.exit_status();

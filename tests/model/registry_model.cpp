@@ -145,6 +145,10 @@ struct overlay_writers_and_their_parent : registry_scenario<2> {
 
 // The first and last states are heard, and each call starts where the last ended.
 struct writers_and_a_latest_only_listener : registry_scenario<3> {
+  static void set_up(world& os) {
+    registry_scenario::set_up(os);
+    os.timeouts_end = timeouts::when_nothing_runs;
+  }
   void run(int /*thread*/) { entries.replace("a", fresh()); }
   void check() { RL_ASSERT(heard == threads); }
   registry entries;
@@ -156,6 +160,35 @@ struct writers_and_a_latest_only_listener : registry_scenario<3> {
         heard = after.generation();
         calls.write();
         after.at("a").data.read();
+      });
+};
+
+// Each call lasts until the other thread has written again, so the first writer comes to offer its place.
+struct a_writer_hands_over_a_latest_only_listener : registry_scenario<2> {
+  static void set_up(world& os) {
+    registry_scenario::set_up(os);
+    os.timeouts_end = timeouts::at_any_time;
+  }
+  void run(int thread) {
+    if (thread == 0) return entries.replace("a", fresh());
+    for (; others_writes < 3; ++others_writes) {
+      wait_until([&] { return heard != 0 && (others_writes == 2 || calls_begun > others_writes); });
+      entries.replace("a", fresh());
+    }
+  }
+  void check() { RL_ASSERT(heard == 4); }
+  registry entries;
+  guarded calls;
+  std::uint64_t heard = 0;
+  int calls_begun = 0;
+  int others_writes = 0;
+  holdfast::subscription listening =
+      entries.subscribe(holdfast::latest_only, [this](const snapshot& before, const snapshot& after) {
+        RL_ASSERT(before.generation() == heard);
+        heard = after.generation();
+        calls.write();
+        const int call = ++calls_begun;
+        if (call <= 2 && world::thread_index() == 0) wait_until([&] { return others_writes >= call; });
       });
 };
 
@@ -275,6 +308,7 @@ int main(int argc, char** argv) {
   models.check<overlay_writers_and_their_parent>("registry: an overlay's writers and its parent", random_only);
   constexpr search fewer{search::none, 10'000};
   models.check<writers_and_a_latest_only_listener>("registry: a latest_only listener", fewer);
+  models.check<a_writer_hands_over_a_latest_only_listener>("registry: a writer hands over", {search::none, 5'000});
   models.check<a_waiter_on_an_overlay>("registry: a waiter on an overlay", fewer);
   models.check<waiters_on_a_new_registry>("registry: waiters on a new registry", fewer);
   models.check<ancestors_of_one_moment>("registry: ancestors of one moment", fewer);

@@ -44,6 +44,21 @@ TEST(Entries, FindExactNeverFallsBackOnTheNewest) {
   EXPECT_EQ(*mine.read().find_exact("a"), 0);
 }
 
+template <class Registry>
+concept takes_a_second_part = requires(Registry& registry) { registry.remove_all("h264", "1.2"); };
+static_assert(!takes_a_second_part<numbers>, "it would read as a version, and mean a namespace");
+
+TEST(Entries, LookupsMayBeCalledThroughTypedMemberPointers) {
+  numbers registry;
+  registry.add("a", 1);
+  bool (numbers::* const contains)(holdfast::id_view) const = &numbers::contains;
+  std::shared_ptr<const int> (numbers::* const find)(holdfast::id_view) const = &numbers::find;
+  const int& (number_snapshot::* const at)(holdfast::id_view) const = &number_snapshot::at;
+  const number_snapshot snapshot = registry.snapshot();
+  EXPECT_TRUE((registry.*contains)("a"));
+  EXPECT_EQ((registry.*find)("a").get(), &(snapshot.*at)("a"));
+}
+
 TEST(Entries, RemoveAllTakesEveryVersionOfOneNameAsOneChange) {
   numbers registry;
   for (const char* version : {"", "1", "2-rc1"}) registry.add({"a", version}, 1);

@@ -5,6 +5,18 @@
 #include "fixtures.hpp"
 
 namespace registry_tests {
+struct pooled_codec final : codec {
+  [[nodiscard]] int width() const override { return 0; }
+  bool is_in_use = true;
+};
+}  // namespace registry_tests
+
+template <>
+struct std::default_delete<registry_tests::pooled_codec> {
+  void operator()(registry_tests::pooled_codec* returned) const noexcept { returned->is_in_use = false; }
+};
+
+namespace registry_tests {
 namespace {
 
 struct counting_creator {
@@ -244,6 +256,12 @@ TEST_F(Instances, TakeBackTheirOwnObjectAndBecomeThoseOfAnyBase) {
   polymorphic.reset();
   plain.reset();
   EXPECT_EQ(log, "maker maker ");
+}
+
+TEST_F(Instances, EndThroughAProgramsOwnDefaultDelete) {
+  pooled_codec pooled;
+  codec_factory{[&pooled](int /*width*/) { return std::unique_ptr<pooled_codec>{&pooled}; }}(1).reset();
+  EXPECT_FALSE(pooled.is_in_use);
 }
 
 struct opaque_handle;

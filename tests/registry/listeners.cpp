@@ -181,6 +181,81 @@ TEST(LatestOnly, KeepsNoValueThatCameAndWentBehindASlowListener) {
   EXPECT_EQ(calls, 2);
 }
 
+TEST(LatestOnly, HoldsUpNoOrdinaryListener) {
+  numbers registry;
+  support::latch called;
+  support::latch written;
+  const auto latest = registry.subscribe(holdfast::latest_only, change_handler{[&](const auto&, const auto&) {
+                                           if (!called.try_wait()) called.count_down();
+                                           written.wait();
+                                         }});
+  int heard = 0;
+  const auto every = on_change(registry, [&] { ++heard; });
+  int ended = 0;
+  const support::joining_thread delivering{[&] { registry.add("a", 0); }};
+  called.wait();
+  for (int value = 1; value <= 100; ++value) registry.replace("a", with_destructor(value, [&] { ++ended; }));
+  registry.remove("a");
+  EXPECT_EQ(heard, 102);
+  EXPECT_EQ(ended, 100);
+  written.count_down();
+}
+
+TEST(LatestOnly, LetsAWriteReturnThoughChangesComeDuringEveryCall) {
+  numbers registry;
+  const auto this_thread = std::this_thread::get_id();
+  support::latch called;
+  std::atomic<int> writes{0};
+  std::atomic<bool> returned{false};
+  std::uint64_t heard = 0;
+  const auto latest =
+      registry.subscribe(holdfast::latest_only, change_handler{[&](const auto& before, const auto& after) {
+                           EXPECT_EQ(before.generation(), heard);
+                           if (std::exchange(heard, after.generation()) == 0) called.count_down();
+                           if (std::this_thread::get_id() != this_thread) return;
+                           support::wait_until([&, wanted = writes + 2] { return writes >= wanted; });
+                         }});
+  support::joining_thread other{[&] {
+    called.wait();
+    for (; !returned; ++writes) {
+      registry.replace("b", 2);
+      std::this_thread::yield();
+    }
+  }};
+  registry.add("a", 1);
+  returned = true;
+  other.join();
+  EXPECT_EQ(heard, registry.generation());
+}
+
+TEST(LatestOnly, HearsTheLastChangeWhenNoWriterTakesOver) {
+  numbers registry;
+  std::vector<int> heard;
+  const auto latest =
+      registry.subscribe(holdfast::latest_only, change_handler{[&](const auto&, const auto& after) {
+                           heard.push_back(after.at("a"));
+                           if (heard.back() == 5) return;
+                           support::joining_thread{[&] { registry.replace("a", heard.back() + 1); }}.join();
+                         }});
+  registry.add("a", 1);
+  EXPECT_EQ(heard, (std::vector{1, 2, 3, 4, 5}));
+}
+
+TEST(LatestOnly, NeverNestsWithAnOrdinaryListener) {
+  numbers registry;
+  std::string log;
+  const auto note = [&](const char* name) {
+    log.append("(").append(name);
+    if (!registry.contains(name)) registry.add(name, 1);
+    log.append(")");
+  };
+  const auto latest =
+      registry.subscribe(holdfast::latest_only, change_handler{[&](const auto&, const auto&) { note("latest"); }});
+  const auto every = on_change(registry, [&] { note("every"); });
+  registry.add("a", 1);
+  EXPECT_EQ(log, "(every)(every)(latest)(every)(latest)");
+}
+
 TEST(LatestOnly, HearsNothingFromBeforeItSubscribedOrAfterItEnded) {
   numbers registry;
   std::vector<std::string> log;

@@ -6,7 +6,7 @@
 //      with the current one.
 //   2. Each change copies only the parts of that table which it touches (table.hpp). Readers see none of it.
 //   3. commit() publishes the layer, and queues notices if there are listeners. Without it nothing has changed.
-//   4. The destructor unlocks, wakes waiters, retires the old layer, and then calls the listeners (listeners.hpp).
+//   4. The destructor unlocks, wakes waiters, retires the old layer, and then calls the listeners (change_queue.hpp).
 #pragma once
 
 #include <cstddef>

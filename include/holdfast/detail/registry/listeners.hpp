@@ -1,4 +1,4 @@
-// Those who listen to a registry, and the queue of changes that they have yet to hear of.
+// Those who listen to a registry. change_queue.hpp holds what they have yet to hear of.
 #pragma once
 
 #include <exception>
@@ -9,7 +9,6 @@
 #include <memory>
 #include <mutex>
 #include <utility>
-#include <vector>
 
 namespace holdfast::detail {
 
@@ -78,90 +77,5 @@ class listener : public counted<listener> {
 };
 
 using listener_ref = counted_ref<listener>;
-
-struct change {
-  owned_layers before;
-  owned_layers after;
-  std::vector<listener_ref> listeners;  // Of those subscribed when it was made: one that merges, or all that do not.
-  std::unique_ptr<change> next;
-};
-
-using notice_list = std::vector<std::unique_ptr<change>>;
-
-// What one write has to tell.
-inline notice_list make_notices(const owned_layers& before, const owned_layers& after,
-                                const std::vector<listener_ref>& listeners) {
-  notice_list notices;
-  change* for_the_others = nullptr;
-  for (const listener_ref& each : listeners) {
-    change* notice = each->merges ? nullptr : for_the_others;
-    if (notice == nullptr) {
-      // Not one braced list: GCC 11 leaks an aggregate's earlier members when a later one throws.
-      notice = notices.emplace_back(std::make_unique<change>()).get();
-      notice->before = before;
-      notice->after = after;
-    }
-    if (!each->merges) for_the_others = notice;
-    notice->listeners.push_back(each);
-  }
-  return notices;
-}
-
-// Whoever pushes calls deliver() later, so the queue is empty when its registry ends.
-class change_queue {
- public:
-  // Called under the registry's write lock, which puts the changes in order. A notice that is merged stays with the
-  // caller, and takes the state that it displaced, since values may end with that and must not under a lock.
-  void push(notice_list& notices) noexcept {
-    const std::lock_guard guard{mutex_};
-    for (std::unique_ptr<change>& made : notices) {
-      const listener& hearer = *made->listeners.front().get();
-      if (hearer.pending != nullptr) {
-        std::swap(hearer.pending->after, made->after);
-        continue;
-      }
-      if (hearer.merges) hearer.pending = made.get();
-      std::unique_ptr<change>& end = first_ ? last_->next : first_;
-      last_ = made.get();
-      end = std::move(made);
-    }
-  }
-
-  // Takes out what is pending for a listener that merges. The caller ends it, under no lock.
-  [[nodiscard]] std::unique_ptr<change> withdraw(const listener& ended) noexcept {
-    const std::lock_guard guard{mutex_};
-    const change* const pending = std::exchange(ended.pending, nullptr);
-    if (pending == nullptr) return nullptr;
-    change* previous = nullptr;
-    for (change* each = first_.get(); each != pending; each = each->next.get()) previous = each;
-    if (last_ == pending) last_ = previous;
-    std::unique_ptr<change>& link = previous != nullptr ? previous->next : first_;
-    return std::exchange(link, std::unique_ptr<change>{std::move(link->next)});
-  }
-
-  // Delivers until none is left. If a thread is doing so already, even this one, leaves the rest to it.
-  void deliver() noexcept {
-    for (bool started = false; const std::unique_ptr<change> next = pop(started); started = true) {
-      for (const listener_ref& each : next->listeners) each->call(next->before, next->after);
-    }
-  }
-
- private:
-  std::unique_ptr<change> pop(bool started) noexcept {
-    const std::lock_guard guard{mutex_};
-    if (delivering_ && !started) return nullptr;
-    delivering_ = first_ != nullptr;
-    if (!delivering_) return nullptr;
-    std::unique_ptr<change> popped = std::move(first_);
-    first_ = std::move(popped->next);
-    popped->listeners.front()->pending = nullptr;
-    return popped;
-  }
-
-  raw_mutex mutex_;
-  std::unique_ptr<change> first_;
-  change* last_ = nullptr;
-  bool delivering_ = false;
-};
 
 }  // namespace holdfast::detail

@@ -6,6 +6,7 @@
 #include <holdfast/detail/cell/core.hpp>
 #include <holdfast/detail/common/module_function.hpp>
 #include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/registry/change_queue.hpp>
 #include <holdfast/detail/registry/layer_stack.hpp>
 #include <holdfast/detail/registry/listeners.hpp>
 #include <memory>
