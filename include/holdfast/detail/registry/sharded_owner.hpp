@@ -2,6 +2,9 @@
 //
 // Each shard is a shared_ptr with a count of its own, whose deleter holds one reference to the value. The shards end
 // with their record. So the value still ends as soon as its entry and the last copy from any shard have.
+//
+// Every part has cache lines of its own. Otherwise the allocator would put it beside the very products that other
+// threads make and destroy.
 #pragma once
 
 #include <cstddef>
@@ -16,12 +19,11 @@ using value_owner = std::shared_ptr<const void>;
 
 // A count points at the code that made it, so this is called in a module that outlasts the entry.
 HOLDFAST_DETAIL_MODULE_LOCAL inline value_owner make_shard(const value_owner& value) {
-  struct keeper {
+  struct alignas(cache_line) keeper {
     void operator()(const void* /*value*/) noexcept { held.reset(); }
     value_owner held;
-    char padding[cache_line];  // No other shard's count can lie on this one's line.
   };
-  return {value.get(), keeper{value, {}}};
+  return {value.get(), keeper{value}};
 }
 
 using shard_maker = module_function<decltype(&make_shard)>;
@@ -33,15 +35,22 @@ class sharded_owner {
   template <class Maker>
   HOLDFAST_DETAIL_FAST_PATH const value_owner& for_this_thread(const value_owner& value, Maker maker) const {
     const shards& all = shards_.get([] { return shards(); });
-    return all.each[thread_number() % shard_count].get([&value, maker] { return maker()(value); });
+    const auto make = [&value, maker] { return shard{{}, maker()(value), {}}; };
+    return all.held[thread_number() % shard_count].get(make).held;
   }
 
  private:
   enum : std::size_t { shard_count = 32 };
 
-  struct shards {
-    lazy<value_owner> each[shard_count];
+  template <class T>
+  struct padded {
+    char before[cache_line];
+    T held;
+    char after[cache_line];
   };
+
+  using shard = padded<value_owner>;
+  using shards = padded<lazy<shard>[shard_count]>;
 
   lazy<shards> shards_;
 };
