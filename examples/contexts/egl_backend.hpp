@@ -7,6 +7,7 @@
 
 #include <array>
 #include <holdfast/context.hpp>
+#include <holdfast/owned.hpp>
 #include <string>
 #include <system_error>
 
@@ -49,6 +50,8 @@ struct backend {
 using context_guard = holdfast::basic_context_guard<backend>;
 using context_mutex = holdfast::basic_context_mutex<backend>;
 using context_lock = holdfast::basic_context_lock<backend>;
+template <class Handle>
+using owned = holdfast::basic_owned<backend, Handle>;
 
 // An OpenGL ES context with a square of pixels. Mesa's surfaceless platform needs neither a GPU nor a window system.
 class canvas {

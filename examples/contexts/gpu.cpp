@@ -54,26 +54,19 @@ void check(int result, const char* doing) {
   if (result != 0) fail(std::string{doing} + " failed with CUDA error " + std::to_string(result));
 }
 
-stream::stream(const cuda::context& context) : context_(context) {
-  const cuda::context_guard guard{context_};
+cuda::owned<CUstream> make_stream(const cuda::context& context) {
+  const cuda::context_guard guard{context};
   constexpr unsigned non_blocking = 1;
-  check(driver::create_stream(&handle_, non_blocking), "creating a stream");
+  CUstream stream = nullptr;
+  check(driver::create_stream(&stream, non_blocking), "creating a stream");
+  return {context, stream, driver::destroy_stream};
 }
 
-// A destructor must not raise, so it uses the status form.
-stream::~stream() {
-  holdfast::status outcome;
-  if (const cuda::context_guard guard{outcome, context_}) driver::destroy_stream(handle_);
-}
-
-buffer::buffer(const cuda::context& context, std::size_t size) : context_(context) {
-  const cuda::context_guard guard{context_};
-  check(driver::allocate(&address_, size), "allocating device memory");
-}
-
-buffer::~buffer() {
-  holdfast::status outcome;
-  if (const cuda::context_guard guard{outcome, context_}) driver::deallocate(address_);
+cuda::owned<CUdeviceptr> allocate(const cuda::context& context, std::size_t size) {
+  const cuda::context_guard guard{context};
+  CUdeviceptr address = 0;
+  check(driver::allocate(&address, size), "allocating device memory");
+  return {context, address, driver::deallocate};
 }
 
 }  // namespace gpu

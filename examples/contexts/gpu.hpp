@@ -1,4 +1,4 @@
-// What the GPU examples share: choosing a driver, and owners for a stream and for device memory.
+// What the GPU examples share: choosing a driver, and making streams and device memory.
 #pragma once
 
 #include <cstddef>
@@ -15,33 +15,8 @@ std::string choose_driver(int argc, char** argv);
 // Ends the program if a driver call failed.
 void check(int result, const char* doing);
 
-// Each keeps its context, and enters it to make and to free the resource, so any thread may end one.
-class stream {
- public:
-  explicit stream(const holdfast::cuda::context& context);
-  stream(const stream&) = delete;
-  stream& operator=(const stream&) = delete;
-  ~stream();
-
-  [[nodiscard]] CUstream get() const { return handle_; }
-
- private:
-  holdfast::cuda::context context_;
-  CUstream handle_ = nullptr;
-};
-
-class buffer {
- public:
-  buffer(const holdfast::cuda::context& context, std::size_t size);
-  buffer(const buffer&) = delete;
-  buffer& operator=(const buffer&) = delete;
-  ~buffer();
-
-  [[nodiscard]] CUdeviceptr get() const { return address_; }
-
- private:
-  holdfast::cuda::context context_;
-  CUdeviceptr address_ = 0;
-};
+// Each enters the context to make the resource, and gives an owner that any thread may drop.
+holdfast::cuda::owned<CUstream> make_stream(const holdfast::cuda::context& context);
+holdfast::cuda::owned<CUdeviceptr> allocate(const holdfast::cuda::context& context, std::size_t size);
 
 }  // namespace gpu

@@ -1,12 +1,17 @@
-// Eight threads each decode a video stream in one shared context: first with guards, then with the lock.
-// Both decode correctly. Only the guards let the threads' work overlap.
+// Eight decoders share one context, and hand their frames to a consumer thread that has another context current. Each
+// frame is a cuda::owned, so the consumer simply drops it, and it is freed in the decoders' context.
 //
+// It runs with guards and then with the lock. Both decode correctly. Only the guards let the decoders' work overlap.
 // The codec is run-length coding, which the driver can decode by itself: each run is one fill of device memory.
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <cstdio>
+#include <deque>
 #include <holdfast/cuda.hpp>
+#include <holdfast/testing/simulated_cuda_controls.hpp>
+#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -18,46 +23,86 @@ namespace cuda = holdfast::cuda;
 
 constexpr unsigned streams = 8;
 constexpr unsigned frames_per_stream = 40;
+constexpr unsigned all_frames = streams * frames_per_stream;
 constexpr std::size_t runs_per_frame = 8;
 constexpr std::size_t run_length = 4096;
 constexpr std::size_t frame_size = runs_per_frame * run_length;
 
-using picture = std::vector<unsigned char>;
-
-unsigned char shade_of(unsigned stream, unsigned frame, std::size_t run) {
-  return static_cast<unsigned char>(31 * stream + 7 * frame + run);
+unsigned char shade_of(unsigned stream, unsigned number, std::size_t run) {
+  return static_cast<unsigned char>(31 * stream + 7 * number + run);
 }
 
-// One stream and one frame buffer to a decoder. Decoders share only the context.
+struct frame {
+  unsigned stream;
+  unsigned number;
+  cuda::owned<CUdeviceptr> pixels;
+};
+
+// Decoders share only the context. Neither they nor their frames need a destructor.
 class decoder {
  public:
-  decoder(const cuda::context& context, unsigned id) : id_(id), stream_(context), frame_(context, frame_size) {}
+  decoder(const cuda::context& context, unsigned id) : id_(id), stream_(gpu::make_stream(context)) {}
 
   // Needs the context to be current.
-  [[nodiscard]] picture decode(unsigned frame) const {
+  [[nodiscard]] frame decode(unsigned number) const {
     cuda::expect_current(stream_.get());
+    frame decoded{id_, number, gpu::allocate(stream_.context(), frame_size)};
     for (std::size_t run = 0; run < runs_per_frame; ++run) {
-      const CUdeviceptr start = frame_.get() + run * run_length;
-      gpu::check(driver::fill_async(start, shade_of(id_, frame, run), run_length, stream_.get()), "decoding a run");
+      const CUdeviceptr start = decoded.pixels.get() + run * run_length;
+      gpu::check(driver::fill_async(start, shade_of(id_, number, run), run_length, stream_.get()), "decoding a run");
     }
-    picture decoded(frame_size);
-    gpu::check(driver::download_async(decoded.data(), frame_.get(), frame_size, stream_.get()), "fetching a frame");
     gpu::check(driver::synchronize(stream_.get()), "waiting for a frame");
     return decoded;
   }
 
  private:
   unsigned id_;
-  gpu::stream stream_;
-  gpu::buffer frame_;
+  cuda::owned<CUstream> stream_;
 };
 
-picture original(unsigned stream, unsigned frame) {
-  picture pixels;
-  for (std::size_t run = 0; run < runs_per_frame; ++run) {
-    pixels.insert(pixels.end(), run_length, shade_of(stream, frame, run));
+// It is bounded, so that a slow consumer does not let device memory fill up.
+class frame_queue {
+ public:
+  void push(frame next) {
+    std::unique_lock lock{mutex_};
+    has_room_.wait(lock, [this] { return frames_.size() < 2 * std::size_t{streams}; });
+    frames_.push_back(std::move(next));
+    has_frames_.notify_one();
   }
-  return pixels;
+
+  frame pop() {
+    std::unique_lock lock{mutex_};
+    has_frames_.wait(lock, [this] { return !frames_.empty(); });
+    frame first = std::move(frames_.front());
+    frames_.pop_front();
+    has_room_.notify_one();
+    return first;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable has_room_;
+  std::condition_variable has_frames_;
+  std::deque<frame> frames_;
+};
+
+bool is_right(const frame& decoded) {
+  std::vector<unsigned char> expected;
+  for (std::size_t run = 0; run < runs_per_frame; ++run) {
+    expected.insert(expected.end(), run_length, shade_of(decoded.stream, decoded.number, run));
+  }
+  std::vector<unsigned char> arrived(frame_size);
+  const cuda::context_guard guard{decoded.pixels.context()};
+  gpu::check(driver::download(arrived.data(), decoded.pixels.get(), frame_size), "fetching a frame");
+  return arrived == expected;
+}
+
+// A renderer would have a context of its own, as this has. The last frames outlive their decoders.
+unsigned count_right_frames(frame_queue& queue) {
+  const cuda::context_guard guard{cuda::context::create(0)};
+  unsigned right = 0;
+  for (unsigned count = 0; count < all_frames; ++count) right += is_right(queue.pop()) ? 1 : 0;
+  return right;
 }
 
 struct report {
@@ -68,30 +113,43 @@ struct report {
 // `enter` gives the guard or the lock under which a frame is decoded.
 template <class Enter>
 report decode_all(const char* label, const cuda::context& context, Enter enter) {
+  frame_queue queue;
   std::atomic<int> inside{0};
-  std::atomic<unsigned> right_frames{0};
   std::vector<int> most_seen(streams);
+  const auto decode_one = [&](const decoder& own, unsigned id, unsigned number) {
+    const auto scope = enter();
+    most_seen[id] = std::max(most_seen[id], ++inside);
+    frame decoded = own.decode(number);
+    --inside;
+    return decoded;
+  };
   const auto decode_stream = [&](unsigned id) {
     const decoder own{context, id};
-    for (unsigned frame = 0; frame < frames_per_stream; ++frame) {
-      const picture expected = original(id, frame);
-      const auto scope = enter();
-      most_seen[id] = std::max(most_seen[id], ++inside);
-      if (own.decode(frame) == expected) ++right_frames;
-      --inside;
-    }
+    for (unsigned number = 0; number < frames_per_stream; ++number) queue.push(decode_one(own, id, number));
   };
 
   const auto start = std::chrono::steady_clock::now();
-  std::vector<std::thread> threads(streams);
+  report result{};
+  std::vector<std::thread> threads(streams + 1);
   for (unsigned id = 0; id < streams; ++id) threads[id] = std::thread{decode_stream, id};
+  threads.back() = std::thread{[&] { result.right_frames = count_right_frames(queue); }};
   for (std::thread& thread : threads) thread.join();
   const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
 
-  const report result{*std::max_element(most_seen.begin(), most_seen.end()), right_frames};
-  std::printf("  %-14s at most %d of %u threads inside at once; %u of %u frames right; %.0f ms\n", label,
-              result.most_inside, streams, result.right_frames, streams * frames_per_stream, took.count());
+  result.most_inside = *std::max_element(most_seen.begin(), most_seen.end());
+  std::printf("  %-14s at most %d of %u decoders inside at once; %u of %u frames right; %.0f ms\n", label,
+              result.most_inside, streams, result.right_frames, all_frames, took.count());
   return result;
+}
+
+bool has_leaked() {
+  if (!holdfast::simulated_cuda::is_in_use()) {
+    std::puts("  Leaks were not looked for: only the simulated driver can list them.");
+    return false;
+  }
+  const auto leaks = holdfast::simulated_cuda::leaks();
+  std::printf("  %u resources leaked\n%s", static_cast<unsigned>(leaks.size()), to_string(leaks).c_str());
+  return !leaks.empty();
 }
 
 }  // namespace
@@ -104,6 +162,6 @@ int main(int argc, char** argv) {
   const report guarded = decode_all("context_guard:", context, [&] { return cuda::context_guard{context}; });
   const report locked = decode_all("context_lock:", context, [&] { return cuda::context_lock{mutex}; });
 
-  const bool all_right = guarded.right_frames + locked.right_frames == 2 * streams * frames_per_stream;
-  return all_right && locked.most_inside == 1 ? 0 : 1;
+  const bool all_right = guarded.right_frames + locked.right_frames == 2 * all_frames;
+  return !has_leaked() && all_right && locked.most_inside == 1 ? 0 : 1;
 }

@@ -45,7 +45,7 @@ struct codec {
 
 // Pixels on the device, and what their checksum should be. Only a lock keeps the two in step.
 struct frame_buffer {
-  gpu::buffer pixels;
+  holdfast::cuda::owned<CUdeviceptr> pixels;
   std::uint32_t checksum = 0;
 };
 
@@ -78,8 +78,8 @@ bool copy_frame(const frame_buffer& source, frame_buffer& target) {
 int main(int argc, char** argv) {
   std::printf("holdfast demo, on %s\n\n", gpu::choose_driver(argc, argv).c_str());
   const auto context = cuda::context::primary(0);
-  frame_buffer left{{context, frame_size}};
-  frame_buffer right{{context, frame_size}};
+  frame_buffer left{gpu::allocate(context, frame_size)};
+  frame_buffer right{gpu::allocate(context, frame_size)};
   install_codec(1);
 
   std::atomic<int> made_by_version[2] = {};

@@ -36,7 +36,7 @@ void* driver::find(const char* symbol) {
   return address;
 }
 
-bool simulator::is_in_use() { return os::find_symbol(driver_library(), "holdfast_simulator") != nullptr; }
+bool simulator::is_in_use() { return holdfast::simulated_cuda::is_in_use(); }
 
 const simulator::controls& simulator::load() {
   static const controls* const loaded = [] {
@@ -44,7 +44,7 @@ const simulator::controls& simulator::load() {
       open_or_give_up(std::filesystem::absolute(file).make_preferred().c_str());
     }
     if (!is_in_use()) give_up("cannot use the simulated driver: this process has already loaded another");
-    return reinterpret_cast<const controls* (*)()>(driver::find("holdfast_simulator"))();
+    return holdfast::detail::simulated_cuda::find_controls();
   }();
   return *loaded;
 }

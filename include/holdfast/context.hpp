@@ -10,7 +10,8 @@
 //   holdfast::basic_context_guard<egl> guard{mine};    // current until the scope ends
 //   holdfast::basic_context_lock<egl> lock{mutex};     // the same, one thread at a time
 //
-// For CUDA use <holdfast/cuda.hpp>, whose guard and lock are instances of these.
+// <holdfast/owned.hpp> uses the same back end to destroy a resource in its own context. For CUDA use
+// <holdfast/cuda.hpp>, whose guard and lock are instances of these.
 #pragma once
 
 #include <chrono>

@@ -15,6 +15,8 @@ void misuse([[maybe_unused]] const cuda::context& context, [[maybe_unused]] cuda
   const cuda::context_guard moved{std::move(guard)};
 #elif defined(ORDINAL_FOR_A_CONTEXT)
   const cuda::context_guard guard{0};
+#elif defined(DELETER_OF_ANOTHER_HANDLE)
+  const holdfast::cuda::owned<CUstream> stream{context, nullptr, [](CUdeviceptr) {}};
 #elif defined(INCOMPLETE_BACKEND)
   struct cannot_leave {
     using context_type = int;
@@ -23,6 +25,7 @@ void misuse([[maybe_unused]] const cuda::context& context, [[maybe_unused]] cuda
   };
   const holdfast::basic_context_guard<cannot_leave> guard{1};
 #else
+  const holdfast::cuda::owned<CUstream> stream{context, nullptr, [](CUstream) {}};
   const cuda::context_guard guard{context};
   const cuda::device_guard device{0};
   const cuda::context_lock lock{mutex};

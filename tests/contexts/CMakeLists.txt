@@ -8,7 +8,7 @@ target_link_options(contexts_other_module PRIVATE $<$<BOOL:${MINGW}>:-static>)
 set_target_properties(contexts_other_module PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 holdfast_add_test(contexts backend_test.cpp conformance_test.cpp context_test.cpp failure_test.cpp guard_test.cpp
-                  lock_test.cpp modules_test.cpp)
+                  lock_test.cpp modules_test.cpp owned_test.cpp reset_test.cpp simulator_test.cpp)
 target_link_libraries(test_contexts PRIVATE holdfast_driver_client)
 target_compile_definitions(test_contexts PRIVATE "OTHER_MODULE=u8\"$<TARGET_FILE:contexts_other_module>\"")
 add_dependencies(test_contexts contexts_other_module)
@@ -31,6 +31,25 @@ if(NOT CMAKE_CROSSCOMPILING)
   find_package(CUDAToolkit QUIET)
 endif()
 include(whole_process.cmake)
+
+# The second program gets other names for most functions from cuda.h.
+if(CUDAToolkit_FOUND AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12 AND NOT WIN32)
+  foreach(streams Legacy PerThread)
+    set(program contexts_with_cuda_h_${streams})
+    add_executable(${program} with_cuda_h.cpp)
+    target_link_libraries(${program} PRIVATE holdfast_development holdfast_simulated_cuda)
+    # Last, so that a folder such as /usr/include does not displace the compiler's own.
+    list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
+    target_compile_options(${program} PRIVATE -idirafter${cuda_headers})
+    add_test(NAME contexts.WithCudaH.${streams}Streams COMMAND ${program})
+    set_tests_properties(contexts.WithCudaH.${streams}Streams PROPERTIES TIMEOUT 120
+                         ENVIRONMENT LD_LIBRARY_PATH=$<TARGET_FILE_DIR:holdfast_simulated_cuda>)
+  endforeach()
+  target_compile_definitions(contexts_with_cuda_h_PerThread PRIVATE CUDA_API_PER_THREAD_DEFAULT_STREAM)
+else()
+  holdfast_test_lacks(contexts.WithCudaH "needs cuda.h, from the CUDA toolkit 12 or later, and a system other than Windows")
+endif()
+
 if(HOLDFAST_TEST_BUILDS)
   include(nvidia_headers.cmake)
 endif()
@@ -55,4 +74,5 @@ holdfast_add_compile_fail_test(contexts.cpp ORDINAL_FOR_A_CONTEXT
   "required expression ... ::enter[(] ... is invalid"
   "::enter[(] ... would be invalid: no matching function"
   MSVC "(no matching|cannot convert)")
+holdfast_add_compile_fail_test(contexts.cpp DELETER_OF_ANOTHER_HANDLE "deleter_for" MSVC "cannot convert")
 holdfast_add_compile_fail_test(contexts.cpp INCOMPLETE_BACKEND "::leave[(] ... invalid" MSVC "constraint")

@@ -81,6 +81,56 @@ TEST_F(Conformance, ThePrimaryContextIsOneAndActiveWhileRetained) {
   EXPECT_TRUE(raises_result(101, [] { return cuda::context::primary(cuda::device_count()); }));
 }
 
+TEST_F(Conformance, AResetKeepsTheHandleAndTheRetainsAndFailsWorkUntilTheNextRetain) {
+  ASSERT_EQ(driver::reset_primary(0), 0);
+  unsigned flags = 0;
+  int active = 1;
+  EXPECT_EQ(driver::primary_state(0, &flags, &active), 0);
+  EXPECT_EQ(active, 0);
+  const cuda::context_guard guard{primary};
+  CUdeviceptr memory = 0;
+  EXPECT_EQ(driver::allocate(&memory, 64), 709);
+  EXPECT_EQ(cuda::context::primary(0), primary);  // This retain is released at once, and the fixture's is left.
+  EXPECT_EQ(driver::allocate(&memory, 64), 0);
+  EXPECT_EQ(driver::deallocate(memory), 0);
+}
+
+TEST_F(Conformance, ADeviceGuardWorksAfterEachReset) {
+  for (int round = 0; round < 3; ++round) {
+    ASSERT_EQ(driver::reset_primary(0), 0);
+    const cuda::device_guard guard{0};
+    EXPECT_EQ(driver::synchronize(nullptr), 0);
+  }
+}
+
+TEST_F(Conformance, OwnedSkipsWhatAResetFreedAndNotWhatACreatedContextHolds) {
+  const auto never = [](CUstream) { ADD_FAILURE() << "a stream from before the reset was destroyed"; };
+  owned_stream ended_while_inactive{primary, stream_in(primary), never};
+  owned_stream ended_after_revival{primary, stream_in(primary), never};
+  owned_stream untouched = own_a_stream(created);
+  ASSERT_EQ(driver::reset_primary(0), 0);
+  ended_while_inactive.reset();
+  EXPECT_TRUE(cuda::device_guard{0});
+  ended_after_revival.reset();
+  holdfast::status outcome;
+  untouched.reset(outcome);
+  EXPECT_TRUE(outcome.ok()) << outcome.message();
+}
+
+TEST_F(Conformance, ARevivedContextHasANewId) {
+  const auto context_id = holdfast::detail::cu::started_driver()->api.context_id;
+  if (context_id == nullptr) GTEST_SKIP() << "cuCtxGetId needs a driver for CUDA 12 or later";
+  unsigned long long before = 0;
+  unsigned long long after = 0;
+  const cuda::context_guard guard{primary};
+  ASSERT_EQ(context_id(primary.get(), &before), 0);
+  ASSERT_EQ(driver::reset_primary(0), 0);
+  EXPECT_EQ(context_id(nullptr, &after), 709);
+  const cuda::context revived = cuda::context::primary(0);
+  EXPECT_EQ(context_id(nullptr, &after), 0);
+  EXPECT_NE(after, before);
+}
+
 TEST_F(Conformance, EightNewThreadsAreInsideOneDevicesContextAtOnce) {
   support::latch all_inside{8};
   support::run_threads(8, [&](int) {

@@ -13,6 +13,7 @@
 #include <support/threads.hpp>
 
 namespace cuda = holdfast::cuda;
+namespace simulated = holdfast::simulated_cuda;
 
 inline const simulator::controls& sim() { return simulator::load(); }
 
@@ -50,9 +51,30 @@ inline CUstream stream_in(const cuda::context& context) {
   return stream;
 }
 
+inline CUdeviceptr memory_in(const cuda::context& context) {
+  const cuda::context_guard guard{context};
+  CUdeviceptr memory = 0;
+  EXPECT_EQ(driver::allocate(&memory, 64), 0);
+  return memory;
+}
+
+using owned_stream = cuda::owned<CUstream>;
+
+inline owned_stream own_a_stream(const cuda::context& context) {
+  return {context, stream_in(context), driver::destroy_stream};
+}
+
+inline cuda::owned<CUdeviceptr> own_memory(const cuda::context& context) {
+  return {context, memory_in(context), driver::deallocate};
+}
+
+// What the test has leaked so far, as text, so that a failure shows it.
+inline std::string leaked_resources() { return to_string(simulated::leaks()); }
+
 // Every test has two contexts, and must leave the thread's stack empty and the tripwires untouched.
 class on_simulator : public testing::Test {
  protected:
+  on_simulator() { simulated::forget_leaks(); }
   ~on_simulator() override {
     EXPECT_EQ(controls_.stack_depth(), 0);
     EXPECT_EQ(controls_.tripwire_calls(), 0);

@@ -17,7 +17,7 @@ TEST_F(Guard, MakesFourDriverCallsAndAllocatesNothing) {
   cuda::context_mutex mutex{a};
   expect_cost(4, [&] { const cuda::context_guard guard{a}; });
   expect_cost(4, [&] { const cuda::context_guard guard{outcome, a.get()}; });
-  expect_cost(4, [&] { const cuda::device_guard guard{1}; });
+  expect_cost(5, [&] { const cuda::device_guard guard{1}; });  // The fifth looks for a reset.
   expect_cost(4, [&] { const cuda::context_lock lock{mutex}; });
   expect_cost(5, [&] { const cuda::context_guard guard{cuda::context_of(stream)}; });
 }

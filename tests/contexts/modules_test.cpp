@@ -48,6 +48,13 @@ TEST_F(Modules, AContextEndsInAModuleThatNeverOpenedTheDriver) {
   EXPECT_EQ(sim().retains(device), 0);
 }
 
+TEST_F(Modules, AResetIsSeenAfterAnotherModuleHasRevivedTheContext) {
+  const int device = sim().add_device();
+  const cuda::owned<int> before{cuda::context::primary(device), 1, [](int) { ADD_FAILURE(); }};
+  simulated::reset_device(device);
+  EXPECT_EQ(other->current_inside_device_guard(device), before.context().get());
+}
+
 TEST_F(Modules, AModuleThatMissedTheForkIsRefusedToo) {
   SKIP_WITHOUT_FORK();
   EXPECT_TRUE(support::holds_in_forked_child([&] { return other->is_refused(a); }));

@@ -49,6 +49,7 @@ bool no_driver_is_reported_and_never_simulated() {
   const auto library = holdfast::detail::os::cuda_library();
   if (std::string why; holdfast::detail::os::open_library(library.file, why) != nullptr) skip("a driver is installed");
   const holdfast::status outcome = failure_to_start();
+  if (simulator::is_in_use()) return false;
   return outcome.code() == errc::driver_unavailable && says(outcome, {"cannot open", library.text, "install"});
 }
 
@@ -66,7 +67,8 @@ bool a_driver_on_the_search_path_is_used_and_nvcuvid_is_separate() {
 
 bool the_stub_is_reported() {
   const holdfast::status outcome = failure_to_start();
-  return outcome.code().value() == 34 && says(outcome, {"cuInit", "CUDA_ERROR_STUB_LIBRARY", "only for linking"});
+  return !simulator::is_in_use() && outcome.code().value() == 34 &&
+         says(outcome, {"cuInit", "CUDA_ERROR_STUB_LIBRARY", "only for linking"});
 }
 
 // That it gets as far as cuInit shows that NVIDIA's library has every symbol that holdfast asks for.
@@ -103,6 +105,7 @@ struct static_holder {
   std::optional<cuda::context_mutex> mutex;
   std::optional<cuda::video_mutex> video;
   cuda::context primary;
+  cuda::owned<int> resource;
 
   ~static_holder() {
     if (!mutex || !video) return;
@@ -120,6 +123,7 @@ bool a_static_holder_outlives_the_driver_silently() {
   std::atexit([] { simulator::load().set_shut_down(true); });
 #endif
   holder.primary = cuda::context::primary(0);
+  holder.resource = {holder.primary, 1, [](int) { std::puts("a deleter was called after shutdown"); }};
   holder.mutex.emplace(cuda::context::create(1));
   return static_cast<bool>(holder.video.emplace(holder.primary));
 }

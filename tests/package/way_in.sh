@@ -15,7 +15,10 @@ cp -r "$root"/{CMakeLists.txt,LICENSE,cmake,include} holdfast
 with_cmake() {
   "$cmake" -S consumer -B build -DWAY="$1" -DFROM="$2"
   "$cmake" --build build
-  test -f build/driver/libcuda.so.1
+  test -f build/driver/libcuda.so.1 -a -f build/driver/libcuda.so
+  env -u LD_LIBRARY_PATH build/with_simulator
+  test "$(build/without_simulator || echo $?)" = 3
+  LD_LIBRARY_PATH=build/driver build/without_simulator
   "$cmake" --install build --prefix installed
   test "$(find installed -type f)" = installed/bin/program
 }

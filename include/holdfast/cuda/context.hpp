@@ -11,6 +11,7 @@
 
 #include <holdfast/cuda/handles.hpp>
 #include <holdfast/detail/cuda/ownership.hpp>
+#include <holdfast/detail/cuda/resets.hpp>
 #include <holdfast/detail/cuda/stack.hpp>
 #include <holdfast/error.hpp>
 #include <utility>
@@ -38,17 +39,15 @@ class context {
   }
 
   /// Retains the device's primary context, until the last copy ends. The process's first retain is slow, and its last
-  /// release frees everything in the context.
+  /// release frees everything in the context. After a reset of the device, it makes the context work again, for those
+  /// who already held it too.
   [[nodiscard]] static context primary(int device) {
     return detail::cu::or_raise([&](status& outcome) { return primary(outcome, device); });
   }
   [[nodiscard]] static context primary(status& outcome, int device) {
     context made = prepare(outcome, device);
     if (!outcome.ok()) return {};
-    const detail::cu::driver_api& api = made.id_.driver->api;
-    if (!api.succeeded(outcome, "cuDevicePrimaryCtxRetain", api.retain_primary(&made.id_.handle, made.id_.device))) {
-      return {};
-    }
+    if (!detail::cu::retain_primary(outcome, *made.id_.driver, made.id_.device, made.id_.handle)) return {};
     made.ownership_->claim_primary(made.id_.device);
     return made;
   }

@@ -18,7 +18,8 @@ namespace holdfast::cuda {
 using context_guard = basic_context_guard<detail::cu::context_backend>;
 
 /// Takes a device's ordinal, and enters its primary context; no other device is touched. The first guard for a device
-/// retains that context for the rest of the process. Later ones cost what a context_guard does.
+/// retains that context for the rest of the process. Later ones make one driver call more than a context_guard,
+/// which shows whether other code has reset the device. If so, the guard makes the context work again.
 using device_guard = basic_context_guard<detail::cu::device_backend>;
 
 }  // namespace holdfast::cuda

@@ -13,11 +13,13 @@ class optional_slot {
   optional_slot() = default;
   optional_slot(const optional_slot&) = delete;
   optional_slot& operator=(const optional_slot&) = delete;
-  ~optional_slot() {
-    if (value_ != nullptr) value_->~T();
+  ~optional_slot() { clear(); }
+
+  void clear() noexcept {
+    if (value_ != nullptr) std::exchange(value_, nullptr)->~T();
   }
 
-  // At most once.
+  // The slot must be empty.
   template <class Source>
   T& fill(Source&& source) {
     value_ = ::new (static_cast<void*>(bytes_)) T(static_cast<T>(std::forward<Source>(source)));

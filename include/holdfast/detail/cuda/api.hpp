@@ -1,7 +1,7 @@
 // The functions that holdfast calls in NVIDIA's libraries. Tests compare these declarations with NVIDIA's headers.
 //
-// The symbols are exact: the same name with another suffix, or none, is another interface. All are in CUDA 11.0.
-// Members are not named after them, because cuda.h makes macros of those names.
+// The symbols are exact: the same name with another suffix, or none, is another interface. All but the optional
+// one are in CUDA 11.0. Members are not named after them, because cuda.h makes macros of those names.
 #pragma once
 
 #include <holdfast/cuda/handles.hpp>
@@ -20,6 +20,8 @@ using function = result(HOLDFAST_DETAIL_CUDA_CALL*)(Arguments...);
 constexpr int pointer_context_attribute = 1;
 constexpr int pointer_device_attribute = 9;
 
+enum class presence { required, optional };
+
 struct driver_api {
   function<unsigned> init;
   function<result, const char**> error_name;
@@ -34,6 +36,8 @@ struct driver_api {
   function<CUdevice*> current_device;
   function<CUcontext*, CUdevice> retain_primary;
   function<CUdevice> release_primary;
+  function<CUdevice, unsigned*, int*> primary_state;
+  function<CUcontext, unsigned long long*> context_id;  // Null before CUDA 12.
   function<CUstream, CUcontext*> stream_context;
   function<void*, int, CUdeviceptr> pointer_attribute;
 
@@ -54,6 +58,8 @@ struct driver_api {
     bind(current_device, "cuCtxGetDevice");
     bind(retain_primary, "cuDevicePrimaryCtxRetain");
     bind(release_primary, "cuDevicePrimaryCtxRelease_v2");
+    bind(primary_state, "cuDevicePrimaryCtxGetState");
+    bind(context_id, "cuCtxGetId", presence::optional);
     bind(stream_context, "cuStreamGetCtx");
     bind(pointer_attribute, "cuPointerGetAttribute");
   }
@@ -107,9 +113,9 @@ bool open_api(status& outcome, Api& api) {
     return false;
   }
   const char* missing = nullptr;
-  api.bind_each([&]<class Function>(Function& slot, const char* symbol) {
+  api.bind_each([&]<class Function>(Function& slot, const char* symbol, presence need = presence::required) {
     slot = reinterpret_cast<Function>(os::find_symbol(library, symbol));
-    if (slot == nullptr && missing == nullptr) missing = symbol;
+    if (slot == nullptr && need == presence::required && missing == nullptr) missing = symbol;
   });
   if (missing == nullptr) return true;
   os::close_library(library);

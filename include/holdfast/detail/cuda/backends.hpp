@@ -2,7 +2,9 @@
 #pragma once
 
 #include <holdfast/cuda/context.hpp>
+#include <holdfast/detail/cuda/resets.hpp>
 #include <holdfast/detail/cuda/stack.hpp>
+#include <type_traits>
 
 namespace holdfast::detail::cu {
 
@@ -27,6 +29,30 @@ struct context_backend : stack_backend {
 
   // In a forked child the mutex may belong to a thread that no longer exists, so refuse before waiting for it.
   static void check(status& outcome, const cuda::context& context) { driver_of(outcome, context); }
+
+  static context_generation generation(status& outcome, const cuda::context& context) {
+    driver* const source = driver_of(outcome, context);
+    if (source == nullptr) return {};
+    if (!context) {
+      static_cast<void>(push(outcome, *source, nullptr));  // It refuses, and tells shutdown from the caller's mistake.
+      return {};
+    }
+    if (context.ownership_.get() != nullptr && context.ownership_->is_created()) return {};
+    return generation_now(*source, context.get(), context.id_.device);
+  }
+
+  static bool was_reset(const status& entry, const cuda::context& /*context*/, const context_generation& then) {
+    return has_been_reset(entry, then);
+  }
+
+  // The runtime API's cudaError_t has the same numbers as CUresult for the errors that they share.
+  template <class Result>
+    requires std::is_integral_v<Result> || std::is_enum_v<Result>
+  static void check_result(status& outcome, Result returned) {
+    const auto code = static_cast<result>(returned);
+    if (code == success) return;
+    if (const driver* const source = usable_driver(outcome)) source->api.report(outcome, "the deleter", code);
+  }
 };
 
 // A device's primary context is retained by its first guard and never released. Otherwise a guard that happened to
@@ -38,11 +64,13 @@ struct device_backend : stack_backend {
     driver* const source = usable_driver(outcome);
     if (source == nullptr) return {};
     if (ordinal >= 0 && ordinal < most_devices) [[likely]] {
-      // Pairs with the exchange in enter_first.
-      if (CUcontext kept = source->kept_primaries[ordinal].load(std::memory_order_acquire)) [[likely]]
-        return push(outcome, *source, kept);
+      // Pairs with the exchange in retain_and_enter.
+      const kept_primary& kept = source->kept_primaries[ordinal];
+      CUcontext handle = kept.handle.load(std::memory_order_acquire);
+      if (handle != nullptr && !is_inactive(source->api, kept.device.load(std::memory_order_relaxed))) [[likely]]
+        return push(outcome, *source, handle);
     }
-    return enter_first(outcome, *source, ordinal);
+    return retain_and_enter(outcome, *source, ordinal);
   }
 
  private:
@@ -56,7 +84,9 @@ struct device_backend : stack_backend {
     }
   };
 
-  HOLDFAST_DETAIL_SLOW_PATH static stack_mark enter_first(status& outcome, driver& source, int ordinal) {
+  // Serves the first guard for a device, and the first after a reset. A reset leaves the kept retain in place, so the
+  // retain that revives the context is given back, and retains do not pile up.
+  HOLDFAST_DETAIL_SLOW_PATH static stack_mark retain_and_enter(status& outcome, driver& source, int ordinal) {
     const driver_api& api = source.api;
     CUdevice device = -1;
     if (!find_device(outcome, api, ordinal, device)) return {};
@@ -65,11 +95,13 @@ struct device_backend : stack_backend {
       return {};
     }
     CUcontext primary = nullptr;
-    if (!api.succeeded(outcome, "cuDevicePrimaryCtxRetain", api.retain_primary(&primary, device))) return {};
+    if (!retain_primary(outcome, source, device, primary)) return {};
     pending_retain retain{api, device};
     const stack_mark mark = push(outcome, source, primary);
-    CUcontext none = nullptr;
-    retain.kept = outcome.ok() && source.kept_primaries[ordinal].compare_exchange_strong(none, primary);
+    if (!outcome.ok()) return mark;
+    kept_primary& kept = source.kept_primaries[ordinal];
+    kept.device.store(device);
+    retain.kept = kept.handle.exchange(primary) == nullptr;
     return mark;
   }
 };

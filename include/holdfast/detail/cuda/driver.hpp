@@ -16,13 +16,28 @@ namespace holdfast::detail::cu {
 
 constexpr int most_devices = 256;
 
+// The retain that device guards keep; see device_backend.
+struct kept_primary {
+  sync::atomic<CUcontext> handle{nullptr};  // Null until it is held. Setting it publishes `device`.
+  sync::atomic<CUdevice> device{0};
+};
+
+// What this module has seen of a device's primary context; see resets.hpp.
+struct primary_history {
+  sync::atomic<CUcontext> handle{nullptr};
+  sync::atomic<std::uint32_t> phase{0};  // Odd from finding the context inactive until the retain that follows.
+
+  [[nodiscard]] std::uint32_t revivals() const noexcept { return (phase.load() + 1) / 2; }
+};
+
 struct driver {
   driver_api api{};                           // Written once, before `ready`.
   sync::atomic<bool> ready{false};            // cuInit has succeeded. Its release publishes `api`.
   sync::atomic<bool> forked{false};           // Set in a child, while that has one thread.
   sync::atomic<std::uint32_t> started_in{0};  // The process that called cuInit, whether or not that succeeded.
   mutex publishing;
-  sync::atomic<CUcontext> kept_primaries[most_devices]{};  // By ordinal; see device_backend.
+  kept_primary kept_primaries[most_devices]{};  // By ordinal.
+  primary_history histories[most_devices]{};    // By CUdevice.
 
   [[nodiscard]] bool is_forked() const noexcept { return forked.load(std::memory_order_relaxed); }
 };

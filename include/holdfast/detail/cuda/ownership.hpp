@@ -15,6 +15,8 @@ class ownership : public counted<ownership> {
   void claim_created(CUcontext context) const noexcept { created_ = context; }
   void claim_primary(CUdevice device) const noexcept { retained_ = device; }
 
+  [[nodiscard]] bool is_created() const noexcept { return created_ != nullptr; }
+
   // Results are dropped: nothing can be done about them, and after shutdown the driver has freed everything.
   HOLDFAST_DETAIL_SLOW_PATH static void destroy(const ownership* ended) noexcept {
     if (!ended->source_.is_forked()) {

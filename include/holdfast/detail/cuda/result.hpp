@@ -19,6 +19,8 @@ constexpr result no_device = 100;
 constexpr result invalid_device = 101;
 constexpr result invalid_context = 201;
 constexpr result invalid_handle = 400;
+constexpr result context_is_destroyed = 709;
+constexpr result not_supported = 801;
 
 struct result_text {
   const char* name;
@@ -54,7 +56,9 @@ constexpr result_text text_of(result code) noexcept {
     case 700:
       return {"CUDA_ERROR_ILLEGAL_ADDRESS", "earlier work on the device faulted, and the process must be restarted"};
     case 709:
-      return {"CUDA_ERROR_CONTEXT_IS_DESTROYED", "keep a cuda::context alive for as long as any thread uses it"};
+      return {"CUDA_ERROR_CONTEXT_IS_DESTROYED",
+              "keep a cuda::context alive for as long as any thread uses it. If the device was reset, a device_guard "
+              "or cuda::context::primary makes its primary context work again"};
     case 803:
       return {"CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
               "the driver's library and its kernel module are of different versions. Reboot after an upgrade"};
@@ -77,12 +81,15 @@ HOLDFAST_DETAIL_SLOW_PATH inline void refuse(status& outcome, result code, const
   outcome = status{code_of(code), why + " (" + result_names::describe(code) + ")"};
 }
 
+// The category is compared by name, because each module has its own.
+inline bool is_result(const status& outcome, result code) noexcept {
+  return outcome.code().value() == code &&
+         std::string_view{outcome.code().category().name()} == result_names::category();
+}
+
 // Tells or_raise and the guards which failure is not raised.
 struct driver_errors {
-  static bool has_shut_down(const status& outcome) noexcept {
-    return outcome.code().value() == deinitialized &&
-           std::string_view{outcome.code().category().name()} == result_names::category();
-  }
+  static bool has_shut_down(const status& outcome) noexcept { return is_result(outcome, deinitialized); }
 };
 
 template <class Call>

@@ -25,6 +25,7 @@ enum code : int {
   invalid_device = 101,
   invalid_context = 201,
   invalid_handle = 400,
+  not_found = 500,
   context_is_destroyed = 709,
   not_supported = 801,
   unknown = 999,

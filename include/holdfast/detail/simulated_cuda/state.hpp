@@ -3,56 +3,48 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <holdfast/detail/simulated_cuda/abi.hpp>
 #include <iterator>
 #include <mutex>
+#include <new>
 #include <string_view>
 
+// It is changed under big_lock(), and read without.
 struct CUctx_st {
   std::atomic<bool> alive{false};
-  CUdevice device = 0;
-  int retains = 0;  // Of a primary context.
+  std::atomic<CUdevice> device{0};
+  std::atomic<int> retains{0};  // Of a primary context.
+  std::atomic<unsigned> flags{0};
+  std::atomic<unsigned long long> id{0};
 };
 
 namespace holdfast::detail::simulated_cuda {
 
-HOLDFAST_DETAIL_MODULE_LOCAL inline constexpr std::string_view symbols[] = {"cuInit",
-                                                                            "cuDriverGetVersion",
-                                                                            "cuGetErrorName",
-                                                                            "cuGetErrorString",
-                                                                            "cuDeviceGetCount",
-                                                                            "cuDeviceGet",
-                                                                            "cuDeviceGetName",
-                                                                            "cuCtxCreate_v2",
-                                                                            "cuCtxDestroy_v2",
-                                                                            "cuCtxPushCurrent_v2",
-                                                                            "cuCtxPopCurrent_v2",
-                                                                            "cuCtxSetCurrent",
-                                                                            "cuCtxGetCurrent",
-                                                                            "cuCtxGetDevice",
-                                                                            "cuDevicePrimaryCtxRetain",
-                                                                            "cuDevicePrimaryCtxRelease_v2",
-                                                                            "cuDevicePrimaryCtxGetState",
-                                                                            "cuStreamCreate",
-                                                                            "cuStreamDestroy_v2",
-                                                                            "cuStreamGetCtx",
-                                                                            "cuStreamSynchronize",
-                                                                            "cuEventCreate",
-                                                                            "cuEventDestroy_v2",
-                                                                            "cuEventRecord",
-                                                                            "cuMemAlloc_v2",
-                                                                            "cuMemAllocAsync",
-                                                                            "cuMemFree_v2",
-                                                                            "cuMemcpyHtoD_v2",
-                                                                            "cuMemcpyDtoH_v2",
-                                                                            "cuMemcpyDtoD_v2",
-                                                                            "cuMemcpyDtoHAsync_v2",
-                                                                            "cuMemsetD8Async",
-                                                                            "cuPointerGetAttribute"};
+// clang-format off
+HOLDFAST_DETAIL_MODULE_LOCAL inline constexpr std::string_view symbols[] = {
+    "cuInit", "cuDriverGetVersion", "cuGetErrorName", "cuGetErrorString", "cuDeviceGetCount", "cuDeviceGet",
+    "cuDeviceGetName", "cuDeviceTotalMem", "cuDeviceGetAttribute", "cuCtxCreate", "cuCtxDestroy", "cuCtxPushCurrent",
+    "cuCtxPopCurrent", "cuCtxSetCurrent", "cuCtxGetCurrent", "cuCtxGetDevice", "cuCtxGetFlags", "cuCtxGetId",
+    "cuCtxGetApiVersion", "cuCtxSynchronize", "cuDevicePrimaryCtxRetain", "cuDevicePrimaryCtxRelease",
+    "cuDevicePrimaryCtxReset", "cuDevicePrimaryCtxSetFlags", "cuDevicePrimaryCtxGetState", "cuStreamCreate",
+    "cuStreamCreateWithPriority", "cuStreamDestroy", "cuStreamGetCtx", "cuStreamGetFlags", "cuStreamQuery",
+    "cuStreamSynchronize", "cuStreamWaitEvent", "cuEventCreate", "cuEventDestroy", "cuEventRecord",
+    "cuEventRecordWithFlags", "cuEventQuery", "cuEventSynchronize", "cuEventElapsedTime", "cuMemAlloc",
+    "cuMemAllocPitch", "cuMemAllocManaged", "cuMemAllocAsync", "cuMemFree", "cuMemFreeAsync", "cuMemAllocHost",
+    "cuMemHostAlloc", "cuMemFreeHost", "cuMemGetInfo", "cuMemGetAddressRange", "cuPointerGetAttribute", "cuMemcpyHtoD",
+    "cuMemcpyHtoDAsync", "cuMemcpyDtoH", "cuMemcpyDtoHAsync", "cuMemcpyDtoD", "cuMemcpyDtoDAsync", "cuMemcpy",
+    "cuMemcpyAsync", "cuMemcpyPeer", "cuMemcpyPeerAsync", "cuMemcpy2D", "cuMemcpy2DAsync", "cuMemsetD8",
+    "cuMemsetD8Async", "cuMemsetD16", "cuMemsetD16Async", "cuMemsetD32", "cuMemsetD32Async", "cuMemcpy2DUnaligned",
+    "cuModuleLoad", "cuModuleLoadData", "cuModuleLoadDataEx", "cuModuleLoadFatBinary", "cuModuleGetFunction",
+    "cuModuleGetGlobal", "cuModuleUnload", "cuLaunchKernel",
+};
+// clang-format on
 constexpr std::size_t symbol_count = std::size(symbols);
 
-// symbol_count if there is none.
+// Gives symbol_count if there is none. All versions of a function, which differ by a suffix, have one index.
 constexpr std::size_t index_of(std::string_view symbol) {
+  symbol = symbol.substr(0, symbol.find('_'));
   std::size_t index = 0;
   while (index < symbol_count && symbols[index] != symbol) ++index;
   return index;
@@ -66,6 +58,7 @@ struct known_symbol {
 
 constexpr int most_devices = 512;
 constexpr int most_created_contexts = 256;
+constexpr std::size_t device_memory = std::size_t{1} << (sizeof(std::size_t) > 4 ? 33U : 30U);
 
 struct driver_state {
   std::atomic<bool> initialised{false};
@@ -73,6 +66,8 @@ struct driver_state {
   std::atomic<bool> forked{false};
   std::atomic<int> devices{2};
   std::atomic<int> pool_context_result{success};
+  unsigned long long last_id = 0;          // Of a context or a resource. Guarded by big_lock(), as the next is.
+  unsigned long long forgotten_up_to = 0;  // The last id that is left out of the list of leaks.
   CUctx_st contexts[most_devices + most_created_contexts];  // The primary ones first, by device.
 };
 
@@ -93,8 +88,26 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline context_stack& this_threads_stack() {
 // Guards the making and ending of contexts and resources. The stack's calls never take it, so that the simulator does
 // not serialise the threads that tests and benchmarks watch.
 HOLDFAST_DETAIL_MODULE_LOCAL inline std::mutex& big_lock() {
-  static auto* const lock = new std::mutex;
+  alignas(std::mutex) static unsigned char room[sizeof(std::mutex)];
+  static auto* const lock = ::new (static_cast<void*>(room)) std::mutex;
   return *lock;
+}
+
+inline bool is_device(CUdevice device) { return device >= 0 && device < state.devices; }
+
+inline bool is_context(CUcontext context) {
+  const auto offset = reinterpret_cast<std::uintptr_t>(context) - reinterpret_cast<std::uintptr_t>(state.contexts);
+  return offset < sizeof state.contexts && offset % sizeof(CUctx_st) == 0;
+}
+
+inline bool is_live_context(CUcontext context) { return is_context(context) && context->alive; }
+
+// Assumed: every function gives 1 for a null output.
+template <class Output, class Value>
+code write(Output* output, Value value) {
+  if (output == nullptr) return invalid_value;
+  *output = value;
+  return success;
 }
 
 // Success if a live context is current.

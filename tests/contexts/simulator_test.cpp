@@ -1,0 +1,74 @@
+// The controls that users' tests have. with_cuda_h.cpp tests the driver's own functions.
+#include <atomic>
+
+#include "fixture.hpp"
+
+using Simulator = on_simulator;
+
+TEST_F(Simulator, AnInjectedFailureStrikesOnceAfterItsSuccesses) {
+  const cuda::context_guard guard{a};
+  const long before = simulated::calls("cuMemAlloc_v2");
+  simulated::fail_after("cuMemAlloc", 2, 2);
+  for (const int expected : {0, 0, 2, 0}) {
+    CUdeviceptr memory = 0;
+    EXPECT_EQ(driver::allocate(&memory, 64), expected);
+    EXPECT_EQ(memory == 0, expected != 0);
+  }
+  EXPECT_EQ(simulated::calls("cuMemAlloc") - before, 4);
+  simulated::fail_next("cuStreamSynchronize", 700);
+  simulated::cancel_failures();
+  EXPECT_EQ(driver::synchronize(nullptr), 0);
+}
+
+TEST_F(Simulator, AFailureStrikesOneOfManyThreads) {
+  std::atomic<int> failures{0};
+  simulated::fail_after("cuCtxGetCurrent", 200, 999);
+  support::run_threads(4, [&](int) {
+    CUcontext current = nullptr;
+    for (int call = 0; call < 100; ++call) failures += driver::get_current(&current) != 0 ? 1 : 0;
+  });
+  EXPECT_EQ(failures, 1);
+}
+
+TEST_F(Simulator, LeaksNameTheCallTheContextAndTheSize) {
+  EXPECT_TRUE(simulated::leaks().empty());
+  const CUdeviceptr memory = memory_in(b);
+  const auto leaks = simulated::leaks();
+  ASSERT_EQ(leaks.size(), 1U);
+  EXPECT_STREQ(leaks[0].made_by, "cuMemAlloc");
+  EXPECT_EQ(leaks[0].handle, memory);
+  EXPECT_EQ(leaks[0].context, b.get());
+  EXPECT_NE(to_string(leaks).find("on device 1 (64 bytes), which still exists\n"), std::string::npos);
+  const cuda::context_guard guard{b};
+  EXPECT_EQ(driver::deallocate(memory), 0);
+  EXPECT_EQ(to_string(simulated::leaks()), "");
+}
+
+TEST_F(Simulator, WhatIsLeftToTheEndOfAContextIsALeakButWhatAResetFreesIsNot) {
+  const int device = simulated::add_device();
+  cuda::context created = cuda::context::create(device);
+  EXPECT_EQ(to_string(simulated::leaks()).find("cuCtxCreate made"), 0U);
+  static_cast<void>(stream_in(created));
+  created = {};
+  const cuda::context primary = cuda::context::primary(device);
+  static_cast<void>(memory_in(primary));
+  simulated::reset_device(device);
+  EXPECT_EQ(simulated::retains(device), 1);
+
+  const auto leaks = simulated::leaks();
+  ASSERT_EQ(leaks.size(), 1U);
+  EXPECT_STREQ(leaks[0].made_by, "cuStreamCreate");
+  EXPECT_TRUE(leaks[0].freed_with_context);
+  simulated::forget_leaks();
+  EXPECT_TRUE(simulated::leaks().empty());
+}
+
+TEST_F(Simulator, WrongUseOfAControlNamesTheCause) {
+  constexpr auto invalid = std::errc::invalid_argument;
+  EXPECT_TRUE(support::raises(invalid, [] { simulated::fail_next("cuMemAloc", 2); }, {"no function named cuMemAloc"}));
+  EXPECT_TRUE(support::raises(invalid, [] { return simulated::calls(nullptr); }, {"null"}));
+  EXPECT_TRUE(support::raises(invalid, [] { simulated::fail_next("cuMemAlloc", 0); }, {"above 0"}));
+  EXPECT_TRUE(support::raises(invalid, [] { simulated::fail_after("cuMemAlloc", -1, 2); }, {"negative"}));
+  EXPECT_TRUE(support::raises(invalid, [] { simulated::reset_device(-1); }, {"no device -1"}));
+  EXPECT_TRUE(support::raises(invalid, [] { return simulated::retains(9999); }, {"no device 9999"}));
+}
