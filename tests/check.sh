@@ -112,7 +112,7 @@ check_headers() {
   local reached allowed
   for header in mutex: {{striped,keyed}_mutex,guarded}:pools 'lock_monitor:pools|monitor' \
     'async_keyed_mutex:pools|async' snapshot_cell:cell 'registry:cell|registry' \
-    'plugin_loader:cell|registry|plugins' context:context 'cuda:context|cuda'; do
+    'plugin_loader:cell|registry|plugins' {context,owned}:context 'cuda:context|cuda'; do
     allowed="platform|common|mutex|${header#*:}"
     reached=$(g++ -std=c++20 -Iinclude -MM "include/holdfast/${header%%:*}.hpp" | grep -oE 'detail/[a-z_]+/' | sort -u)
     ! grep -vE "^detail/(${allowed%|})/" <<<"$reached" || refuse "${header%%:*}.hpp pulls in another family"

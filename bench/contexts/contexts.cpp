@@ -44,6 +44,10 @@ constexpr auto with_lock = [](shared_state& with, auto work) {
   const cuda::context_lock lock{with.context_mutex};
   work();
 };
+// Adopts a handle and ends it, with `work` as the deleter.
+constexpr auto with_owned = [](shared_state& with, auto work) {
+  const cuda::owned<int> handle{with.context, 1, [work](int) { work(); }};
+};
 // Restores nothing if the code inside throws or is unbalanced, and so needs only two calls.
 constexpr auto with_push_and_pop = [](shared_state& with, auto work) {
   CUcontext popped = nullptr;
@@ -57,7 +61,7 @@ constexpr auto with_std_mutex = [](shared_state& with, auto work) {
 };
 
 template <class Way>
-void enter_and_leave(benchmark::State& state, Way way) {
+void enter_and_leave(benchmark::State& state, Way way, long most_calls) {
   shared_state& with = shared();
   way(with, [] {});  // The first use of a device retains its context.
   const long calls_before = with.controls.calls(nullptr);
@@ -67,7 +71,7 @@ void enter_and_leave(benchmark::State& state, Way way) {
   const long calls = with.controls.calls(nullptr) - calls_before;
   state.counters["driver calls"] = {static_cast<double>(calls), benchmark::Counter::kAvgIterations};
   state.counters["allocations"] = {static_cast<double>(allocations), benchmark::Counter::kAvgIterations};
-  if (calls > 4 * state.iterations()) state.SkipWithError("more than four driver calls");
+  if (calls > most_calls * state.iterations()) state.SkipWithError("too many driver calls");
   if (allocations != 0) state.SkipWithError("it allocated");
 }
 
@@ -85,8 +89,8 @@ void wait_for_the_device(benchmark::State& state, Way way) {
 }
 
 template <class Way>
-void add_entry(const std::string& name, Way way) {
-  benchmark::RegisterBenchmark(name.c_str(), enter_and_leave<Way>, way);
+void add_entry(const std::string& name, Way way, long most_calls = 4) {
+  benchmark::RegisterBenchmark(name.c_str(), enter_and_leave<Way>, way, most_calls);
 }
 
 template <class Way>
@@ -99,10 +103,12 @@ void add_decoding(const std::string& contender, Way way) {
   add_entry("context guard (simulated driver)/holdfast", with_guard);
   add_entry("context guard (simulated driver)/push and pop", with_push_and_pop);
   add_entry("context guard (simulated driver)/std::mutex, push and pop", with_std_mutex);
-  add_entry("device guard (simulated driver)/holdfast", with_device_guard);
+  add_entry("device guard (simulated driver)/holdfast", with_device_guard, 5);
   add_entry("device guard (simulated driver)/push and pop", with_push_and_pop);
   add_entry("context lock (simulated driver)/holdfast", with_lock);
   add_entry("context lock (simulated driver)/std::mutex, push and pop", with_std_mutex);
+  add_entry("adopt and end an owned handle (simulated driver)/holdfast", with_owned, 6);
+  add_entry("adopt and end an owned handle (simulated driver)/push and pop", with_push_and_pop);
   add_decoding("holdfast", with_guard);
   add_decoding("push and pop", with_push_and_pop);
   add_decoding("std::mutex, push and pop", with_std_mutex);

@@ -1,4 +1,5 @@
-// All of holdfast but the adapters for Asio. Each header below also works alone, and none pulls in another family.
+// All of holdfast but the adapters for Asio and the simulated CUDA driver. Each header below also works alone, and none
+// pulls in another family.
 #pragma once
 
 #include <holdfast/async_keyed_mutex.hpp>
@@ -9,6 +10,7 @@
 #include <holdfast/keyed_mutex.hpp>
 #include <holdfast/lock_monitor.hpp>
 #include <holdfast/mutex.hpp>
+#include <holdfast/owned.hpp>
 #include <holdfast/plugin.hpp>
 #include <holdfast/plugin_loader.hpp>
 #include <holdfast/registry.hpp>

@@ -17,9 +17,7 @@ namespace simulated = holdfast::simulated_cuda;
 
 inline const simulator::controls& sim() { return simulator::load(); }
 
-inline void fail_next(const char* symbol, int result, simulator::fault when = simulator::fault::instead_of_the_call) {
-  sim().fail_next(symbol, result, when);
-}
+using holdfast::simulated_cuda::fail_next;
 
 template <class Work>
 long driver_calls_in(Work work) {

@@ -131,8 +131,8 @@ TEST_P(Reset, ItIsSeenEvenIfTheDriverRefusesToPushTheContext) {
 }
 
 TEST_P(Reset, OtherDevicesAndCreatedContextsAreUntouched) {
-  const cuda::context created = cuda::context::create(device);
   {
+    const cuda::context created = cuda::context::create(device);
     const owned_stream streams[] = {own_a_stream(created), own_a_stream(cuda::context::borrow(created.get())),
                                     own_a_stream(cuda::context::primary(0))};
     reset();

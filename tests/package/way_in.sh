@@ -32,6 +32,7 @@ install_and_move() {
   "$cmake" -S holdfast -B holdfast-build
   "$cmake" --install holdfast-build --prefix "$work/prefix"
   mv prefix moved
+  cmp holdfast/gdb/holdfast_printers.py moved/share/holdfast/gdb/holdfast_printers.py
   rm -r holdfast holdfast-build
 }
 
