@@ -212,10 +212,10 @@ PLANTED = [
     ("no wait for a running listener", "registry/listeners.hpp", "const std::lock_guard running{running_};\n    function =", "function =", registry()),
     ("a listener ended from inside is kept", "registry/listeners.hpp", "if (ended_by_caller_)", "if (false)", registry("from inside")),
     ("no pop", "cuda/stack.hpp", "  api.pop(&popped);\n", "  return;\n", CONTEXTS),
-    ("a device guard misses a reset", "cuda/backends.hpp", "handle != nullptr && !is_inactive(", "handle != nullptr || !is_inactive(", CONTEXTS),
+    ("a device guard misses a reset", "cuda/backends.hpp", "device) == primary_state::active)", "device) != primary_state::unknown)", CONTEXTS),
     ("retains pile up after resets", "cuda/backends.hpp", "kept.handle.exchange(primary) == nullptr", "(kept.handle.exchange(primary), true)", CONTEXTS),
     ("a new context id is not a reset", "cuda/resets.hpp", "return id != then.id;", "return false;", CONTEXTS),
-    ("revivals are not counted", "cuda/resets.hpp", "const bool revives = is_inactive(source.api, device);", "const bool revives = false;", CONTEXTS),
+    ("revivals are not counted", "cuda/resets.hpp", "revives ? 1 : 0;", "revives ? 0 : 0;", CONTEXTS),
     ("dlclose while in use", "plugins/open_libraries.hpp", "== library::stage::unused &&", "!= library::stage::current &&", PLUGINS),
     ("dlclose before collect", "plugins/library.hpp", "{ library_->advance_to(", "{ library_->close(), library_->advance_to(", PLUGINS),
 ]

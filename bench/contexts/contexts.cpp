@@ -107,7 +107,7 @@ void add_decoding(const std::string& contender, Way way) {
   add_entry("device guard (simulated driver)/push and pop", with_push_and_pop);
   add_entry("context lock (simulated driver)/holdfast", with_lock);
   add_entry("context lock (simulated driver)/std::mutex, push and pop", with_std_mutex);
-  add_entry("adopt and end an owned handle (simulated driver)/holdfast", with_owned, 6);
+  add_entry("adopt and end an owned handle (simulated driver)/holdfast", with_owned, 7);
   add_entry("adopt and end an owned handle (simulated driver)/push and pop", with_push_and_pop);
   add_decoding("holdfast", with_guard);
   add_decoding("push and pop", with_push_and_pop);

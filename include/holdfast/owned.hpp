@@ -31,7 +31,8 @@ concept deleter_for = std::move_constructible<Deleter> && std::invocable<Deleter
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 /// Owns a handle, or is empty. Its destructor makes the handle's context current, calls the deleter and restores what
-/// was current, and allocates nothing. It moves, and as with std::unique_ptr, one thread at a time may change it.
+/// was current. Only a failure allocates, for its text. It moves, and as with std::unique_ptr, one thread at a time may
+/// change it. It must end before the shared library that adopted the handle is unloaded.
 ///
 /// It uses these static functions of the back end, where they exist:
 /// - `check_result(status&, result)` turns what a deleter returned into a failure.
@@ -93,7 +94,7 @@ class basic_owned {
   ~basic_owned() {
     if (!deleter_) return;
     status ignored;
-    destroy(ignored);
+    reset(ignored);
   }
 
   /// The handle, or `Handle{}` if it is empty.
@@ -102,8 +103,12 @@ class basic_owned {
   /// Whether it owns a handle. This does not ask whether the resource has survived a reset.
   explicit operator bool() const noexcept { return static_cast<bool>(deleter_); }
 
-  /// The handle's context. With none it gives `context_type{}`, or aborts if that type has no default.
-  [[nodiscard]] const context_type& context() const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND { return context_.get(); }
+  /// The handle's context. It is a copy if the type allows, so that a guard on it stays valid after `reset`. With no
+  /// context it gives `context_type{}`, or aborts if that type has no default.
+  [[nodiscard]] std::conditional_t<std::copy_constructible<context_type>, context_type, const context_type&> context()
+      const {
+    return context_.get();
+  }
 
   /// Gives up the handle without destroying it. The context is still kept, until `reset` or the destructor, because
   /// letting it go could free the resource.
@@ -122,7 +127,7 @@ class basic_owned {
     detail::start_afresh(outcome);
     basic_owned outgoing{std::move(*this)};  // The deleter may reach this object, and must find it empty.
     if (!outgoing) return;
-    if (outgoing.destroy(outcome)) {
+    if (outgoing.context_.run_inside(outcome, [&] { outgoing.deleter_(outcome, outgoing.handle_); })) {
       outgoing.deleter_.clear();
     } else {
       take(outgoing);
@@ -151,11 +156,6 @@ class basic_owned {
     deleter_.store(deleter);
     if_storing_throws.cancel();
     handle_ = std::move(handle);
-  }
-
-  // Gives false if the resource still exists and the deleter was not called.
-  bool destroy(status& outcome) noexcept {
-    return context_.run_inside(outcome, [&] { deleter_(outcome, handle_); });
   }
 
   // This object must be empty.

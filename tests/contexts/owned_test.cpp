@@ -184,6 +184,22 @@ TEST_F(Owned, ADeleterMayEndOtherHandlesReachItsOwnerAndLeaveTheStackUnbalanced)
   EXPECT_EQ(ended_in, (std::vector{b.get(), a.get()}));
 }
 
+TEST_F(Owned, ADeleterThatResetsItsDyingOwnerRunsOnce) {
+  int calls = 0;
+  {
+    cuda::owned<int> handle;
+    handle = {a, 1, [&](int) { ++calls, handle.reset(); }};
+  }
+  EXPECT_EQ(calls, 1);
+}
+
+TEST_F(Owned, AGuardOnItsContextOutlivesIt) {
+  cuda::owned<CUdeviceptr> memory = own_memory(cuda::context::create(0));
+  const cuda::context_guard guard{memory.context()};
+  memory.reset();
+  EXPECT_EQ(driver::synchronize(nullptr), 0);
+}
+
 TEST_F(Owned, OneMadeWithAMutexEndsUnderIt) {
   cuda::context_mutex mutex{a};
   bool was_held = false;

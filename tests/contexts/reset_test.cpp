@@ -110,6 +110,53 @@ TEST_P(Reset, AnOwnedHandleFromBeforeIsNotDestroyedAndOneFromAfterIs) {
   }
 }
 
+TEST_P(Reset, ItIsSeenInAContextThatOnlyOtherCodeHadRetained) {
+  CUcontext theirs = nullptr;
+  ASSERT_EQ(driver::retain_primary(&theirs, device), 0);
+  cuda::owned<int> before = counted(cuda::context::borrow(theirs));
+  reset();
+  EXPECT_TRUE(cuda::device_guard{device});
+  before.reset();
+  EXPECT_EQ(deleted, 0);
+  EXPECT_EQ(driver::release_primary(device), 0);
+}
+
+TEST_P(Reset, AFirstRetainOfABorrowedContextIsNotTakenForOne) {
+  CUcontext theirs = nullptr;
+  ASSERT_EQ(driver::retain_primary(&theirs, device), 0);
+  cuda::owned<int> before = counted(cuda::context::borrow(theirs));
+  EXPECT_TRUE(cuda::device_guard{device});
+  before.reset();
+  EXPECT_EQ(deleted, 1);
+  EXPECT_EQ(driver::release_primary(device), 0);
+}
+
+TEST_P(Reset, LastReleasesThatRaceWithRetainsAreNotTakenForOne) {
+  support::run_threads(4, [&](int) {
+    for (int round = 0; round < 500; ++round) counted(cuda::context::primary(device)).reset();
+  });
+  EXPECT_EQ(deleted, 4 * 500);
+}
+
+TEST_P(Reset, ADeviceGuardRecoversEvenIfTheQuestionFails) {
+  EXPECT_TRUE(cuda::device_guard{device});
+  reset();
+  fail_next("cuDevicePrimaryCtxGetState", 700);
+  const cuda::device_guard guard{device};
+  EXPECT_TRUE(current_context_works());
+}
+
+TEST_P(Reset, AHandleThatIsAdoptedAfterItIsNotDestroyed) {
+  const cuda::context primary = cuda::context::primary(device);
+  reset();
+  const long questions = sim().calls("cuCtxGetId");
+  cuda::owned<int> stale = counted(primary);
+  EXPECT_EQ(sim().calls("cuCtxGetId"), questions);
+  EXPECT_TRUE(cuda::device_guard{device});
+  stale.reset();
+  EXPECT_EQ(deleted, 0);
+}
+
 TEST_P(Reset, ARevivalByOtherCodeIsSeenOnlyWithIds) {
   cuda::owned<int> before = counted(cuda::context::primary(device));
   reset();

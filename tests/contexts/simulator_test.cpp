@@ -72,3 +72,35 @@ TEST_F(Simulator, WrongUseOfAControlNamesTheCause) {
   EXPECT_TRUE(support::raises(invalid, [] { simulated::reset_device(-1); }, {"no device -1"}));
   EXPECT_TRUE(support::raises(invalid, [] { return simulated::retains(9999); }, {"no device 9999"}));
 }
+
+TEST_F(Simulator, AUnifiedCopyCrossesContextsAndRefusesFreedMemory) {
+  constexpr driver::function<CUdeviceptr, CUdeviceptr, std::size_t> unified_copy{"cuMemcpy"};
+  const cuda::owned<CUdeviceptr> here = own_memory(a);
+  cuda::owned<CUdeviceptr> there = own_memory(b);
+  const CUdeviceptr address = there.get();
+  const cuda::context_guard guard{a};
+  EXPECT_EQ(unified_copy(address, here.get(), 1), 0);
+  there.reset();
+  EXPECT_EQ(unified_copy(address, here.get(), 1), 1);
+  EXPECT_EQ(unified_copy(here.get(), address, 1), 1);
+  for (int round = 0; round < 600; ++round) {
+    const CUdeviceptr freed = own_memory(b).get();
+    ASSERT_EQ(unified_copy(freed, here.get(), 1), 1);
+  }
+}
+
+TEST_F(Simulator, AResetDuringWorkFailsTheWorkAndNotTheProcess) {
+  constexpr std::size_t size = std::size_t{40} << 20U;  // It is so large that freeing it would unmap it.
+  const int device = simulated::add_device();
+  const cuda::device_guard guard{device};
+  CUdeviceptr memory = 0;
+  ASSERT_EQ(driver::allocate(&memory, size), 0);
+  const long fills = simulated::calls("cuMemsetD8Async");
+  const support::joining_thread resetter{[&] {
+    while (simulated::calls("cuMemsetD8Async") < fills + 2) std::this_thread::yield();
+    simulated::reset_device(device);
+  }};
+  int result = 0;
+  while (result == 0) result = driver::fill_async(memory, 1, size, nullptr);
+  EXPECT_TRUE(result == 709 || result == 1) << result;
+}

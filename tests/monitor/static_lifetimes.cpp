@@ -15,9 +15,13 @@ namespace {
 
 void require(bool condition, const char* what) {
   if (condition) return;
-  std::printf("failed: %s\n", what);
+  std::fprintf(stderr, "failed: %s\n", what);
   std::abort();
 }
+
+// A pool without a monitor is still a literal type.
+[[maybe_unused]] constexpr holdfast::striped_mutex<> constant_stripes;
+[[maybe_unused]] constexpr holdfast::keyed_mutex<int> constant_keys;
 
 void use(auto& pool) {
   auto guard = pool.lock(1, 2);

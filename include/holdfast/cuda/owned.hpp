@@ -17,7 +17,8 @@ namespace holdfast::cuda {
 /// Owns any handle, a CUdeviceptr too, with its `context` or `context_mutex`. A null context raises, and a borrowed one
 /// must outlive it. A number or enumerator that the deleter returns is read as a CUresult. The deleter is not called
 /// once the driver has shut down, in a forked child, or after the device was reset. Before CUDA 12, a reset is missed
-/// if other code than this module's holdfast calls was the first to use the device again. See basic_owned.
+/// if other code than this module's holdfast calls was the first to use the device again.
+/// Pool memory, from cuMemAllocAsync, survives a reset: `release` it then, and free it yourself. See basic_owned.
 template <resource_handle Handle>
 using owned = basic_owned<detail::cu::context_backend, Handle>;
 

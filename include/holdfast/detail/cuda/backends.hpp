@@ -41,8 +41,8 @@ struct context_backend : stack_backend {
     return generation_now(*source, context.get(), context.id_.device);
   }
 
-  static bool was_reset(const status& entry, const cuda::context& /*context*/, const context_generation& then) {
-    return has_been_reset(entry, then);
+  static bool was_reset(const status& entry, const cuda::context& context, const context_generation& then) {
+    return has_been_reset(entry, context.get(), then);
   }
 
   // The runtime API's cudaError_t has the same numbers as CUresult for the errors that they share.
@@ -67,7 +67,8 @@ struct device_backend : stack_backend {
       // Pairs with the exchange in retain_and_enter.
       const kept_primary& kept = source->kept_primaries[ordinal];
       CUcontext handle = kept.handle.load(std::memory_order_acquire);
-      if (handle != nullptr && !is_inactive(source->api, kept.device.load(std::memory_order_relaxed))) [[likely]]
+      const CUdevice device = kept.device.load(std::memory_order_relaxed);
+      if (handle != nullptr && state_of(source->api, device) == primary_state::active) [[likely]]
         return push(outcome, *source, handle);
     }
     return retain_and_enter(outcome, *source, ordinal);

@@ -24,10 +24,9 @@ struct kept_primary {
 
 // What this module has seen of a device's primary context; see resets.hpp.
 struct primary_history {
-  sync::atomic<CUcontext> handle{nullptr};
-  sync::atomic<std::uint32_t> phase{0};  // Odd from finding the context inactive until the retain that follows.
-
-  [[nodiscard]] std::uint32_t revivals() const noexcept { return (phase.load() + 1) / 2; }
+  sync::atomic<CUcontext> handle{nullptr};  // Null until this module first retains it.
+  mutex retaining;
+  std::uint32_t revivals = 0;  // Guarded by `retaining`.
 };
 
 struct driver {

@@ -8,35 +8,57 @@
 
 #include <cstdint>
 #include <holdfast/detail/cuda/driver.hpp>
+#include <mutex>
 
 namespace holdfast::detail::cu {
 
-inline bool is_inactive(const driver_api& api, CUdevice device) noexcept {
+enum class primary_state { active, inactive, unknown };
+
+inline primary_state state_of(const driver_api& api, CUdevice device) noexcept {
   unsigned flags = 0;
-  int active = 1;
-  return api.primary_state(device, &flags, &active) == success && active == 0;
+  int active = 0;
+  if (api.primary_state(device, &flags, &active) != success) return primary_state::unknown;
+  return active != 0 ? primary_state::active : primary_state::inactive;
 }
 
 inline primary_history* history_of(driver& source, CUdevice device) noexcept {
   return device >= 0 && device < most_devices ? &source.histories[device] : nullptr;
 }
 
+// Gives -1 unless `handle` is a primary context that this module has retained.
+inline CUdevice device_of_primary(const driver& source, CUcontext handle) noexcept {
+  for (CUdevice device = 0; device < most_devices; ++device) {
+    if (source.histories[device].handle.load() == handle) return device;
+  }
+  return -1;
+}
+
+inline std::uint32_t revivals_of(driver& source, CUdevice device) noexcept {
+  primary_history* const history = history_of(source, device);
+  if (history == nullptr) return 0;
+  const std::lock_guard lock{history->retaining};
+  return history->revivals;
+}
+
 // Every retain goes through this, because it may be the one that hides a reset.
 inline bool retain_primary(status& outcome, driver& source, CUdevice device, CUcontext& handle) {
-  primary_history* const history = history_of(source, device);
+  const driver_api& api = source.api;
+  primary_history* const history = api.context_id == nullptr ? history_of(source, device) : nullptr;
+  result code = success;
   if (history == nullptr) {
-    return source.api.succeeded(outcome, "cuDevicePrimaryCtxRetain", source.api.retain_primary(&handle, device));
+    code = api.retain_primary(&handle, device);
+  } else {
+    // The lock makes the question, the retain and the count one step. A revival that was counted late would make a
+    // resource that another thread has made since look older than the reset, and it would never be destroyed.
+    const std::lock_guard lock{history->retaining};
+    const bool revives = state_of(api, device) == primary_state::inactive;
+    code = api.retain_primary(&handle, device);
+    if (code == success) {
+      history->revivals += revives ? 1 : 0;
+      history->handle.store(handle);
+    }
   }
-  // Threads that find the same reset must count it once. Otherwise a late one would condemn what an early one has made
-  // since. So the phase is read before the state, and it stays odd until one of their retains has returned.
-  std::uint32_t phase = history->phase.load();
-  const bool revives = is_inactive(source.api, device);
-  std::uint32_t reviving = phase | 1U;
-  if (revives) history->phase.compare_exchange_strong(phase, reviving);
-  const result code = source.api.retain_primary(&handle, device);
-  if (revives) history->phase.compare_exchange_strong(reviving, reviving + 1);
-  if (code == success) history->handle.store(handle);
-  return source.api.succeeded(outcome, "cuDevicePrimaryCtxRetain", code);
+  return api.succeeded(outcome, "cuDevicePrimaryCtxRetain", code);
 }
 
 // Tells one life of a context from the next.
@@ -51,35 +73,38 @@ struct context_generation {
 
 // `device` is -1 for a borrowed context, which may be a primary one all the same.
 inline context_generation generation_now(driver& source, CUcontext handle, CUdevice device) noexcept {
-  context_generation now{.source = &source};
-  const result code = source.api.context_id != nullptr ? source.api.context_id(handle, &now.id) : not_supported;
-  now.has_id = code == success;
-  now.had_ended = code == context_is_destroyed;
-  for (CUdevice each = 0; device < 0 && !now.has_id && each < most_devices; ++each) {
-    if (source.histories[each].handle.load() == handle) device = each;
-  }
-  if (const primary_history* const history = history_of(source, device)) {
-    now.device = static_cast<std::int16_t>(device);
-    now.revivals = history->revivals();
+  const driver_api& api = source.api;
+  if (device < 0 && api.context_id == nullptr) device = device_of_primary(source, handle);
+  context_generation now{.source = &source, .device = static_cast<std::int16_t>(device)};
+  // The state comes first, because cuCtxGetId is reported to be unsafe on the handle of a context that was reset.
+  now.had_ended = device >= 0 && state_of(api, device) == primary_state::inactive;
+  if (api.context_id == nullptr) {
+    now.revivals = revivals_of(source, device);
+  } else if (!now.had_ended) {
+    const result code = api.context_id(handle, &now.id);
+    now.has_id = code == success;
+    now.had_ended = code == context_is_destroyed;
   }
   return now;
 }
 
 // `entry` is the outcome of making the context current. It makes one driver call, unless that fails.
-inline bool has_been_reset(const status& entry, const context_generation& then) noexcept {
+inline bool has_been_reset(const status& entry, CUcontext handle, const context_generation& then) noexcept {
   if (then.source == nullptr || then.source->is_forked()) return false;
   if (then.had_ended || is_result(entry, context_is_destroyed)) return true;
   const driver_api& api = then.source->api;
   if (then.has_id && entry.ok()) {
-    // Asked of the current context, for which 709 is the documented answer. A dead handle is not safe to pass.
+    // It asks about the current context, for which 709 is the documented answer.
     unsigned long long id = 0;
     const result code = api.context_id(nullptr, &id);
     if (code == success) return id != then.id;
     if (code == context_is_destroyed) return true;
   }
-  if (then.device >= 0) {
-    // The state first: a revival is counted before it makes the context active.
-    return is_inactive(api, then.device) || then.source->histories[then.device].revivals() != then.revivals;
+  // This module may have retained a borrowed context for the first time since, and then its count started from zero.
+  const CUdevice device = then.device >= 0 ? then.device : device_of_primary(*then.source, handle);
+  if (device >= 0) {
+    // The state comes first, so that a revival between the two questions shows in the count.
+    return state_of(api, device) == primary_state::inactive || revivals_of(*then.source, device) != then.revivals;
   }
   CUdevice ignored = -1;
   return entry.ok() && api.current_device(&ignored) == context_is_destroyed;

@@ -42,9 +42,7 @@ class key_table : public exact_keys<Key, Hash> {
         identity_(options),
         list_holders_(&list_holders) {}
 
-  constexpr ~key_table() {
-    if (!std::is_constant_evaluated()) identity_.end();
-  }
+  constexpr ~key_table() { identity_.end(); }
 
   [[nodiscard]] bool holds(auto& argument) const {
     claim probe{argument, lock_mode::none, this->hasher()};

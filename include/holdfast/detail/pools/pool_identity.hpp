@@ -29,14 +29,16 @@ inline std::string describe_thread(std::uint64_t system_id) {
 
 constexpr const char* not_reentrant_advice() noexcept {
   return "The pool is not re-entrant, and the thread holds a key that it asked for. If it runs several tasks, another "
-         "of "
-         "them may have that key: use an async_keyed_mutex, or release keys before a task is suspended.";
+         "of them may have that key: use an async_keyed_mutex, or release keys before a task is suspended.";
 }
 
 class pool_identity {
  public:
   constexpr explicit pool_identity(const pool_options& options = {}) noexcept
-      : monitor_(options.monitor), is_reentrant_(options.reentrant), is_static_(std::is_constant_evaluated()) {
+      : monitor_(options.monitor),
+        is_reentrant_(options.reentrant),
+        is_static_(std::is_constant_evaluated()),
+        was_given_monitor_(options.monitor != nullptr) {
     const std::string_view name = options.name;
     std::size_t size = (std::min)(name.size(), sizeof name_);
     // The bytes after the first of a UTF-8 character are 10xxxxxx.
@@ -69,7 +71,11 @@ class pool_identity {
   }
 
   // For the pool's destructor. Other threads may still be using a static pool, so that keeps its record.
-  void end() noexcept {
+  //
+  // With a monitor this must not be a constant expression, or Clang would never run a constinit pool's destructor, and
+  // the monitor would go on reading a pool whose library has been unloaded.
+  constexpr void end() noexcept {
+    if (!was_given_monitor_) return;
     if (monitor_.load(std::memory_order_relaxed) == nullptr) return;
     pool_record* const known = record();
     if (known != nullptr && !known->end(is_static_)) return;
@@ -89,6 +95,7 @@ class pool_identity {
   char name_[pool_options::longest_name] = {};
   bool is_reentrant_ : 1;
   bool is_static_ : 1;
+  bool was_given_monitor_ : 1;
 };
 
 }  // namespace holdfast::detail

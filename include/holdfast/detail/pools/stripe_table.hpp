@@ -52,9 +52,7 @@ class stripe_table {
         inlined_in_(options.monitor != nullptr ? &no_module : &sync::per_thread<held_stripes>),
         identity_(options) {}
 
-  constexpr ~stripe_table() {
-    if (!std::is_constant_evaluated()) identity_.end();
-  }
+  constexpr ~stripe_table() { identity_.end(); }
 
   static constexpr std::size_t index_of(std::uint64_t hash) noexcept { return array::index_of(hash); }
 

@@ -27,10 +27,9 @@ inline int check_location(const location& place, std::size_t size) {
     if (found.what != kind::memory || !covers(found, place.address, size)) return invalid_value;
     return found.is_pooled || found.owner == place.context ? success : invalid_value;
   }
-  if (place.type == on_device || (place.type == unified && found.what == kind::memory)) {
-    return check_use(kind::memory, place.address, size);
-  }
-  return found.id == 0 || covers(found, place.address, size) ? success : invalid_value;
+  if (place.type == on_device) return check_use(kind::memory, place.address, size);
+  // Documented: a unified address may be of any context, and the driver finds out which.
+  return (found.id == 0 ? !was_freed(place.address) : covers(found, place.address, size)) ? success : invalid_value;
 }
 
 inline int copy(const location& to, const location& from, std::size_t size, CUstream stream = nullptr) {

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <holdfast/detail/simulated_cuda/instrumentation.hpp>
+#include <holdfast/detail/simulated_cuda/quarantine.hpp>
 #include <holdfast/detail/simulated_cuda/state.hpp>
 #include <map>
 
@@ -41,6 +42,7 @@ using resource_map = std::multimap<std::uintptr_t, resource>;
 struct resource_tables {
   resource_map live;
   resource_map abandoned;  // Freed by the end of their context, and kept for the list of leaks.
+  quarantine freed_memory;
   std::size_t bytes_in_use[most_devices] = {};
 };
 
@@ -63,6 +65,11 @@ inline resource look_up(std::uintptr_t address) {
   if (found == tables().live.begin()) return {};
   const resource& candidate = (--found)->second;
   return address - candidate.start < candidate.size ? candidate : resource{};
+}
+
+inline bool was_freed(std::uintptr_t address) {
+  const std::lock_guard lock{big_lock()};
+  return tables().freed_memory.has(address);
 }
 
 inline bool covers(const resource& found, std::uintptr_t address, std::size_t size) {
@@ -128,15 +135,21 @@ int make(Handle* handle, resource made) {
 inline resource_map::node_type free_resource(resource_map::iterator entry) {
   const resource& freed = entry->second;
   if (freed.what == kind::memory) tables().bytes_in_use[freed.device] -= freed.size;
-  std::free(freed.allocation);
+  if (is_memory(freed.what)) {
+    tables().freed_memory.add({freed.allocation, freed.start, freed.size});
+  } else {
+    std::free(freed.allocation);
+  }
   return tables().live.extract(entry);
 }
 
 inline int unmake(kind what, std::uintptr_t address) {
+  // Another thread may free it, and give its address to a new resource, before the lock is taken.
+  const unsigned long long checked = look_up(address).id;
   if (const int result = check_use(what, address)) return result;
   const std::lock_guard lock{big_lock()};
   const auto entry = tables().live.find(address);
-  if (entry == tables().live.end()) return invalid_value;
+  if (entry == tables().live.end() || entry->second.id != checked) return invalid_value;
   free_resource(entry);
   return success;
 }
