@@ -82,12 +82,12 @@ void measure_backlog(benchmark::State& state, std::size_t writes, Mode... mode) 
 
 void add_for_size(std::size_t count) {
   const std::string size = std::to_string(count) + " other entries";
-  const auto add = [&](const std::string& workload, auto measure) {
+  const auto add = [&](const std::string& workload, const auto& measure) {
     benchmark::RegisterBenchmark((workload + "/" + size).c_str(), [=](benchmark::State& state) {
       measure(state, filled<many_versions>(ids(count)));
     })->Repetitions(5);
   };
-  const auto add_find = [&](const std::string& workload, auto wanted, int expected, bool is_hiding = false) {
+  const auto add_find = [&](const std::string& workload, const auto& wanted, int expected, bool is_hiding = false) {
     add("registry, 10000 versions: " + workload, [=](benchmark::State& state, const many_versions& map) {
       measure_find(state, is_hiding ? map.hiding : map.entries, wanted, expected);
     });
@@ -96,7 +96,7 @@ void add_for_size(std::size_t count) {
   add_find("a range that has the newest", holdfast::newest("h264", "^1.2"), version_count - 1);
   add_find("a range in the middle", holdfast::newest("h264", ">=1.2 <1.5000"), 4999);
   add_find("newest that an overlay leaves", entry_id{"h264"}, 0, true);
-  add("registry, 10000 versions: size of an overlay that hides them", measure_overlay_size);
+  add("registry, 10000 versions: size of an overlay that hides them", &measure_overlay_size);
   add_self_timed("registry changes after one write", size, [count](benchmark::State& state) {
     measure_after_a_write(state, count, [](const auto& before, const auto& after) {
       return holdfast::changes(before, after).replaced.size() == 1;

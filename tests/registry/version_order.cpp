@@ -104,7 +104,7 @@ TEST(VersionOrder, IsTotalOnAnyText) {
     }
     std::sort(all.begin(), all.end());
     all.erase(std::unique(all.begin(), all.end()), all.end());
-    std::stable_sort(all.begin(), all.end(), [](auto& left, auto& right) { return std::is_lt(order_of(left, right)); });
+    std::sort(all.begin(), all.end(), [](auto& left, auto& right) { return std::is_lt(order_of(left, right)); });
     expect_ascending(all);
   }
 }

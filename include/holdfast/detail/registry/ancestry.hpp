@@ -5,6 +5,7 @@
 #include <holdfast/detail/registry/layer.hpp>
 #include <memory>
 #include <new>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -23,7 +24,8 @@ class ancestry {
   }
   ancestry& operator=(ancestry other) noexcept {
     std::destroy_at(this);
-    return *std::construct_at(this, std::move(other));
+    std::construct_at(this, std::move(other));
+    return *this;
   }
 
   // Not inlined, so that a view of a plain registry stays small.
@@ -70,8 +72,9 @@ class ancestry {
 
   template <class Other>
   void take_holds_of(Other&& other) noexcept {
+    using source = std::conditional_t<std::is_lvalue_reference_v<Other>, const Hold&, Hold&&>;
     for (; held_ < other.held_; ++held_)
-      ::new (&holds_[held_].hold) Hold(std::forward<Other>(other).holds_[held_].hold);
+      ::new (&holds_[held_].hold) Hold(static_cast<source>(other.holds_[held_].hold));
   }
 
   std::vector<layer_ref> others_;

@@ -83,7 +83,11 @@ class group_array {
   slot_group& writable(std::size_t at) noexcept { return const_cast<slot_group&>((*this)[at]); }
 
  private:
-  enum : std::size_t { groups_a_page = 32, pages_a_directory = 64, groups_a_directory = 32 * 64 };
+  enum : std::size_t {
+    groups_a_page = 32,
+    pages_a_directory = 64,
+    groups_a_directory = groups_a_page * pages_a_directory
+  };
 
   // The groups follow it in the same block. It aligns them itself, because an aligned allocation is much slower.
   struct page : counted<page> {

@@ -39,7 +39,9 @@ class layer_stack {
   ancestry<Hold>& start_ancestry() noexcept { return ancestors_.emplace(); }
 
   // Only for an overlay.
-  [[nodiscard]] const ancestry<Hold>& ancestors() const noexcept { return *ancestors_; }
+  [[nodiscard]] const ancestry<Hold>& ancestors() const noexcept {
+    return *ancestors_;  // NOLINT(bugprone-unchecked-optional-access)
+  }
 
   void set_own(Hold own) noexcept { own_ = std::move(own); }
 
@@ -104,7 +106,7 @@ class layer_stack {
     if (depth() <= 1) return depth() == 0 ? 0 : (*this)[0].records.size();
     // The layer's memo serves later views too, but snapshots from different times would take it from each other.
     const auto count = [this] { return remembered((*this)[0].visible_count, 0, [this] { return count_visible(); }); };
-    return (*this)[0].is_draft ? count() : ancestors_->visible_count.get(count);
+    return (*this)[0].is_draft ? count() : ancestors().visible_count.get(count);
   }
 
   [[nodiscard]] std::uint64_t generation(std::size_t level = 0) const noexcept {
@@ -139,7 +141,7 @@ class layer_stack {
     if (!HOLDFAST_DETAIL_LIKELY(id_key::is_short(id))) return find_merged(id);
     const id_key key{id};
     const layer* nearest = &(*this)[0];
-    for (std::size_t index = 0; index < ancestors_->size(); nearest = &(*ancestors_)[index++]) {
+    for (std::size_t index = 0; index < ancestors().size(); nearest = &ancestors()[index++]) {
       if (!HOLDFAST_DETAIL_LIKELY(!nearest->records.index().may_have(id, key))) return find_merged(id);
     }
     return nearest->records.index().find(id, key);
