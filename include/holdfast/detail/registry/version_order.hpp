@@ -20,7 +20,7 @@ constexpr std::string_view take_number(std::string_view& rest) noexcept {
   while (!rest.empty() && rest.front() == '0') rest.remove_prefix(1);
   std::size_t digits = 0;
   while (digits < rest.size() && is_digit(rest[digits])) ++digits;
-  const std::string_view number(rest.data(), digits);
+  const std::string_view number = rest.substr(0, digits);
   rest.remove_prefix(digits);
   return number;
 }

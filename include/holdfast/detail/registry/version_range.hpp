@@ -65,7 +65,7 @@ class version_range {
   static std::string_view take_while(std::string_view& rest, Belongs belongs) noexcept {
     std::size_t size = 0;
     while (size < rest.size() && belongs(rest[size])) ++size;
-    const std::string_view taken(rest.data(), size);
+    const std::string_view taken = rest.substr(0, size);
     rest.remove_prefix(size);
     return taken;
   }
