@@ -5,95 +5,72 @@
 //   HOLDFAST_PLUGIN(codec_factory, "acme.codec/1", plugin) {
 //     plugin.add({"h264", "1.2"}, [](int width) { return std::make_unique<h264>(width); });
 //   }
+//   HOLDFAST_PLUGIN_METADATA("requires", "libbase.so");
 //
 // Build it with the CMake function holdfast_add_plugin. Code that is linked into the host needs none of this: it
 // calls registry::add or add_scoped.
 #pragma once
 
-#include <exception>
 #include <holdfast/detail/platform/plugin_abi.hpp>
 #include <holdfast/detail/plugins/abi.hpp>
-#include <holdfast/detail/registry/typed.hpp>
-#include <holdfast/entry_id.hpp>
-#include <holdfast/factory.hpp>
-#include <holdfast/serialized.hpp>
-#include <memory>
+#include <holdfast/detail/plugins/note_writer.hpp>
+#include <holdfast/plugin_registrar.hpp>
 #include <string_view>
-#include <utility>
 
-namespace holdfast {
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
 
-/// What the body of HOLDFAST_PLUGIN is given. It is valid only during that body, on its thread.
-template <class T>
-class plugin_registrar {
- public:
-  /// Made by HOLDFAST_PLUGIN.
-  explicit plugin_registrar(const detail::plugin_abi::host& host) noexcept : host_(host) {}
-  plugin_registrar(const plugin_registrar&) = delete;
-  plugin_registrar& operator=(const plugin_registrar&) = delete;
+/// Makes this library a plugin for a `plugin_loader<Type>` with the same `interface_name`, a constant `const char*`.
+/// Follow it with a function body, in which `registrar` names a `plugin_registrar<Type>&`. The body runs on every load
+/// and reload; if it throws, that call fails. Loaders share a library, so it may run more than once on the same
+/// statics, and on several threads at once if they load at once.
+///
+/// A library may have any number, in one source file or several, outside any unnamed namespace. A load runs all that
+/// have its interface. Give a `Type` with a comma in it an alias first.
+#define HOLDFAST_PLUGIN(Type, interface_name, registrar) \
+  HOLDFAST_DETAIL_PLUGIN(__COUNTER__, (interface_name), registrar, Type)
 
-  /// Offers an entry. The host adds all of them at once, after the body has returned, or none.
-  /// It takes the values that `registry::add` takes. A null pointer, an invalid id or an id that is offered twice
-  /// fails the load.
-  template <detail::value_for<T> Value = T>
-  void add(id_view id, Value&& value) {
-    using owner_type = std::shared_ptr<const T>;
-    const entry_id kept{id.name, id.version, id.ns};  // The id may be a view of the value that is about to be moved.
-    auto* const owner = new owner_type{detail::entry_access<T>::share(std::forward<Value>(value))};
-    const auto release = [](void* erased) noexcept { delete static_cast<owner_type*>(erased); };
-    const detail::plugin_abi::offer entry{
-        text_of(kept.name), text_of(kept.version), text_of(kept.ns), owner->get(), owner, release};
-    host_.add(host_.self, &entry);
-  }
+/// Stores a key and its value in the library's file, for `inspect_plugin`. Both are constant text, of up to 65,536
+/// bytes together. The key "requires" lists files of the plugin's folder, with commas between them, that a loader loads
+/// first; it may be given several times. Two values for any other key fail the load.
+#define HOLDFAST_PLUGIN_METADATA(key, value) HOLDFAST_DETAIL_METADATA(__COUNTER__, (key), (value))
 
-  /// Declines: the load fails with `load_failed` and this reason. The call returns, and so should the body.
-  void fail(std::string_view why) noexcept { host_.fail(host_.self, text_of(why)); }
+#define HOLDFAST_DETAIL_NAME(part, number) holdfast_plugin_##part##_##number
 
-  /// The pointer that the host gave to its loader, or null.
-  [[nodiscard]] void* host_data() const noexcept { return host_.host_data; }
+#define HOLDFAST_DETAIL_PLUGIN(number, interface_name, registrar, ...)                                                \
+  HOLDFAST_DETAIL_EXPORT_DESCRIPTOR(::holdfast::detail::plugin_abi::descriptor)                                       \
+  static void HOLDFAST_DETAIL_NAME(body, number)(::holdfast::plugin_registrar<__VA_ARGS__>&);                         \
+  static constinit ::holdfast::detail::plugin_abi::descriptor HOLDFAST_DETAIL_NAME(descriptor, number){               \
+      ::holdfast::detail::plugin_abi::current_version,                                                                \
+      sizeof(__VA_ARGS__),                                                                                            \
+      interface_name,                                                                                                 \
+      HOLDFAST_DETAIL_STANDARD_LIBRARY,                                                                               \
+      &::holdfast::detail::run_plugin_body<__VA_ARGS__, &HOLDFAST_DETAIL_NAME(body, number)>,                         \
+      nullptr};                                                                                                       \
+  static constexpr const char* HOLDFAST_DETAIL_NAME(name, number)() { return interface_name; }                        \
+  HOLDFAST_DETAIL_NOTE static constexpr auto HOLDFAST_DETAIL_NAME(note, number) =                                     \
+      ::holdfast::detail::plugin_abi::make_interface_note<&HOLDFAST_DETAIL_NAME(name, number)>(sizeof(__VA_ARGS__));  \
+  [[maybe_unused]] static const bool HOLDFAST_DETAIL_NAME(listed, number) =                                           \
+      ::holdfast::detail::plugin_abi::append(holdfast_plugin_descriptor, HOLDFAST_DETAIL_NAME(descriptor, number)) && \
+      ::holdfast::detail::plugin_abi::keep(HOLDFAST_DETAIL_NAME(note, number).header);                                \
+  static void HOLDFAST_DETAIL_NAME(body, number)([[maybe_unused]] ::holdfast::plugin_registrar<__VA_ARGS__> & registrar)
 
- private:
-  static detail::plugin_abi::text text_of(std::string_view text) noexcept { return {text.data(), text.size()}; }
+#define HOLDFAST_DETAIL_METADATA(number, key, value)                                                    \
+  HOLDFAST_DETAIL_NOTE static constexpr auto HOLDFAST_DETAIL_NAME(note, number) =                       \
+      ::holdfast::detail::plugin_abi::make_metadata_note<::std::string_view{key}.size(),                \
+                                                         ::std::string_view{value}.size()>(key, value); \
+  [[maybe_unused]] static const bool HOLDFAST_DETAIL_NAME(listed, number) =                             \
+      ::holdfast::detail::plugin_abi::keep(HOLDFAST_DETAIL_NAME(note, number).header)
 
-  const detail::plugin_abi::host& host_;
-};
+// NOLINTEND(bugprone-macro-parentheses)
 
-namespace detail {
+HOLDFAST_DETAIL_PREPARE_DESCRIPTOR(::holdfast::detail::plugin_abi::descriptor)
 
-// An exception would need the library's code after a failed load has closed it, so only its text crosses.
+namespace holdfast::detail {
+
 template <class T, void (*Body)(plugin_registrar<T>&)>
 void run_plugin_body(const plugin_abi::host* host) noexcept {
   plugin_registrar<T> registrar{*host};
-#if HOLDFAST_DETAIL_EXCEPTIONS
-  try {
-    Body(registrar);
-  } catch (const std::exception& thrown) {
-    registrar.fail(thrown.what());
-  } catch (...) {
-    registrar.fail("it threw something that is not a std::exception");
-  }
-#else
-  Body(registrar);
-#endif
+  run_registration(registrar, [&] { Body(registrar); });
 }
 
-}  // namespace detail
-}  // namespace holdfast
-
-/// Makes this library a plugin for a `plugin_loader<Type>` with the same `interface_name`, a string literal. Follow it
-/// with a function body, in which `registrar` names a `plugin_registrar<Type>&`. The body runs on every load and
-/// reload; if it throws, that call fails. Use it once in a library, outside any unnamed namespace. Give a `Type`
-/// with a comma in it an alias first.
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name
-#define HOLDFAST_PLUGIN(Type, interface_name, registrar)                                                         \
-  static void holdfast_plugin_body(::holdfast::plugin_registrar<Type>&);                                         \
-  extern "C" HOLDFAST_DETAIL_EXPORT const ::holdfast::detail::plugin_abi::descriptor HOLDFAST_DETAIL_DESCRIPTOR; \
-  constinit const ::holdfast::detail::plugin_abi::descriptor HOLDFAST_DETAIL_DESCRIPTOR{                         \
-      ::holdfast::detail::plugin_abi::current_version,                                                           \
-      sizeof(Type),                                                                                              \
-      interface_name,                                                                                            \
-      HOLDFAST_DETAIL_STANDARD_LIBRARY,                                                                          \
-      &::holdfast::detail::run_plugin_body<Type, &holdfast_plugin_body>,                                         \
-      nullptr};                                                                                                  \
-  static void holdfast_plugin_body([[maybe_unused]] ::holdfast::plugin_registrar<Type>& registrar)
-// NOLINTEND(bugprone-macro-parentheses)
+}  // namespace holdfast::detail

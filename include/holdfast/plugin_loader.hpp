@@ -9,20 +9,22 @@
 //   loader.collect();                      // closes the old library
 //
 // Loading a library runs its code with all the rights of the process: this is no sandbox. Run code that you do not
-// trust in another process. The library's side is <holdfast/plugin.hpp>.
+// trust in another process. The library's side is <holdfast/plugin.hpp>. For libraries that have a C entry point of
+// their own, see <holdfast/entry_point.hpp>.
 #pragma once
 
-#include <algorithm>
 #include <filesystem>
 #include <holdfast/detail/common/module_function.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/plugins/loader_core.hpp>
+#include <holdfast/entry_point.hpp>
 #include <holdfast/error.hpp>
+#include <holdfast/inspect_plugin.hpp>
+#include <holdfast/plugin_options.hpp>
 #include <holdfast/plugin_reports.hpp>
 #include <holdfast/registry.hpp>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -37,14 +39,27 @@ namespace holdfast {
 /// to search for, and a relative one starts at the working directory.
 ///
 /// The forms that take a `status` put there what the others raise, and give an empty result. Both can throw
-/// std::bad_alloc.
+/// std::bad_alloc. No call is a cancellation point: `pthread_cancel` takes effect after it has returned.
 template <class T>
 class plugin_loader {
  public:
   /// A loader of plugins that were built with `HOLDFAST_PLUGIN(T, interface_name, ...)`. Each gets `host_data`.
-  /// `entries` must not end or move while `load`, `reload`, `unload` or `load_directory` may still be called.
+  /// `entries` must not end or move while any call but `collect` and `loaded` may still be made.
   plugin_loader(registry<T>& entries, std::string_view interface_name, void* host_data = nullptr)
-      : core_(entries, {std::string{interface_name}, sizeof(T), host_data}) {}
+      : plugin_loader(entries, interface_name, plugin_options{.host_data = host_data}) {}
+
+  /// The same, with a choice of how libraries are opened.
+  plugin_loader(registry<T>& entries, std::string_view interface_name, plugin_options options)
+      : core_(
+            entries,
+            {std::string{interface_name}, sizeof(T), detail::plugin_abi::descriptor_symbol(), {}, std::move(options)}) {
+  }
+
+  /// A loader of the libraries that `holdfast::entry_point` describes. One without the symbol is not_a_plugin.
+  template <class Signature, detail::adapter_for<Signature, T> Adapter>
+  plugin_loader(registry<T>& entries, foreign_entry_point<Signature, Adapter> entry, plugin_options options = {})
+      : core_(entries, detail::foreign_terms<T>(std::move(entry), std::move(options))) {}
+
   plugin_loader(const plugin_loader&) = delete;
   plugin_loader& operator=(const plugin_loader&) = delete;
 
@@ -53,25 +68,25 @@ class plugin_loader {
 
   /// Opens the library and adds all that it offers. Returns false, and changes nothing, if that file is loaded already
   /// under any name. Raises load_failed, not_a_plugin, incompatible_plugin, already_registered or invalid_id.
+  /// It first loads the files that the plugin requires, and the plugins beside it that it links, each as a transaction
+  /// of its own. Those stay loaded if this one then fails.
   bool load(const std::filesystem::path& path) {
     return detail::or_raise([&](status& outcome) { return load(outcome, path); });
   }
   bool load(status& outcome, const std::filesystem::path& path) {
-    const bool loaded = load_(core_, outcome, detail::plugin_path{path}, detail::load_mode::if_absent);
-    explain(outcome, "load the plugin", path);
-    return loaded;
+    return load_(core_, outcome, path, detail::load_mode::if_absent);
   }
 
-  /// Opens a private copy of the file, written beside it, and replaces the entries of the previous load with this one's
-  /// in one step. Objects from the previous load go on running its code. If the file is not loaded, loads it. Raises as
-  /// `load` does, and then the previous load still serves. In a read-only folder it opens the file itself, and raises
-  /// load_failed if the system returns the old code. Of racing reloads, the one that started last stays.
+  /// Opens a private copy of the file, with statics that this loader has not used, and replaces the entries of the
+  /// previous load with this one's in one step. Objects from the previous load go on running its code. If the file is
+  /// not loaded, loads it. Raises as `load` does, and then the previous load still serves. Where it opens the file
+  /// itself, it raises load_failed if the system returns the old code, and under `global_symbols` it does so while any
+  /// version is open. Of racing reloads, the one that started last stays.
   void reload(const std::filesystem::path& path) {
     detail::or_raise([&](status& outcome) { reload(outcome, path); });
   }
   void reload(status& outcome, const std::filesystem::path& path) {
-    load_(core_, outcome, detail::plugin_path{path}, detail::load_mode::replacing);
-    explain(outcome, "reload the plugin", path);
+    load_(core_, outcome, path, detail::load_mode::replacing);
   }
 
   /// Removes the plugin's entries, except any that the host has replaced, and says whether it was loaded. The file
@@ -79,34 +94,28 @@ class plugin_loader {
   bool unload(const std::filesystem::path& path) {
     return detail::or_raise([&](status& outcome) { return unload(outcome, path); });
   }
-  bool unload(status& outcome, const std::filesystem::path& path) {
-    const bool unloaded = unload_(core_, outcome, detail::plugin_path{path});
-    explain(outcome, "unload the plugin", path);
-    return unloaded;
-  }
+  bool unload(status& outcome, const std::filesystem::path& path) { return unload_(core_, outcome, path); }
 
   /// Loads each file in `folder` that has a library's extension, in order of name, each as a transaction of its own.
   /// Files that fail are reported and stop nothing. Raises load_failed only if the folder cannot be read.
+  /// Where libx.so is a link, it leaves out each libx.so.<version> that the link does not lead to.
   directory_report load_directory(const std::filesystem::path& folder) {
     return detail::or_raise([&](status& outcome) { return load_directory(outcome, folder); });
   }
   directory_report load_directory(status& outcome, const std::filesystem::path& folder) {
-    std::vector<std::filesystem::path> files;
-    const std::error_code error = detail::list_libraries(folder, files);
-    directory_report report;
-    if (error) files.clear();
-    for (std::filesystem::path& file : files) {
-      status result;
-      load(result, file);
-      if (result.ok()) {
-        report.loaded.push_back(std::move(file));
-      } else {
-        report.failed.push_back({std::move(file), std::move(result)});
-      }
-    }
-    outcome = error ? detail::load_failure(error.message()) : status{};
-    explain(outcome, "read the plugin folder", folder);
-    return report;
+    return load_directory_(core_, outcome, folder);
+  }
+
+  /// Makes the plugins match `folder`: loads the new files that `load_directory` would, reloads those that have
+  /// changed, and unloads those that are gone. A file that fails leaves its old version serving, is reported once, and
+  /// is tried again when any file of the folder changes. If nothing has changed it opens no library and writes nothing,
+  /// so it may be polled, or called by a watcher. Raises load_failed, and changes nothing, only if the folder cannot be
+  /// read.
+  sync_report sync_directory(const std::filesystem::path& folder) {
+    return detail::or_raise([&](status& outcome) { return sync_directory(outcome, folder); });
+  }
+  sync_report sync_directory(status& outcome, const std::filesystem::path& folder) {
+    return sync_directory_(core_, outcome, folder);
   }
 
   /// Closes each unloaded or replaced library that no entry, snapshot, view, factory or instance uses any more, and
@@ -122,15 +131,6 @@ class plugin_loader {
   [[nodiscard]] std::vector<loaded_plugin> loaded() const { return list_(core_); }
 
  private:
-  static void explain(status& outcome, const char* attempt, const std::filesystem::path& path) {
-    if (outcome.ok()) return;
-    std::string message = std::string{"cannot "} + attempt + " \"" + detail::os::path_text(path) + "\": ";
-    std::replace(message.begin(), message.end(), '\0', '?');  // what() would end there.
-    message += outcome.message();
-    if (!message.ends_with('.')) message += '.';
-    outcome = {outcome.code(), std::move(message)};
-  }
-
   using core = detail::loader_core<T>;
 
   core core_;
@@ -138,6 +138,8 @@ class plugin_loader {
   // the caller is a plugin that will be closed.
   detail::module_function<decltype(&core::load)> load_{&core::load};
   detail::module_function<decltype(&core::unload)> unload_{&core::unload};
+  detail::module_function<decltype(&core::load_directory)> load_directory_{&core::load_directory};
+  detail::module_function<decltype(&core::sync_directory)> sync_directory_{&core::sync_directory};
   detail::module_function<decltype(&core::collect)> collect_{&core::collect};
   detail::module_function<decltype(&core::list)> list_{&core::list};
 };

@@ -29,12 +29,23 @@ struct directory_report {
   std::vector<failure> failed;
 };
 
+/// What `sync_directory` changed. Each list is sorted by name, and all are empty if nothing had changed.
+struct sync_report {
+  /// A file that was tried in this call and did not load. Its old version, if it has one, still serves.
+  using failure = directory_report::failure;
+
+  std::vector<std::filesystem::path> loaded;
+  std::vector<std::filesystem::path> reloaded;
+  std::vector<std::filesystem::path> unloaded;
+  std::vector<failure> failed;
+};
+
 /// What `collect` did with each loaded library that has since been unloaded or replaced. Loaded plugins are in neither
 /// list.
 struct collect_report {
   /// Why a library is still mapped.
   enum class reason {
-    in_use,    ///< An entry, snapshot, view, factory or instance from it lives, perhaps in another thread's call.
+    in_use,    ///< An entry, snapshot, view, factory or instance from it lives, or a plugin that needs it is open.
     resident,  ///< It was closed, but the system keeps it: see "Libraries that stay" in the manual.
   };
 
@@ -45,7 +56,7 @@ struct collect_report {
     std::string message;  ///< The reason and its cure, for a log.
   };
 
-  std::vector<std::filesystem::path> closed;  ///< Unmapped by this call.
+  std::vector<std::filesystem::path> closed;  ///< Closed by this call, and unmapped unless another load shares it.
   std::vector<kept_library> kept;
 };
 

@@ -84,7 +84,7 @@ TEST_F(Plugins, PrivateCopyIsTheOwnersAloneAndNoPlugin) {
                      }};
   loader.load(file);
   EXPECT_EQ(seen, 1);
-  EXPECT_EQ(private_copies(), on_windows ? 1 : 0);
+  EXPECT_EQ(private_copies(), 1);
 }
 
 TEST_F(Plugins, LoadSweepsOnlyOldCopiesOfEndedProcesses) {

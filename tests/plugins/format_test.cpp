@@ -5,6 +5,7 @@ namespace plugin_test {
 namespace {
 
 using holdfast::detail::elf_check;
+using holdfast::detail::file_image;
 using holdfast::detail::mach_o_check;
 using holdfast::detail::machine_type;
 using holdfast::detail::pe_check;
@@ -28,16 +29,17 @@ std::string image_of(std::size_t size, bool big_endian, std::initializer_list<fi
 // Large files are cut at every byte of their headers and their end, and at intervals between.
 template <class Check>
 void expect_only_the_whole_passes(std::string_view bytes, machine_type machine) {
-  EXPECT_EQ(Check::fault_in(bytes, machine), "");
+  EXPECT_EQ(Check::fault_in(file_image{bytes}, machine), "");
   for (std::size_t size = 0; size < bytes.size(); size += size < 1024 || size + 1024 > bytes.size() ? 1U : 509U) {
-    ASSERT_NE(Check::fault_in(bytes.substr(0, size), machine), "") << "cut to " << size;
+    ASSERT_NE(Check::fault_in(file_image{bytes.substr(0, size)}, machine), "") << "cut to " << size;
   }
 }
 
 }  // namespace
 
 TEST(LibraryFormats, EveryCutOfARealPluginIsRefused) {
-  expect_only_the_whole_passes<holdfast::detail::native_check>(built("codec_1"), holdfast::detail::native_machine());
+  expect_only_the_whole_passes<holdfast::detail::native_reader::check>(built("codec_1"),
+                                                                       holdfast::detail::native_machine());
 }
 
 TEST(LibraryFormats, BigEndian32BitElfWithoutSectionsIsUnderstood) {
@@ -58,7 +60,7 @@ TEST(LibraryFormats, BigEndian32BitElfWithoutSectionsIsUnderstood) {
                                       {104, 16},
                                       {120, 6}});  // and its dynamic part.
   expect_only_the_whole_passes<elf_check>(bytes, {40, 32, true});
-  EXPECT_EQ(elf_check::fault_in(bytes, {62}),
+  EXPECT_EQ(elf_check::fault_in(file_image{bytes}, {62}),
             "it is for another architecture: expected x86-64 (64-bit), found ARM (32-bit, big-endian)");
 }
 
@@ -75,10 +77,10 @@ TEST(LibraryFormats, PeIsUnderstood) {
                                 {216, 256},
                                 {220, 256}});  // with one section.
   expect_only_the_whole_passes<pe_check>(bytes, {0xAA64});
-  EXPECT_EQ(pe_check::fault_in(bytes, {0x14C, 32}),
+  EXPECT_EQ(pe_check::fault_in(file_image{bytes}, {0x14C, 32}),
             "it is for another architecture: expected x86 (32-bit), found ARM64 (64-bit)");
   bytes[87] = 0;
-  EXPECT_EQ(pe_check::fault_in(bytes, {0xAA64}), "it is not a shared library, but a program");
+  EXPECT_EQ(pe_check::fault_in(file_image{bytes}, {0xAA64}), "it is not a shared library, but a program");
 }
 
 TEST(LibraryFormats, MachOIsUnderstoodAloneAndInAUniversalFile) {
@@ -88,7 +90,7 @@ TEST(LibraryFormats, MachOIsUnderstoodAloneAndInAUniversalFile) {
       image_of(32, true, {{0, 0xCAFEBABE}, {4, 1}, {8, 0x100000C}, {16, 32}, {20, 160}}) + thin;
   for (const std::string& bytes : {thin, universal}) {
     expect_only_the_whole_passes<mach_o_check>(bytes, {0x100000C});
-    EXPECT_EQ(mach_o_check::fault_in(bytes, {0x1000007}),
+    EXPECT_EQ(mach_o_check::fault_in(file_image{bytes}, {0x1000007}),
               "it is for another architecture: expected x86-64 (64-bit), found ARM64 (64-bit)");
   }
 }

@@ -8,8 +8,8 @@
 using codec_factory = holdfast::factory<plugin_test::codec, int>;
 
 // With default visibility GCC makes this static a unique symbol, unless told not to.
-inline int& registrations() {
-  static int count = 0;
+inline std::atomic<int>& registrations() {
+  static std::atomic<int> count{0};
   return count;
 }
 

@@ -14,13 +14,17 @@
 
 namespace holdfast::detail::os {
 
+// Whether libraries that are opened later may bind to a library's symbols without linking it. Windows has no such
+// thing.
+enum class symbol_scope { local, global };
+
 #if defined(_WIN32)
 
 using path_char = wchar_t;
 
 // A bare name is looked for in the program's and the system's folders, never the working directory. A full path
 // also finds its dependencies beside it. Gives null, and the OS's reason in `why`, on failure.
-inline void* open_library(const path_char* path, std::string& why) {
+inline void* open_library(const path_char* path, std::string& why, symbol_scope /*scope*/ = symbol_scope::local) {
   constexpr unsigned long search_beside_library = 0x100;
   constexpr unsigned long search_default_folders = 0x1000;
   constexpr unsigned long no_error_dialogs = 0x8001;
@@ -41,16 +45,20 @@ inline void* find_symbol(void* library, const char* name) noexcept {
 
 inline void close_library(void* library) noexcept { ::FreeLibrary(static_cast<HINSTANCE__*>(library)); }
 
+inline bool is_open(const path_char* path) noexcept { return ::GetModuleHandleW(path) != nullptr; }
+
 // Whether `library`, which was opened as `path` and has been closed, is mapped all the same.
-inline bool is_resident(void* library, const path_char* path) noexcept { return ::GetModuleHandleW(path) == library; }
+inline bool is_resident(const void* library, const path_char* path) noexcept {
+  return ::GetModuleHandleW(path) == library;
+}
 
 #else
 
 using path_char = char;
 
-// Binds every symbol now and shares none with later libraries. Gives null, and the OS's reason in `why`, on failure.
-inline void* open_library(const path_char* path, std::string& why) {
-  void* const library = ::dlopen(path, RTLD_NOW | RTLD_LOCAL);
+// Binds every symbol now. Gives null, and the OS's reason in `why`, on failure.
+inline void* open_library(const path_char* path, std::string& why, symbol_scope scope = symbol_scope::local) {
+  void* const library = ::dlopen(path, RTLD_NOW | (scope == symbol_scope::global ? RTLD_GLOBAL : RTLD_LOCAL));
   if (library == nullptr) {
     const char* const reason = ::dlerror();
     why = reason != nullptr ? reason : "the dynamic loader gave no reason";
@@ -62,25 +70,28 @@ inline void* find_symbol(void* library, const char* name) noexcept { return ::dl
 
 inline void close_library(void* library) noexcept { ::dlclose(library); }
 
+// The handle that opening `path` would give without mapping anything, or null. It is good only for comparing.
+inline const void* mapped_as(const path_char* path) noexcept {
+  void* const found = ::dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD);
+  if (found != nullptr) {
+    ::dlclose(found);
+  } else {
+    ::dlerror();  // Not left for the caller to find.
+  }
+  return found;
+}
+
+inline bool is_open(const path_char* path) noexcept { return mapped_as(path) != nullptr; }
+
 // Whether `library`, which was opened as `path` and has been closed, is mapped all the same. Asking also closes one
 // that stayed only for thread-local destructors that have run since.
-inline bool is_resident([[maybe_unused]] void* library, [[maybe_unused]] const path_char* path) noexcept {
+inline bool is_resident([[maybe_unused]] const void* library, [[maybe_unused]] const path_char* path) noexcept {
 #if defined(__linux__) && !defined(__GLIBC__) && !defined(__BIONIC__)
   return true;  // musl never unmaps a library.
 #else
-  const auto is_mapped = [&] {
-    void* const found = ::dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD);
-    if (found == nullptr) {
-      ::dlerror();  // Not left for the caller to find.
-      return false;
-    }
-    const bool same = found == library;
-    ::dlclose(found);
-    return same;
-  };
   // Twice, because the first look may be what closes it.
   for (int look = 0; look < 2; ++look) {
-    if (!is_mapped()) return false;
+    if (mapped_as(path) != library) return false;
   }
   return true;
 #endif

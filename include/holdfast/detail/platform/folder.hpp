@@ -3,8 +3,9 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <holdfast/detail/platform/file_facts.hpp>
+#include <holdfast/detail/platform/path.hpp>
 #include <memory>
-#include <string_view>
 #include <system_error>
 
 #if defined(_WIN32)
@@ -17,12 +18,12 @@
 
 namespace holdfast::detail::os {
 
-// Calls `visit(folder / name)` for each name in it but "." and "..", in no order. `visit` may remove that file.
+// Calls `visit(name, facts)` for each name in it but "." and "..", in no order. `facts()` asks the system about that
+// file. `visit` may remove the file.
 template <class Visit>
 std::error_code for_each_in_folder(const std::filesystem::path& folder, Visit visit) {
-  using name_view = std::basic_string_view<std::filesystem::path::value_type>;
-  const auto offer = [&](name_view name) {
-    if (name.size() > 2 || name.find_first_not_of('.') != name_view::npos) visit(folder / name);
+  const auto offer = [&](native_view name, const auto& facts) {
+    if (name.size() > 2 || name.find_first_not_of('.') != native_view::npos) visit(name, facts);
   };
 #if defined(_WIN32)
   // The search would take no folder for the working directory, and tells no empty drive from a missing folder.
@@ -37,7 +38,7 @@ std::error_code for_each_in_folder(const std::filesystem::path& folder, Visit vi
   const auto closer = [](const std::intptr_t* handle) { ::_findclose(*handle); };
   const std::unique_ptr<const std::intptr_t, decltype(closer)> closing{&search, closer};
   do {
-    offer(found.name);
+    offer(found.name, [&] { return facts_of(folder / found.name); });
   } while (::_wfindnext64(search, &found) == 0);
   return {errno == ENOENT ? 0 : errno, std::generic_category()};
 #else
@@ -49,7 +50,7 @@ std::error_code for_each_in_folder(const std::filesystem::path& folder, Visit vi
     errno = 0;  // Only this tells the end from a failure.
     const dirent* const found = ::readdir(stream);
     if (found == nullptr) return {errno, std::generic_category()};
-    offer(found->d_name);
+    offer(found->d_name, [&] { return facts_at(::dirfd(stream), found->d_name); });
   }
 #endif
 }

@@ -4,6 +4,7 @@
 #if defined(_WIN32)
 struct HINSTANCE__;
 struct _BY_HANDLE_FILE_INFORMATION;
+struct _SECURITY_ATTRIBUTES;
 
 namespace holdfast::detail::win32 {
 #if defined(_WIN64)
@@ -31,6 +32,10 @@ __declspec(dllimport) holdfast::detail::win32::procedure __stdcall GetProcAddres
 __declspec(dllimport) int __stdcall FreeLibrary(HINSTANCE__*);
 __declspec(dllimport) HINSTANCE__* __stdcall GetModuleHandleW(const wchar_t*);
 __declspec(dllimport) int __stdcall GetFileInformationByHandle(void*, _BY_HANDLE_FILE_INFORMATION*);
+__declspec(dllimport) void* __stdcall CreateFileW(const wchar_t*, unsigned long, unsigned long, _SECURITY_ATTRIBUTES*,
+                                                  unsigned long, unsigned long, void*);
+__declspec(dllimport) int __stdcall CloseHandle(void*);
+__declspec(dllimport) int __stdcall MultiByteToWideChar(unsigned int, unsigned long, const char*, int, wchar_t*, int);
 __declspec(dllimport) int __stdcall SetThreadErrorMode(unsigned long, unsigned long*);
 }
 

@@ -7,9 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 
-// The one symbol that a plugin exports, with C linkage: a plugin_abi::descriptor.
-#define HOLDFAST_DETAIL_DESCRIPTOR holdfast_plugin_descriptor
-
 namespace holdfast::detail::plugin_abi {
 
 enum : std::uint32_t { current_version = 1 };
@@ -37,7 +34,11 @@ struct host {
   void* self;
   void (*add)(void* self, const offer* entry) noexcept;
   void (*fail)(void* self, text why) noexcept;
+  const void* path;  // Ends in a zero: wchar_t on Windows, and char elsewhere. The first release's hosts lack it.
 };
+
+// The one symbol that a plugin exports, with C linkage: the first descriptor of its list.
+constexpr const char* descriptor_symbol() noexcept { return "holdfast_plugin_descriptor"; }
 
 struct descriptor {
   std::uint32_t version;     // First in every version: nothing else is read unless it is known.
@@ -47,5 +48,27 @@ struct descriptor {
   void (*register_entries)(const host* calls) noexcept;
   const descriptor* next;  // The library's next interface, or null.
 };
+
+// What a plugin says of itself in its file, where it can be read without running any code. A note has the shape of an
+// ELF note in every kind of file. Its two texts follow this header, and then zeros up to a multiple of four bytes.
+struct note_header {
+  std::uint32_t owner_size;  // 9
+  std::uint32_t size;        // From `version` to the end of the texts.
+  std::uint32_t kind;        // A note_kind. Readers skip those that they do not know.
+  char owner[12];            // "holdfast"
+  std::uint32_t version;     // Of the rest of this note: nothing else is read unless it is known.
+  std::uint32_t descriptor_version;
+  std::uint32_t value_size;
+  std::uint32_t first_size;
+  std::uint32_t second_size;
+};
+
+enum note_kind : std::uint32_t {
+  interface_note = 1,      // The texts are the interface's name and the standard library's.
+  metadata_note = 2,       // The texts are a key and its value. The descriptor's version and the value's size are 0.
+  unnamed_interface_note,  // As interface_note, but only the descriptor has the name.
+};
+
+enum : std::uint32_t { note_version = 1, longest_note_texts = 1U << 16U, longest_notes = 1U << 20U };
 
 }  // namespace holdfast::detail::plugin_abi

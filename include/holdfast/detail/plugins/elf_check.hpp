@@ -4,18 +4,34 @@
 #include <cstdint>
 #include <holdfast/detail/plugins/file_image.hpp>
 #include <string>
-#include <string_view>
 
 namespace holdfast::detail {
 
-class elf_check {
- public:
-  static bool has_magic(std::string_view bytes) noexcept { return bytes.starts_with("\177ELF"); }
+// The 32-bit and 64-bit layouts differ mostly in the size of a word, so a field lies some words past a fixed offset.
+class elf_layout {
+ protected:
+  enum : std::uint32_t { loaded_segment = 1, dynamic_segment = 2, note_segment = 4 };  // p_type
+  enum : std::uint32_t { end_tag = 0, symbol_table_tag = 6 };                          // d_tag
 
+  explicit elf_layout(const file_image& file)
+      : file_(file.in_order(file.number(5, 1) == 2)), word_(file.number(4, 1) == 1 ? 4 : 8) {}
+
+  [[nodiscard]] std::uint64_t word_at(std::uint64_t offset, std::uint64_t words) const {
+    return file_.number(offset + words * word_, word_);
+  }
+  [[nodiscard]] std::uint64_t header_field(std::uint64_t offset) const {
+    return file_.u16(offset + std::uint64_t{3} * word_);
+  }
+
+  file_image file_;
+  unsigned word_;
+};
+
+class elf_check : elf_layout {
+ public:
   // What is wrong with the file, or nothing.
-  static std::string fault_in(std::string_view bytes, const machine_type& expected) {
-    if (!has_magic(bytes)) return "it is not a shared library: it does not start as an ELF file does";
-    const file_image identity{bytes};
+  static std::string fault_in(const file_image& identity, const machine_type& expected) {
+    if (identity.bytes(0, 4) != "\177ELF") return "it is not a shared library: it does not start as an ELF file does";
     const std::uint64_t word_class = identity.number(4, 1);
     const std::uint64_t byte_order = identity.number(5, 1);
     if (!identity.holds(0, word_class == 1 ? 52 : 64)) return identity.cut_short("its header");
@@ -23,7 +39,7 @@ class elf_check {
       return damaged("its header names no word size or no byte order");
     }
 
-    const elf_check check{file_image{bytes, byte_order == 2}, word_class == 1 ? 4U : 8U};
+    const elf_check check{identity};
     const machine_type found{check.file_.u16(18), check.word_ * 8, byte_order == 2};
     if (!expected.accepts(found)) return wrong_machine(expected, found, &machine_name);
     if (check.file_.u16(16) != shared_object) return "it is not a shared library, but another kind of ELF file";
@@ -32,12 +48,10 @@ class elf_check {
   }
 
  private:
-  enum : std::uint32_t { shared_object = 3 };                        // e_type
-  enum : std::uint32_t { loaded_segment = 1, dynamic_segment = 2 };  // p_type
-  enum : std::uint32_t { end_tag = 0, symbol_table_tag = 6 };        // d_tag
-  enum : std::uint32_t { string_section = 3, empty_section = 8 };    // sh_type
+  enum : std::uint32_t { shared_object = 3 };                      // e_type
+  enum : std::uint32_t { string_section = 3, empty_section = 8 };  // sh_type
 
-  elf_check(file_image file, unsigned word) noexcept : file_(file), word_(word) {}
+  explicit elf_check(const file_image& file) : elf_layout(file) {}
 
   static const char* machine_name(std::uint32_t number) noexcept {
     switch (number) {
@@ -50,14 +64,6 @@ class elf_check {
       case 243: return "RISC-V";
       default: return nullptr;
     }
-  }
-
-  // The 32-bit and 64-bit layouts differ only in the size of a word, so a field lies some words past a fixed offset.
-  [[nodiscard]] std::uint64_t word_at(std::uint64_t offset, std::uint64_t words) const noexcept {
-    return file_.number(offset + words * word_, word_);
-  }
-  [[nodiscard]] std::uint64_t header_field(std::uint64_t offset) const noexcept {
-    return file_.u16(offset + std::uint64_t{3} * word_);
   }
 
   [[nodiscard]] std::string fault_in_segments() const {
@@ -84,10 +90,11 @@ class elf_check {
   }
 
   // False for the zeros of a file that was given its size first and is being filled in.
-  [[nodiscard]] bool names_symbols(std::uint64_t start, std::uint64_t size) const noexcept {
+  [[nodiscard]] bool names_symbols(std::uint64_t start, std::uint64_t size) const {
     const std::uint64_t step = std::uint64_t{2} * word_;
     bool has_symbols = false;
-    for (std::uint64_t entry = start; entry + step <= start + size; entry += step) {
+    for (std::uint64_t entry = start; entry + step <= start + size && entry < start + longest_walk * step;
+         entry += step) {
       if (word_at(entry, 0) == end_tag) return has_symbols;
       has_symbols = has_symbols || word_at(entry, 0) == symbol_table_tag;
     }
@@ -114,9 +121,6 @@ class elf_check {
     }
     return {};
   }
-
-  file_image file_;
-  unsigned word_;
 };
 
 }  // namespace holdfast::detail

@@ -1,4 +1,5 @@
-// What the checks of the library formats share. They are plain functions of bytes, so each runs on every system.
+// What the checks and readers of the library formats share. They are plain functions of bytes, so each runs on every
+// system.
 //
 // The dynamic loader maps a file and trusts its headers: a file that is cut short crashes it. The checks catch such
 // accidents. They do not make a hostile file safe.
@@ -23,38 +24,87 @@ struct machine_type {
   }
 };
 
-// A file's bytes. Nothing here reads past their end, whatever it is asked.
+struct extent {
+  std::uint64_t start = 0;
+  std::uint64_t size = 0;
+};
+
+// No table of a real library has more entries. A walk stops here, so that a huge damaged file is refused quickly.
+enum : std::uint32_t { longest_walk = 1U << 16U };
+
+// A file that is read piece by piece.
+class byte_source {
+ public:
+  // The bytes stay valid until the next call. There are fewer if the file has shrunk, or cannot be read.
+  virtual std::string_view read(std::uint64_t offset, std::size_t length) = 0;
+
+ protected:
+  ~byte_source() = default;
+};
+
+// A view of a file's bytes, in memory or not. Nothing here reads past their end, whatever it is asked.
 class file_image {
  public:
-  explicit file_image(std::string_view bytes, bool big_endian = false) noexcept
-      : bytes_(bytes), big_endian_(big_endian) {}
+  explicit file_image(std::string_view bytes) noexcept : memory_(bytes.data()), whole_{0, bytes.size()} {}
+  file_image(byte_source& source, std::uint64_t size) noexcept : source_(&source), whole_{0, size} {}
+
+  [[nodiscard]] file_image in_order(bool big_endian) const noexcept {
+    file_image ordered = *this;
+    ordered.big_endian_ = big_endian;
+    return ordered;
+  }
+
+  // Empty if the file does not hold all of it.
+  [[nodiscard]] file_image part(extent wanted) const noexcept {
+    file_image inner = *this;
+    inner.whole_ = holds(wanted.start, wanted.size) ? extent{whole_.start + wanted.start, wanted.size} : extent{};
+    return inner;
+  }
+
+  [[nodiscard]] std::uint64_t size() const noexcept { return whole_.size; }
 
   [[nodiscard]] bool holds(std::uint64_t offset, std::uint64_t length) const noexcept {
-    return offset <= bytes_.size() && length <= bytes_.size() - offset;
+    return offset <= size() && length <= size() - offset;
+  }
+
+  // Valid until the file is next read. Empty past the end.
+  [[nodiscard]] std::string_view bytes(std::uint64_t offset, std::size_t length) const {
+    if (!holds(offset, length)) return {};
+    if (source_ != nullptr) return source_->read(whole_.start + offset, length);
+    return {memory_ + whole_.start + offset, length};
+  }
+
+  // The text up to a zero byte, valid as bytes() is. It is cut after `longest` bytes.
+  [[nodiscard]] std::string_view text(std::uint64_t offset, std::size_t longest) const {
+    if (offset > size()) return {};
+    const std::string_view found =
+        bytes(offset, size() - offset < longest ? static_cast<std::size_t>(size() - offset) : longest);
+    return found.substr(0, found.find('\0'));
   }
 
   // Zero past the end.
-  [[nodiscard]] std::uint64_t number(std::uint64_t offset, unsigned width) const noexcept {
-    if (!holds(offset, width)) return 0;
+  [[nodiscard]] std::uint64_t number(std::uint64_t offset, unsigned width) const {
+    const std::string_view found = bytes(offset, width);
     std::uint64_t value = 0;
-    for (unsigned step = 0; step < width; ++step) {
-      const auto at = static_cast<std::size_t>(offset + (big_endian_ ? step : width - 1 - step));
-      value = value << 8U | static_cast<unsigned char>(bytes_[at]);
+    for (std::size_t step = 0; step < found.size(); ++step) {
+      value = value << 8U | static_cast<unsigned char>(found[big_endian_ ? step : found.size() - 1 - step]);
     }
     return value;
   }
 
-  [[nodiscard]] std::uint32_t u16(std::uint64_t at) const noexcept { return static_cast<std::uint32_t>(number(at, 2)); }
-  [[nodiscard]] std::uint32_t u32(std::uint64_t at) const noexcept { return static_cast<std::uint32_t>(number(at, 4)); }
+  [[nodiscard]] std::uint32_t u16(std::uint64_t at) const { return static_cast<std::uint32_t>(number(at, 2)); }
+  [[nodiscard]] std::uint32_t u32(std::uint64_t at) const { return static_cast<std::uint32_t>(number(at, 4)); }
 
   [[nodiscard]] std::string cut_short(const char* part) const {
-    return "the file is cut short: it ends after " + decimal(static_cast<long long>(bytes_.size())) +
+    return "the file is cut short: it ends after " + decimal(static_cast<long long>(size())) +
            " bytes, before the end of " + part + ". If it is still being written, try again when it is complete";
   }
 
  private:
-  std::string_view bytes_;
-  bool big_endian_;
+  const char* memory_ = nullptr;
+  byte_source* source_ = nullptr;
+  extent whole_;
+  bool big_endian_ = false;
 };
 
 inline std::string damaged(const char* how) {

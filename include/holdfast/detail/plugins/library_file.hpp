@@ -1,20 +1,19 @@
 // Reads a library's file and refuses what is not worth opening, before any of its code can run.
 #pragma once
 
-#include <algorithm>
 #include <bit>
-#include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <holdfast/detail/platform/file.hpp>
-#include <holdfast/detail/platform/folder.hpp>
 #include <holdfast/detail/platform/library_format.hpp>
-#include <holdfast/detail/platform/plugin_abi.hpp>
 #include <holdfast/detail/plugins/abi.hpp>
-#include <holdfast/detail/plugins/elf_check.hpp>
-#include <holdfast/detail/plugins/mach_o_check.hpp>
-#include <holdfast/detail/plugins/pe_check.hpp>
+#include <holdfast/detail/plugins/elf_reader.hpp>
+#include <holdfast/detail/plugins/failures.hpp>
+#include <holdfast/detail/plugins/file_reader.hpp>
+#include <holdfast/detail/plugins/mach_o_reader.hpp>
+#include <holdfast/detail/plugins/note_reader.hpp>
+#include <holdfast/detail/plugins/pe_reader.hpp>
 #include <holdfast/error.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -23,80 +22,87 @@
 
 namespace holdfast::detail {
 
-using native_check = std::conditional_t<
-    os::native_library_format() == os::library_format::elf, elf_check,
-    std::conditional_t<os::native_library_format() == os::library_format::pe, pe_check, mach_o_check>>;
+using native_reader = std::conditional_t<
+    os::native_library_format() == os::library_format::elf, elf_reader,
+    std::conditional_t<os::native_library_format() == os::library_format::pe, pe_reader, mach_o_reader>>;
 
 constexpr machine_type native_machine() noexcept {
   return {os::native_machine_number(), sizeof(void*) * 8, std::endian::native == std::endian::big};
 }
 
-constexpr const char* descriptor_symbol() noexcept { return HOLDFAST_DETAIL_QUOTE_VALUE(HOLDFAST_DETAIL_DESCRIPTOR); }
-
-// The loader's insides give only the cause. The public call adds what it was doing, and to which file.
-inline status load_failure(std::string cause) { return {make_error_code(errc::load_failed), std::move(cause)}; }
-
-inline status no_descriptor() {
-  return {make_error_code(errc::not_a_plugin), std::string{"it is a library but no plugin: it does not export "} +
-                                                   descriptor_symbol() +
-                                                   ". Put HOLDFAST_PLUGIN in one of its source files"};
+inline status no_entry_point(const std::string& symbol) {
+  return {make_error_code(errc::not_a_plugin),
+          "it is a library but no plugin: it does not export " + symbol +
+              (symbol == plugin_abi::descriptor_symbol() ? ". Put HOLDFAST_PLUGIN in one of its source files" : "")};
 }
 
-// The bytes that were checked are the ones that get copied, whatever happens to the file meanwhile.
-struct library_file {
-  std::string bytes;
-  os::file_stamp stamp;
+// The system would stop at a zero, and so mean some other file.
+inline bool can_name_a_file(const std::filesystem::path& path) noexcept {
+  return !path.empty() && path.native().find(std::filesystem::path::value_type{}) == os::native_text::npos;
+}
 
-  status read(const std::filesystem::path& path) {
-    if (path.empty()) return load_failure("its path is empty, or has a zero byte in it");
-    std::error_code error;
-    const bool regular = std::filesystem::is_regular_file(path, error);
-    if (error) return load_failure("the file \"" + os::path_text(path) + "\" cannot be read: " + error.message());
-    if (!regular) return load_failure("there is no regular file of that name");
+class library_file {
+ public:
+  // `entry_symbol` is what makes a library a plugin for the caller. The rest is valid only if outcome() is a success.
+  library_file(const std::filesystem::path& path, std::string_view entry_symbol) : outcome_(read(path, entry_symbol)) {}
 
-    os::file source{path, os::file::mode::read};
-    stamp = source.stamp();
-    if (stamp.size > bytes.max_size()) return load_failure("the file is too large");
-    // A large file of some other kind is not read to its end.
-    source.read_up_to(4, bytes);
-    const bool is_library = native_check::has_magic(bytes);
-    if (is_library) source.read_up_to(static_cast<std::size_t>(stamp.size), bytes);
-    const bool changed = source.stamp() != stamp || (is_library && bytes.size() != stamp.size);
-    if (source.error()) return load_failure("the file cannot be read: " + source.error().message());
-    if (changed) return load_failure("the file changed while it was being read. Try again when it is complete");
-    if (bytes.empty()) return load_failure("the file is empty");
+  [[nodiscard]] const status& outcome() const noexcept { return outcome_; }
+  [[nodiscard]] bool has_entry_point() const noexcept { return has_entry_point_; }
+  // For this caller or, as a holdfast plugin, for another.
+  [[nodiscard]] bool is_plugin() const noexcept { return has_entry_point_ || has_descriptor_; }
+  [[nodiscard]] const plugin_notes& notes() const noexcept { return notes_; }
+  [[nodiscard]] const std::vector<std::string>& links() const noexcept { return links_; }
+  [[nodiscard]] const std::string& soname() const noexcept { return soname_; }
+  [[nodiscard]] file_reader& bytes() noexcept { return *bytes_; }  // NOLINT(bugprone-unchecked-optional-access)
 
-    std::string fault = native_check::fault_in(bytes, native_machine());
+  // Whether all that has been read so far came from one version of the file.
+  [[nodiscard]] status check_intact() {
+    const bool intact = bytes().is_intact();
+    const std::error_code error = source_->error();  // NOLINT(bugprone-unchecked-optional-access)
+    if (error) return load_failure("the file cannot be read: " + error.message());
+    return intact ? status{} : load_failure("the file changed while it was being read. Try again when it is complete");
+  }
+
+  // Before any code of the user's runs, which on Windows could not rename or delete an open file.
+  void close() noexcept {
+    bytes_.reset();
+    source_.reset();
+  }
+
+ private:
+  status read(const std::filesystem::path& path, std::string_view entry_symbol) {
+    if (!can_name_a_file(path)) return load_failure("its path is empty, or has a zero byte in it");
+    const os::file_facts facts = os::facts_of(path);
+    if (facts.error) return load_failure("the file " + quoted_path(path) + " cannot be read: " + facts.error.message());
+    if (!facts.is_regular) return load_failure("there is no regular file of that name");
+
+    const status parsed = parse(bytes_.emplace(source_.emplace(path, os::file::mode::read)).image(), entry_symbol);
+    const status intact = check_intact();
+    return intact.ok() ? parsed : intact;
+  }
+
+  status parse(const file_image& image, std::string_view entry_symbol) {
+    if (image.size() == 0) return load_failure("the file is empty");
+    std::string fault = native_reader::check::fault_in(image, native_machine());
     if (!fault.empty()) return load_failure(std::move(fault));
-    // Every format stores an exported name as text. So an ordinary library, such as a plugin's dependency in the same
-    // folder, is never opened, and cannot pass off the descriptor of a plugin that it links to.
-    return bytes.find(descriptor_symbol()) == std::string::npos ? no_descriptor() : status{};
+
+    // Only the library's own exports count, so an ordinary one cannot pass off those of a plugin that it links.
+    const native_reader reader{image, native_machine()};
+    has_descriptor_ = reader.exports(plugin_abi::descriptor_symbol());
+    has_entry_point_ = entry_symbol == plugin_abi::descriptor_symbol() ? has_descriptor_ : reader.exports(entry_symbol);
+    links_ = reader.links();
+    soname_ = reader.soname();
+    return notes_.read(reader.note_areas());
   }
+
+  std::optional<os::file> source_;
+  std::optional<file_reader> bytes_;
+  plugin_notes notes_;
+  std::vector<std::string> links_;
+  std::string soname_;
+  bool has_descriptor_ = false;
+  bool has_entry_point_ = false;
+  status outcome_;  // Last, because reading fills in the others.
 };
-
-// Whether load_directory should try this name: .so, .so.1.2, .dylib or .dll, in either case.
-inline bool is_named_as_library(const std::filesystem::path& path) {
-  std::string name = os::path_text(path.filename());
-  for (char& letter : name) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  if (os::native_library_format() == os::library_format::pe) return name.ends_with(".dll");
-  const std::size_t version = name.rfind(".so.");
-  if (version != std::string::npos && name.find_first_not_of("0123456789.", version + 4) == std::string::npos) {
-    return true;
-  }
-  return name.ends_with(".so") ||
-         (os::native_library_format() == os::library_format::mach_o && name.ends_with(".dylib"));
-}
-
-// Sorted, so that which of two colliding plugins loads does not depend on the file system.
-inline std::error_code list_libraries(const std::filesystem::path& folder, std::vector<std::filesystem::path>& files) {
-  const std::error_code error = os::for_each_in_folder(folder, [&](const std::filesystem::path& file) {
-    std::error_code ignored;
-    if (is_named_as_library(file) && !std::filesystem::is_directory(file, ignored)) files.push_back(file);
-  });
-  std::sort(files.begin(), files.end());
-  return error;
-}
 
 }  // namespace holdfast::detail

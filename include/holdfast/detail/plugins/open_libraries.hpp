@@ -21,40 +21,32 @@ class open_libraries {
     libraries_.push_back(std::move(unopened));
   }
 
-  // Whether the caller was itself called by this file's constructors or registration.
-  [[nodiscard]] bool is_starting_on_this_thread(const std::filesystem::path& file) const {
+  struct open_versions {
+    bool same = false;
+    bool other = false;
+  };
+
+  // Which versions of the plugin, compared with this one, the loader has open.
+  [[nodiscard]] open_versions versions_of(const plugin_path& path, const file_version& version) const {
+    open_versions found;
     const std::lock_guard lock{mutex_};
     for (const auto& each : libraries_) {
-      if (each->is_starting_on_this_thread() && each->file() == file) return true;
+      const plugin_path& theirs = each->path();
+      if (theirs.file.native() != path.file.native() && theirs.spelled.native() != path.spelled.native()) continue;
+      (each->version().has_bytes_of(version) ? found.same : found.other) = true;
     }
-    return false;
+    return found;
   }
 
-  // Whether the system answered with the mapping of an older version of the file.
-  [[nodiscard]] bool got_stale_mapping(const library& opened) const {
-    const std::lock_guard lock{mutex_};
-    for (const auto& other : libraries_) {
-      if (opened.shares_mapping_with(*other) && !opened.is_same_version_as(*other)) return true;
-    }
-    return false;
-  }
-
-  // For a library that failed to load.
-  void close_if_unused(const library& refused) noexcept {
-    static_cast<void>(close_unused([&](const library& candidate) { return &candidate == &refused; }));
+  // After a failed load: closes its library, and those that were opened only for it.
+  void close_refused() noexcept {
+    static_cast<void>(close_all_unused([](const library& each) { return each.is_on_trial_on_this_thread(); }));
   }
 
   collect_report collect() {
-    library_list closed = close_unused([](const library&) { return true; });
-    // One library's destructors may have ended the last use of another.
-    for (bool again = !closed.empty(); again;) {
-      library_list more = close_unused([](const library&) { return true; });
-      again = !more.empty();
-      closed.splice(closed.end(), more);
-    }
-
+    const library_list closed = close_all_unused([](const library&) { return true; });
     collect_report report;
-    for (const auto& each : closed) report.closed.push_back(each->path());
+    for (const auto& each : closed) report.closed.push_back(each->path().spelled);
     const std::lock_guard lock{mutex_};
     for (const auto& each : libraries_) {
       if (each->current_stage() == library::stage::current) continue;
@@ -67,7 +59,20 @@ class open_libraries {
   using library_list = std::list<std::shared_ptr<library>>;
   using reason = collect_report::reason;
 
-  // Gives those that are gone. Those that the system keeps go back on the list.
+  // Closing one library may end the last use of another.
+  template <class Choose>
+  library_list close_all_unused(Choose choose) noexcept {
+    library_list closed;
+    for (bool again = true; again;) {
+      library_list more = close_unused(choose);
+      again = !more.empty();
+      closed.splice(closed.end(), more);
+    }
+    return closed;
+  }
+
+  // Gives those that are gone, or that are now another load's to close. Those that the system keeps go back on the
+  // list.
   template <class Choose>
   library_list close_unused(Choose choose) noexcept {
     library_list taken;
@@ -80,17 +85,8 @@ class open_libraries {
     move_if(taken, resident, [](library& each) { return !each.close(); });
 
     const std::lock_guard lock{mutex_};
-    // A mapping that a later load shares is that one's to report.
-    move_if(resident, libraries_, [&](const library& each) { return !is_open_as_another(each); });
-    taken.splice(taken.end(), resident);
+    libraries_.splice(libraries_.end(), resident);
     return taken;
-  }
-
-  [[nodiscard]] bool is_open_as_another(const library& closed) const noexcept {
-    for (const auto& other : libraries_) {
-      if (closed.shares_mapping_with(*other)) return true;
-    }
-    return false;
   }
 
   template <class Condition>
@@ -104,13 +100,13 @@ class open_libraries {
   static collect_report::kept_library kept(const library& mapped, reason why) {
     const char* const explanation =
         why == reason::in_use
-            ? "is still in use: an entry, snapshot, view, factory or instance from it lives. End them, and collect "
-              "again."
+            ? "is still in use: an entry, snapshot, view, factory or instance from it lives, or a plugin that needs it "
+              "is open. End them, and collect again."
             : "was closed, but the system keeps it resident. The usual causes are a unique symbol (build it with "
               "holdfast_add_plugin or -fno-gnu-unique), a thread_local with a destructor on a thread that still "
               "runs, and another library that is bound to it.";
-    std::string message = "a version of plugin \"" + os::path_text(mapped.path()) + "\" " + explanation;
-    return {mapped.path(), why, std::move(message)};
+    std::string message = "a version of plugin " + quoted_path(mapped.path().spelled) + ' ' + explanation;
+    return {mapped.path().spelled, why, std::move(message)};
   }
 
   mutable holdfast::mutex mutex_;

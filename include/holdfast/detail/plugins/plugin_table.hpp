@@ -1,101 +1,120 @@
-// Which revision of which plugin is loaded. No user code runs under its mutex: a revision is moved out to be destroyed.
+// Keeps the list of loaded plugins and the registry's entries in step. Each change of the list is made under the
+// registry's write lock, just before the entries are published. So the two change as one for every writer, and a
+// listener already sees the new list.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <holdfast/detail/plugins/library.hpp>
-#include <holdfast/detail/plugins/registration_call.hpp>
-#include <holdfast/mutex.hpp>
-#include <holdfast/plugin_reports.hpp>
-#include <list>
+#include <holdfast/detail/plugins/plugin_index.hpp>
+#include <holdfast/detail/registry/draft.hpp>
+#include <holdfast/detail/registry/state.hpp>
+#include <holdfast/error.hpp>
+#include <initializer_list>
 #include <memory>
-#include <mutex>
-#include <string>
-#include <system_error>
 #include <utility>
-#include <vector>
 
 namespace holdfast::detail {
 
-// The two ways in which a path names a plugin.
-struct plugin_path {
-  std::filesystem::path spelled;  // Absolute. Still names the plugin after a link in it is pointed elsewhere.
-  std::filesystem::path file;     // With links followed, as far as they exist.
-
-  explicit plugin_path(const std::filesystem::path& given) {
-    // The system would stop at a zero, and so mean some other file. Both stay empty, and name nothing.
-    if (given.empty() || given.native().find(std::filesystem::path::value_type{}) != std::string::npos) return;
-    std::error_code error;
-    spelled = os::absolute_path(given);
-    file = std::filesystem::weakly_canonical(spelled, error);
-    // With MinGW that turns a network path into a local one.
-    if (error || (!std::filesystem::exists(file, error) && std::filesystem::exists(spelled, error))) file = spelled;
-    file.make_preferred();
-  }
+enum class load_mode {
+  if_absent,
+  replacing,
+  if_changed,  // Replaces, unless a racing call has installed the same version of the file.
 };
 
-// One run of a plugin's registration. Its destructor runs the plugin's code.
-struct plugin_revision {
-  plugin_revision(const std::shared_ptr<library>& its_code, std::uint64_t its_ticket)
-      : first_path(its_code->path()), ticket(its_ticket), use(std::make_unique<library_use>(its_code)) {}
-  plugin_revision(const plugin_revision&) = delete;
-  plugin_revision& operator=(const plugin_revision&) = delete;
-  ~plugin_revision() { code().advance_to(library::stage::retired); }
-
-  [[nodiscard]] library& code() const noexcept { return use->get(); }
-
-  std::filesystem::path first_path;  // Handed on from revision to revision, under the table's mutex.
-  std::uint64_t ticket;              // Drawn before the file was read: a higher one saw a file at least as new.
-  std::shared_ptr<library_use> use;
-  std::vector<offered_entry> entries;
-};
-
+// In each function the plugins are declared before the draft. One may be the last owner of a revision, and so must end
+// after the write lock is released.
 class plugin_table {
  public:
-  using revision_ptr = std::shared_ptr<plugin_revision>;
-  // A list, because moving a revision between a call's own and the table's neither fails nor destroys it.
-  using revisions = std::list<revision_ptr>;
+  using state_ptr = std::shared_ptr<registry_state>;
 
-  [[nodiscard]] revision_ptr find(const plugin_path& path) const {
-    const std::lock_guard lock{mutex_};
-    for (const revision_ptr& each : loaded_) {
-      if (each->code().file() == path.file) return each;
+  // Takes the write lock, since during a change the list is a moment ahead of the entries. With `remember`, the
+  // spelling goes on naming the plugin from now on.
+  plugin_ptr find(state_ptr state, const plugin_path& path, bool remember) {
+    plugin_index::matches found;
+    const draft locked{std::move(state)};
+    found = index_.find(path);
+    if (remember && found.by_name == nullptr && found.by_file != nullptr) {
+      index_.exchange(found, successor(found, path, found.by_file->revision));
     }
-    for (const revision_ptr& each : loaded_) {
-      if (each->first_path == path.spelled || each->code().path() == path.spelled) return each;
-    }
-    // Hard links, mounts and letter case. Inode numbers are not kept: a deleted file's number is soon reused.
-    for (const revision_ptr& each : loaded_) {
-      if (os::file::same(each->code().file(), path.file)) return each;
-    }
-    return nullptr;
+    return found.best();
   }
 
-  // Puts the revision in `swapped`, if any, in the place of `old`, if any, and leaves `old` in `swapped`.
-  void exchange(const plugin_revision* old, revisions& swapped) noexcept {
-    const std::lock_guard lock{mutex_};
-    auto place = loaded_.begin();
-    while (place != loaded_.end() && place->get() != old) ++place;
-    const bool replaces = place != loaded_.end();
-    if (replaces && !swapped.empty()) swapped.front()->first_path.swap((*place)->first_path);
-    loaded_.splice(place, swapped);
-    if (replaces) swapped.splice(swapped.end(), loaded_, place);
+  // Gives the revision that is loaded afterwards, which is an earlier one if `next` lost a race. Null if an id is
+  // taken.
+  std::shared_ptr<const plugin_revision> install(status& outcome, state_ptr state,
+                                                 const std::shared_ptr<const plugin_revision>& next, load_mode mode) {
+    const plugin_path& path = next->code().path();
+    plugin_index::matches old;
+    draft change{std::move(state)};
+    old = index_.find(path);
+    if (old.best() != nullptr && !supersedes(*next, *old.best()->revision, mode)) return old.best()->revision;
+
+    // If a link now leads to a file that was loaded as a plugin of its own, the two become one.
+    for (const listed_plugin* each : {old.by_name.get(), old.by_file.get()}) {
+      if (each != nullptr) withdraw(change, *each->revision);
+    }
+    for (const record_ref& added : next->records) {
+      const record* const taken = change.find_own(added->key);
+      if (taken != nullptr && !taken->is_tombstone()) {
+        outcome = already_registered(*taken);
+        return nullptr;
+      }
+      change.add(added);
+    }
+    index_.exchange(old, successor(old, path, next));  // The last step that can fail.
+    change.commit();
+    return next;
   }
 
-  [[nodiscard]] std::vector<loaded_plugin> list() const {
-    std::vector<loaded_plugin> plugins;
-    const std::lock_guard lock{mutex_};
-    for (const revision_ptr& each : loaded_) {
-      loaded_plugin& plugin = plugins.emplace_back();
-      plugin.path = each->first_path;
-      for (const offered_entry& entry : each->entries) plugin.entries.push_back(entry.id);
-    }
-    return plugins;
+  // With `only`, it removes no other revision.
+  bool remove(state_ptr state, const plugin_path& path, const plugin_revision* only = nullptr) {
+    plugin_index::matches old;
+    draft change{std::move(state)};
+    old = index_.find(path);
+    const plugin_ptr& removed = old.best();
+    if (removed == nullptr || (only != nullptr && removed->revision.get() != only)) return false;
+    withdraw(change, *removed->revision);
+    index_.exchange({removed, nullptr}, nullptr);
+    change.commit();
+    return true;
   }
+
+  [[nodiscard]] const plugin_index& index() const noexcept { return index_; }
 
  private:
-  mutable holdfast::mutex mutex_;
-  revisions loaded_;
+  static bool supersedes(const plugin_revision& next, const plugin_revision& current, load_mode mode) noexcept {
+    if (mode == load_mode::if_absent || next.ticket < current.ticket) return false;
+    const file_version& ours = next.code().version();
+    const file_version& theirs = current.code().version();
+    return mode == load_mode::replacing || !ours.stamp.matches(theirs.stamp) || !ours.has_bytes_of(theirs);
+  }
+
+  // An entry that the host has since removed or replaced is no longer the plugin's, even if it has the same value.
+  static void withdraw(draft& change, const plugin_revision& revision) {
+    for (const record_ref& each : revision.records) {
+      if (change.find_own(each->key) == each.get()) change.revert(each->key);
+    }
+  }
+
+  [[nodiscard]] plugin_ptr successor(const plugin_index::matches& old, const plugin_path& path,
+                                     std::shared_ptr<const plugin_revision> revision) const {
+    auto next = std::make_unique<listed_plugin>();
+    next->number = old.best() != nullptr ? old.best()->number : index_.generation();
+    next->revision = std::move(revision);
+    // The names of the file that a link has left stay with that file.
+    if (old.by_name != nullptr && old.by_name != old.by_file) next->names.push_back(path.spelled);
+    if (old.by_file != nullptr)
+      next->names.insert(next->names.end(), old.by_file->names.begin(), old.by_file->names.end());
+    if (old.by_name == nullptr) next->names.push_back(path.spelled);
+    return next;
+  }
+
+  static status already_registered(const record& taken) {
+    return {make_error_code(errc::already_registered),
+            to_string(taken.key) + " is already registered, from " + taken.origin_text() +
+                ". Remove that one first, or unload it through the loader that loaded it, or give this one another "
+                "version or namespace"};
+  }
+
+  plugin_index index_;
 };
 
 }  // namespace holdfast::detail

@@ -1,17 +1,29 @@
 // The file that is really opened in a plugin's place.
 //
-// A copy lets the plugin's own file be overwritten while the code runs, and a name never used before makes the dynamic
-// loader map it although an older version is still there. It lies beside the plugin, so that $ORIGIN holds.
+// A copy lets the plugin's own file be overwritten while the code runs, and another name makes the dynamic loader map
+// it although an older version is still there. It stays while it is mapped, because debuggers and profilers read
+// symbols from it. A lock on it (platform/file_lock.hpp) tells a copy that is in use from one that a crash left.
+//
+// The name is .holdfast-p<process>-<number>-<the plugin's name>.copy. The number of a copy that may be shared comes
+// from the plugin's path and bytes. So a loader in another module, which has no table in common with this one, arrives
+// at the same name, and the dynamic loader gives it the same mapping.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/platform/file.hpp>
+#include <holdfast/detail/platform/file_lock.hpp>
 #include <holdfast/detail/platform/folder.hpp>
 #include <holdfast/detail/platform/sync.hpp>
+#include <holdfast/detail/plugins/file_reader.hpp>
+#include <holdfast/mutex.hpp>
+#include <map>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -26,40 +38,41 @@ class private_copy {
   private_copy& operator=(const private_copy&) = delete;
   ~private_copy() { remove(); }
 
-  std::error_code create(const std::filesystem::path& original, std::string_view bytes) {
-    for (;;) {
-      std::filesystem::path name = original.parent_path() / name_for(original.filename());
-      os::file copy{name, os::file::mode::create_private};
-      if (copy.error() == std::errc::file_exists) continue;
-      if (copy.error()) return copy.error();
-      path_ = std::move(name);
-      copy.write(bytes);
+  // Writes the copy with that number, or joins the one that is there if it is whole, which `hash` shows.
+  std::error_code create(const std::filesystem::path& folder, const std::filesystem::path& original,
+                         std::uint64_t number, file_reader& bytes, std::uint64_t hash) {
+    std::error_code error;
+    // Another try is needed only if the name is taken, or a sweep came between creating the file and locking it.
+    for (int tries = 0; tries < 16; ++tries, number = fresh_number()) {
+      path_ = folder / name_for(original.filename(), number);
+      os::file copy{path_, os::file::mode::create_private};
+      error = copy.error();
+      if (error == std::errc::file_exists) {
+        const auto is_whole = [&](os::file& found) {
+          return os::is_private(found) && file_reader{found}.hash() == hash;
+        };
+        exists_ = !lock_.acquire(path_, is_whole);
+        if (exists_) return {};
+        continue;
+      }
+      if (error) break;
+      exists_ = true;
+      os::try_lock(copy, false);
+      bytes.for_each_piece([&](std::string_view piece) { return copy.write(piece), !copy.error(); });
       copy.close();
-      return copy.error();
+      error = copy.error() ? copy.error() : lock_.acquire(path_, [](os::file&) { return true; });
+      if (error) remove();
+      if (error != std::errc::no_such_file_or_directory) break;
     }
+    return error;
   }
 
   [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
 
-  // Windows refuses while the library is mapped, so it is tried after opening and again after closing.
+  // The file stays if another module or a forked process uses it too. The last of them removes it.
   void remove() noexcept {
-    std::error_code error;
-    if (!path_.empty()) std::filesystem::remove(path_, error);
-    if (!error) path_.clear();
-  }
-
-  // Removes what processes left that crashed while loading or, on Windows, ended with a library open. A young copy
-  // may be about to be opened. An old one that is in use cannot be harmed: it is mapped already.
-  static void sweep(const std::filesystem::path& folder) {
-    namespace fs = std::filesystem;
-    const auto old = fs::file_time_type::clock::now() - std::chrono::minutes{1};
-    // A folder that cannot be listed may still be loaded from.
-    [[maybe_unused]] const std::error_code unlisted = os::for_each_in_folder(folder, [&](const fs::path& file) {
-      const std::string name = os::path_text(file.filename());
-      if (!name.starts_with(prefix()) || !name.ends_with(suffix())) return;
-      std::error_code ignored;
-      if (fs::last_write_time(file, ignored) < old && !ignored) fs::remove(file, ignored);
-    });
+    lock_.release();
+    if (std::exchange(exists_, false)) os::remove_if_unused(path_, true);
   }
 
   // The count sets this module's calls apart; its address and the time, those of other modules and processes.
@@ -69,25 +82,79 @@ class private_copy {
     return mix(mix(reinterpret_cast<std::uintptr_t>(&count) + sync::process_id()) ^ time) + count.fetch_add(1);
   }
 
+  static bool starts_with(os::native_view name, std::string_view text) noexcept {
+    return name.size() >= text.size() && std::equal(text.begin(), text.end(), name.begin());
+  }
+
+  // The suffix is no library's extension, so that neither load_directory nor a file watcher takes a copy for a plugin.
+  static bool is_name(os::native_view name) noexcept {
+    return starts_with(name, ".holdfast-") && starts_with(name.substr(name.size() - 5), ".copy");
+  }
+
+  static std::string prefix_of_this_process() { return ".holdfast-p" + decimal(sync::process_id()) + '-'; }
+
  private:
   struct name_count {
     sync::atomic<std::uint32_t> value{0};
   };
 
-  static constexpr const char* prefix() noexcept { return ".holdfast-"; }
-  // No library's extension, so that neither load_directory nor a file watcher takes a copy for a plugin.
-  static constexpr const char* suffix() noexcept { return ".copy"; }
-
-  static std::filesystem::path name_for(const std::filesystem::path& original) {
-    char number[24];
-    std::snprintf(number, sizeof number, "%016llx-", static_cast<unsigned long long>(fresh_number()));
-    std::filesystem::path name = std::string{prefix()} + number;
+  static std::filesystem::path name_for(const std::filesystem::path& original, std::uint64_t number) {
+    char digits[24];
+    std::snprintf(digits, sizeof digits, "%016llx-", static_cast<unsigned long long>(number));
+    std::filesystem::path name = prefix_of_this_process() + digits;
     // The plugin's name is there for stack traces, if it leaves room.
     if (original.native().size() <= 100) name += original;
-    return name += suffix();
+    return name += ".copy";
   }
 
   std::filesystem::path path_;
+  os::shared_file_lock lock_;
+  bool exists_ = false;
+};
+
+// Removes the copies that processes left which crashed or, on Windows, ended with a library open.
+class copy_sweeper {
+ public:
+  // A sweep lists the folder, so a large folder is swept only every so many loads. That keeps the cost of each
+  // constant.
+  void before_load_in(const std::filesystem::path& folder) {
+    constexpr std::size_t names_per_load = 8;
+    std::unique_lock lock{mutex_};
+    const auto [place, is_first] = loads_to_skip_.insert({folder.native(), 0});
+    if (place->second > 0) {
+      --place->second;
+      return;
+    }
+    lock.unlock();
+    const std::size_t names = sweep(folder, is_first);
+    lock.lock();
+    place->second = names / names_per_load;
+  }
+
+ private:
+  // An ended process may have had this one's id, as in a container that was restarted. The first sweep finds its
+  // copies.
+  static std::size_t sweep(const std::filesystem::path& folder, bool is_first) {
+    namespace fs = std::filesystem;
+    const std::string ours = private_copy::prefix_of_this_process();
+    std::size_t names = 0;
+    // A folder that cannot be listed may still be loaded from.
+    [[maybe_unused]] const std::error_code unlisted =
+        os::for_each_in_folder(folder, [&](os::native_view name, const auto&) {
+          ++names;
+          if (!private_copy::is_name(name) || (!is_first && private_copy::starts_with(name, ours))) return;
+          const fs::path file = folder / name;
+          if (private_copy::starts_with(name, ".holdfast-p")) return os::remove_if_unused(file, false);
+          // The first release takes no lock, and needs a copy only until it is open.
+          std::error_code ignored;
+          const auto old = fs::file_time_type::clock::now() - std::chrono::minutes{1};
+          if (fs::last_write_time(file, ignored) < old && !ignored) fs::remove(file, ignored);
+        });
+    return names;
+  }
+
+  holdfast::mutex mutex_;
+  std::map<os::native_text, std::size_t> loads_to_skip_;  // Nothing is erased, so an iterator outlasts an unlock.
 };
 
 }  // namespace holdfast::detail

@@ -1,13 +1,14 @@
-// The host's side of the plugin boundary: checks a descriptor, calls the plugin, and copies what it offers.
+// The host's side of the plugin boundary: checks its descriptors, calls the plugin or the adapter, and copies what it
+// offers.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/common/raise.hpp>
-#include <holdfast/detail/platform/plugin_abi.hpp>
 #include <holdfast/detail/plugins/abi.hpp>
 #include <holdfast/detail/plugins/library.hpp>
+#include <holdfast/detail/plugins/plugin_terms.hpp>
 #include <holdfast/entry_id.hpp>
 #include <memory>
 #include <new>
@@ -18,13 +19,6 @@
 
 namespace holdfast::detail {
 
-// What a loader asks of its plugins, and gives them.
-struct plugin_terms {
-  std::string interface_name;
-  std::size_t value_size;
-  void* host_data;
-};
-
 struct offered_entry {
   entry_id id;
   std::shared_ptr<const void> value;  // Its control block is host code, and keeps the library open.
@@ -32,17 +26,42 @@ struct offered_entry {
 
 class registration_call {
  public:
-  registration_call(const std::shared_ptr<library_use>& use, std::vector<offered_entry>& entries) noexcept
-      : use_(use), entries_(entries) {}
+  // `has_notes` is whether the library's file declared an interface.
+  registration_call(const use_ptr& use, const plugin_terms& terms, bool has_notes) : use_(use), terms_(terms) {
+    if (terms.adapter) return;
+    constexpr std::size_t most_interfaces = 1U << 15U;  // More than notes can declare. A loop must not hang the host.
+    const auto* descriptor = static_cast<const plugin_abi::descriptor*>(use->get().symbol(terms.entry_symbol.c_str()));
+    for (; descriptor != nullptr && declared_.size() < most_interfaces; descriptor = descriptor->next) {
+      if (descriptor->version != plugin_abi::current_version) {
+        declared_.push_back({descriptor->version, 0, {}, {}});
+        break;
+      }
+      declared_.push_back({descriptor->version, descriptor->value_size, text_of(descriptor->interface_name),
+                           text_of(descriptor->standard_library)});
+      if (declared_.back().name != terms.interface_name) continue;
+      registrations_.push_back(descriptor->register_entries);
+      if (!has_notes) break;  // The first release's format promises that only the first match is used.
+    }
+  }
 
-  // Runs the plugin's code, if its descriptor passes.
-  status run(const plugin_terms& terms) {
-    const auto* descriptor = static_cast<const plugin_abi::descriptor*>(use_->get().descriptor());
-    if (descriptor == nullptr) return no_descriptor();
-    if (status chosen = choose(descriptor, terms); !chosen.ok()) return chosen;
+  [[nodiscard]] bool has_interface() const { return terms_.adapter || terms_.is_among(declared_); }
+  [[nodiscard]] std::vector<offered_entry>& entries() noexcept { return entries_; }
 
-    const plugin_abi::host calls{sizeof calls, terms.host_data, this, &add, &fail};
-    descriptor->register_entries(&calls);
+  // Runs the plugin's code, if its descriptors pass.
+  status run() {
+    library& code = use_->get();
+    const plugin_abi::host calls{sizeof calls, terms_.options.host_data,   this, &add,
+                                 &fail,        code.path().spelled.c_str()};
+    if (code.symbol(terms_.entry_symbol.c_str()) == nullptr) return no_entry_point(terms_.entry_symbol);
+    if (terms_.adapter) {
+      terms_.adapter(calls, code);
+    } else if (status checked = terms_.check(declared_); !checked.ok()) {
+      return checked;
+    }
+    for (const auto registration : registrations_) {
+      if (registration == nullptr) return load_failure("its descriptor has no function");
+      if (!failed_) registration(&calls);
+    }
     if (out_of_memory_) return load_failure("there was no memory for what it offered");
     if (failed_) return load_failure("its registration failed: " + reason_);
     return check_entries();
@@ -52,7 +71,7 @@ class registration_call {
   // Releases the plugin's value, and only then its hold on the library.
   class held_value {
    public:
-    held_value(std::shared_ptr<library_use> use, const plugin_abi::offer& offer) noexcept
+    held_value(use_ptr use, const plugin_abi::offer& offer) noexcept
         : use_(std::move(use)), owner_(offer.owner), release_(offer.release) {}
     held_value(held_value&& other) noexcept
         : use_(std::move(other.use_)), owner_(other.owner_), release_(std::exchange(other.release_, nullptr)) {}
@@ -61,45 +80,13 @@ class registration_call {
     }
 
    private:
-    std::shared_ptr<library_use> use_;
+    use_ptr use_;
     void* owner_;
     void (*release_)(void*) noexcept;
   };
 
   static std::string_view view_of(plugin_abi::text text) noexcept { return {text.data, text.size}; }
-  static std::string_view view_of(const char* text) noexcept { return text != nullptr ? text : ""; }
-
-  static status mismatch(const std::string& what, const std::string& expected, const std::string& found,
-                         const char* cure) {
-    return {make_error_code(errc::incompatible_plugin),
-            "it was built for another " + what + ": expected " + expected + ", found " + found + ". " + cure};
-  }
-
-  // Moves `descriptor` along the library's list to the one with the host's interface.
-  static status choose(const plugin_abi::descriptor*& descriptor, const plugin_terms& terms) {
-    constexpr int most_interfaces = 64;  // A list that loops must not hang the host.
-    std::string others;
-    for (int seen = 1;; ++seen, descriptor = descriptor->next) {
-      if (descriptor->version != plugin_abi::current_version) {
-        return mismatch("holdfast plugin ABI", decimal(plugin_abi::current_version), decimal(descriptor->version),
-                        "Build the host with a holdfast as new as the plugin's");
-      }
-      if (view_of(descriptor->interface_name) == terms.interface_name) break;
-      others += (others.empty() ? "" : ", ") + detail::quoted(view_of(descriptor->interface_name));
-      if (descriptor->next == nullptr || seen == most_interfaces) {
-        return mismatch("interface", detail::quoted(terms.interface_name), others, "Rebuild it for this host");
-      }
-    }
-    if (view_of(descriptor->standard_library) != HOLDFAST_DETAIL_STANDARD_LIBRARY) {
-      return mismatch("standard library ABI", detail::quoted(HOLDFAST_DETAIL_STANDARD_LIBRARY),
-                      detail::quoted(view_of(descriptor->standard_library)), "Build both with the same one");
-    }
-    if (descriptor->value_size != terms.value_size) {
-      return mismatch("type of entry", "one of " + decimal(static_cast<long long>(terms.value_size)) + " bytes",
-                      "one of " + decimal(descriptor->value_size), "Give HOLDFAST_PLUGIN the registry's type");
-    }
-    return descriptor->register_entries != nullptr ? status{} : load_failure("its descriptor has no function");
-  }
+  static std::string text_of(const char* text) { return text != nullptr ? text : ""; }
 
   static void add(void* self, const plugin_abi::offer* offer) noexcept {
     auto& call = *static_cast<registration_call*>(self);
@@ -152,8 +139,11 @@ class registration_call {
     return {};
   }
 
-  const std::shared_ptr<library_use>& use_;
-  std::vector<offered_entry>& entries_;
+  const use_ptr& use_;
+  const plugin_terms& terms_;
+  std::vector<declared_interface> declared_;
+  std::vector<decltype(plugin_abi::descriptor::register_entries)> registrations_;
+  std::vector<offered_entry> entries_;
   std::string reason_;
   bool failed_ = false;
   bool out_of_memory_ = false;

@@ -1,0 +1,101 @@
+// Tells other processes that a file is in use, in a way that ends with this process however that ends.
+//
+// On POSIX each user holds a shared flock, and whoever removes the file holds an exclusive one meanwhile. Unlike a
+// process id, a lock means the same in every container, and a forked child shares it. Windows needs no lock, because
+// it refuses to delete a file that is open.
+#pragma once
+
+#include <filesystem>
+#include <holdfast/detail/platform/config.hpp>
+#include <holdfast/detail/platform/file.hpp>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#if !defined(_WIN32)
+#include <sys/file.h>
+#include <sys/mman.h>
+#endif
+
+namespace holdfast::detail::os {
+
+enum class lock_outcome { taken, refused, unsupported };
+
+// Never waits. The lock lasts while the file is open. It is refused too if the file has lost its name meanwhile.
+inline lock_outcome try_lock([[maybe_unused]] const file& opened, [[maybe_unused]] bool exclusive) noexcept {
+#if !defined(_WIN32)
+  if (::flock(opened.descriptor(), (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0) {
+    return errno == EWOULDBLOCK ? lock_outcome::refused : lock_outcome::unsupported;
+  }
+  struct stat found{};
+  if (::fstat(opened.descriptor(), &found) == 0 && found.st_nlink == 0) return lock_outcome::refused;
+#endif
+  return lock_outcome::taken;
+}
+
+// Whether only this user can have written the file. On Windows the folder's access list decides that for every copy.
+inline bool is_private([[maybe_unused]] const file& opened) noexcept {
+#if defined(_WIN32)
+  return true;
+#else
+  struct stat found{};
+  return ::fstat(opened.descriptor(), &found) == 0 && S_ISREG(found.st_mode) && found.st_uid == ::geteuid() &&
+         (found.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+#endif
+}
+
+// Where the file system has no locks, a file is removed only if `is_ours`.
+inline void remove_if_unused(const std::filesystem::path& path, [[maybe_unused]] bool is_ours) noexcept {
+#if defined(_WIN32)
+  ::_wunlink(path.c_str());
+#else
+  // NFS gives an exclusive lock only to a writer.
+  const file opened{path, file::mode::update_private};
+  const lock_outcome lock = opened.error() ? lock_outcome::unsupported : try_lock(opened, true);
+  if (lock == lock_outcome::taken || (lock == lock_outcome::unsupported && is_ours)) ::unlink(path.c_str());
+#endif
+}
+
+class shared_file_lock {
+ public:
+  shared_file_lock() = default;
+  shared_file_lock(const shared_file_lock&) = delete;
+  shared_file_lock& operator=(const shared_file_lock&) = delete;
+  ~shared_file_lock() { release(); }
+
+  // Holds the file if `accept(file)` agrees once it is locked. Gives no_such_file_or_directory if it does not, or if
+  // the file is being removed.
+  template <class Accept>
+  std::error_code acquire(const std::filesystem::path& path, Accept accept) {
+    file& opened = file_.emplace(path, file::mode::read_private);
+    std::error_code error = opened.error();
+    if (!error && (try_lock(opened, false) == lock_outcome::refused || !accept(opened))) {
+      error = std::make_error_code(std::errc::no_such_file_or_directory);
+    }
+    if (error) file_.reset();
+#if HOLDFAST_DETAIL_LINUX
+    // Here a mapping keeps the open file and its lock, so a thousand plugins do not take a thousand descriptors.
+    void* const page = error ? MAP_FAILED : ::mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, opened.descriptor(), 0);
+    if (page != MAP_FAILED) {
+      page_ = page;
+      file_.reset();
+    }
+#endif
+    return error;
+  }
+
+  void release() noexcept {
+    file_.reset();
+#if HOLDFAST_DETAIL_LINUX
+    if (page_ != nullptr) ::munmap(std::exchange(page_, nullptr), 1);
+#endif
+  }
+
+ private:
+  std::optional<file> file_;
+#if HOLDFAST_DETAIL_LINUX
+  void* page_ = nullptr;
+#endif
+};
+
+}  // namespace holdfast::detail::os

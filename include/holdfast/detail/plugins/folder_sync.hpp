@@ -1,0 +1,174 @@
+// One call of sync_directory that has found its folder, or the loader's plugins, changed since the last.
+//
+// It unloads first, since a new file may offer what a deleted one did. Then it reloads, each plugin after those that it
+// needs, and then it loads. Every step is an ordinary load or unload, so no lock is held from one to the next.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <holdfast/detail/plugins/load_steps.hpp>
+#include <holdfast/detail/plugins/plugin_folder.hpp>
+#include <holdfast/plugin_reports.hpp>
+#include <map>
+#include <set>
+#include <utility>
+#include <vector>
+
+namespace holdfast::detail {
+
+inline std::uint64_t hash_of_file(const std::filesystem::path& path) {
+  os::file source{path, os::file::mode::read};
+  return file_reader{source}.hash();
+}
+
+class folder_sync {
+ public:
+  // `given` is the folder as the caller spelled it. The files in `failed` are not tried, and new failures are added.
+  folder_sync(load_steps& steps, const std::filesystem::path& given, const plugin_path& folder,
+              std::set<os::native_text>& failed)
+      : steps_(steps), given_(given), folder_(folder), failed_(failed) {}
+
+  sync_report run(const std::vector<plugin_folder::file>& files) {
+    choose_names(files);
+    unload_what_is_gone(files);
+    for (candidate& each : candidates_) each.is_stale = each.loaded != nullptr && has_changed(each);
+    // The old revisions must not be kept open by this call, since a listener may collect.
+    for (candidate& each : candidates_) each.was_loaded = std::exchange(each.loaded, nullptr) != nullptr;
+    for (candidate& each : candidates_) reload_after_its_needs(each, 0);
+    for (candidate& each : candidates_) {
+      // A reload may have taken the plugin that had this name to another file.
+      if (!each.is_stale && steps_.index().find(each.path).best() == nullptr) each.was_loaded = false;
+      if (!each.was_loaded) attempt(each);
+    }
+    // An id may have moved from a plugin to one that was tried before it.
+    for (bool again = !report_.reloaded.empty(); std::exchange(again, false);) {
+      for (candidate& each : candidates_) {
+        if (each.outcome.code() == errc::already_registered && attempt(each)) again = true;
+      }
+    }
+    for (candidate& each : candidates_) {
+      if (each.outcome.ok()) continue;
+      failed_.insert(each.file->name);
+      report_.failed.push_back({given_ / each.file->name, std::move(each.outcome)});
+    }
+    for (auto* paths : {&report_.loaded, &report_.reloaded, &report_.unloaded}) std::sort(paths->begin(), paths->end());
+    return std::move(report_);
+  }
+
+ private:
+  // One file, under one of its names.
+  struct candidate {
+    const plugin_folder::file* file = nullptr;
+    plugin_path path;
+    plugin_ptr loaded;
+    bool was_loaded = false;
+    bool is_stale = false;
+    bool was_visited = false;
+    status outcome;
+  };
+
+  // Of the names of one file it takes the one that a plugin goes by, or else a link, which outlasts a release.
+  void choose_names(const std::vector<plugin_folder::file>& files) {
+    const auto rank = [](const candidate& each) {
+      const bool names_it = each.loaded != nullptr && each.loaded->names.front() == each.path.spelled;
+      return (each.loaded != nullptr ? 4 : 0) + (each.file->facts.is_link ? 2 : 0) + (names_it ? 1 : 0);
+    };
+    std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> by_inode;
+    for (const plugin_folder::file& each : files) {
+      if (each.is_superseded) continue;
+      candidate next;
+      next.file = &each;
+      next.path = plugin_path{folder_.spelled / each.name};
+      next.loaded = steps_.index().find(next.path).best();
+      if (next.loaded != nullptr) present_.insert(next.loaded->number);
+      const os::file_stamp& stamp = each.facts.stamp;
+      const std::size_t first = by_inode.insert({{stamp.device, stamp.inode}, candidates_.size()}).first->second;
+      if (first == candidates_.size() || !candidates_[first].file->facts.stamp.is_of_same_file_as(stamp)) {
+        candidates_.push_back(std::move(next));
+      } else if (rank(next) > rank(candidates_[first])) {
+        candidates_[first] = std::move(next);
+      }
+    }
+    for (candidate& each : candidates_) by_file_.insert({each.path.file.native(), &each});
+  }
+
+  // A plugin stays while any path that it was loaded by exists, even one that this call would not have loaded.
+  void unload_what_is_gone(const std::vector<plugin_folder::file>& files) {
+    std::set<std::filesystem::path> superseded;
+    for (const plugin_folder::file& each : files) {
+      if (each.is_superseded) superseded.insert(each.name);
+    }
+    for (plugin_ptr& plugin : steps_.index().all()) {
+      if (present_.contains(plugin->number)) continue;
+      const std::filesystem::path* ours = nullptr;
+      bool exists = false;
+      for (const std::filesystem::path& name : plugin->names) {
+        const bool is_here =
+            name.parent_path() == folder_.spelled ||
+            os::facts_of(name.parent_path()).stamp.is_of_same_file_as(os::facts_of(folder_.spelled).stamp);
+        if (is_here && ours == nullptr) ours = &name;
+        exists = exists || !((is_here && superseded.contains(name.filename())) || os::facts_of(name).is_missing());
+      }
+      if (ours != nullptr && !exists && steps_.unload(plugin_path{*ours}, plugin->revision.get())) {
+        report_.unloaded.push_back(given_ / ours->filename());
+      }
+      plugin.reset();
+    }
+  }
+
+  // Only the bytes can tell where a write may have left the time of writing as it was.
+  static bool has_changed(const candidate& each) {
+    const plugin_revision& revision = *each.loaded->revision;
+    const file_version& version = revision.code().version();
+    const os::file_stamp& stamp = each.path.stamp;
+    if (!stamp.matches(version.stamp)) return true;
+    const bool stamp_vouches = stamp == version.stamp && (!version.was_recent || revision.was_verified.load());
+    if (stamp_vouches || !version.hash) return false;
+    const bool is_settled = !is_recent(stamp);
+    if (hash_of_file(each.path.file) != *version.hash) return true;
+    if (is_settled) revision.was_verified.store(true);
+    return false;
+  }
+
+  void reload_after_its_needs(candidate& each, int depth) {
+    if (!each.is_stale || std::exchange(each.was_visited, true) || failed_.contains(each.file->name)) return;
+    std::vector<std::filesystem::path> needs;
+    // What is wrong with the file shows when it is reloaded.
+    if (const library_file contents{each.path.file, steps_.terms().entry_symbol};
+        contents.outcome().ok() && depth < 100) {
+      static_cast<void>(need_finder{each.path, steps_.terms(), steps_.index()}.find(contents, needs));
+    }
+    for (const std::filesystem::path& need : needs) {
+      const auto found = by_file_.find(plugin_path{need}.file.native());
+      if (found != by_file_.end()) reload_after_its_needs(*found->second, depth + 1);
+    }
+    attempt(each);
+  }
+
+  // A new plugin counts as loaded even if one that needs it has just loaded it.
+  bool attempt(candidate& each) {
+    if (failed_.contains(each.file->name)) {
+      if (each.was_loaded || steps_.index().find(each.path).best() == nullptr) return false;
+      failed_.erase(each.file->name);
+    }
+    const bool installed =
+        steps_.load(each.outcome, each.path, each.was_loaded ? load_mode::if_changed : load_mode::if_absent);
+    explain(each.outcome, each.was_loaded ? "reload the plugin" : "load the plugin", given_ / each.file->name);
+    if (each.outcome.ok() && (installed || !each.was_loaded)) {
+      (each.was_loaded ? report_.reloaded : report_.loaded).push_back(given_ / each.file->name);
+    }
+    return each.outcome.ok();
+  }
+
+  load_steps& steps_;
+  const std::filesystem::path& given_;
+  const plugin_path& folder_;
+  std::set<os::native_text>& failed_;
+  std::vector<candidate> candidates_;
+  std::map<os::native_text, candidate*> by_file_;
+  std::set<std::uint64_t> present_;  // The numbers of the plugins that some name in the folder leads to.
+  sync_report report_;
+};
+
+}  // namespace holdfast::detail

@@ -1,0 +1,206 @@
+// The steps of a load, a reload and an unload. Each run of a plugin's registration makes a revision of it. A reload
+// goes like this, and a load differs only in having no old revision:
+//
+//   1. Read the file, and refuse it if its headers or its notes say so (library_file.hpp).
+//   2. Load what it needs, each by these same steps (needs.hpp).
+//   3. Copy it and open the copy, or join a mapping of the same bytes (library.hpp). The old revision stays mapped.
+//   4. Call the plugin's registration, and keep what it offers (registration_call.hpp). Each offered value holds a
+//      library_use, so the library counts as in use while any value lives.
+//   5. In one write to the registry, take out the old revision's entries, add the new ones, and record the new revision
+//      in the table of plugins (plugin_table.hpp).
+//   6. When the last of the old revision's values ends, its library is marked as unused. Only collect() closes it
+//      (open_libraries.hpp), because the thread that ends a value may still be running the library's code.
+//
+// If a step fails, the new library is closed, and nothing has changed but for the plugins that step 2 loaded.
+//
+// Steps 1 to 4 hold no lock, because a plugin's constructor may itself be waiting for another caller of the loader. So
+// racing calls each make a revision of their own, and step 5 picks the one that started last.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <holdfast/detail/common/scope_exit.hpp>
+#include <holdfast/detail/plugins/needs.hpp>
+#include <holdfast/detail/plugins/open_libraries.hpp>
+#include <holdfast/detail/plugins/plugin_table.hpp>
+#include <holdfast/detail/plugins/registration_call.hpp>
+#include <holdfast/detail/plugins/unlisted_libraries.hpp>
+#include <holdfast/origin.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace holdfast::detail {
+
+// None of its calls may be made from inside the registry's update.
+class load_steps {
+ public:
+  load_steps(const load_steps&) = delete;
+  load_steps& operator=(const load_steps&) = delete;
+
+  // Says whether this call's revision is the one that was installed.
+  bool load(status& outcome, const plugin_path& path, load_mode mode) {
+    outcome = {};
+    const bool was_loaded = table_.find(state(), path, mode == load_mode::if_absent) != nullptr;
+    if (was_loaded && mode == load_mode::if_absent) return false;
+    // Plugins that load each other would otherwise do so for ever.
+    if (unlisted_.starting_on_this_thread(path.file) != nullptr) return false;
+    if (!was_loaded && terms_.options.private_copy) sweeper_.before_load_in(copy_folder_for(path));
+
+    load_call call{outcome, mode, {}, false};
+    scope_exit close_on_failure{[&] { libraries_.close_refused(); }};
+    if (bring_in(call, path) != nullptr) close_on_failure.cancel();
+    if (!call.chain.empty()) {
+      std::string chain = os::path_text(path.spelled.filename());
+      for (const std::filesystem::path& each : call.chain) chain += " -> " + os::path_text(each.filename());
+      outcome = load_failure("a library that it needs cannot be loaded (" + chain + "): " + outcome.message());
+    }
+    return call.installed;
+  }
+
+  bool unload(const plugin_path& path, const plugin_revision* only = nullptr) {
+    return table_.remove(state(), path, only);
+  }
+
+  collect_report collect() {
+    collect_report report = libraries_.collect();
+    unlisted_.forget_closed();
+    return report;
+  }
+
+  [[nodiscard]] const plugin_index& index() const noexcept { return table_.index(); }
+  [[nodiscard]] const plugin_terms& terms() const noexcept { return terms_; }
+
+ protected:
+  explicit load_steps(plugin_terms terms) noexcept : terms_(std::move(terms)) {}
+  ~load_steps() = default;
+
+  // All that depends on the registry's type.
+  [[nodiscard]] virtual plugin_table::state_ptr state() const = 0;
+  [[nodiscard]] virtual record_ref make_record(offered_entry entry, const origin& from) const = 0;
+
+ private:
+  enum : std::size_t { longest_chain = 100 };
+
+  struct load_call {
+    status& outcome;
+    load_mode mode;                            // Of the plugin that was asked for.
+    std::vector<std::filesystem::path> chain;  // From there to the library in hand. A failure leaves it as it is.
+    bool installed;
+
+    std::nullptr_t fail(status why) noexcept {
+      outcome = std::move(why);
+      return nullptr;
+    }
+  };
+
+  // Gives what keeps the library open, or null after a failure.
+  use_ptr bring_in(load_call& call, const plugin_path& path) {
+    const bool is_dependency = !call.chain.empty();
+    const load_mode mode = is_dependency ? load_mode::if_absent : call.mode;
+    const std::uint64_t ticket = tickets_.fetch_add(1);
+    std::optional<unlisted_libraries::starting> starting{std::in_place_t{}, unlisted_, path.file};
+
+    library_file contents{path.file, terms_.entry_symbol};
+    if (!contents.outcome().ok()) return call.fail(contents.outcome());
+    const plugin_notes& notes = contents.notes();
+    const bool notes_decide = !terms_.adapter && notes.name_every_interface();
+    const bool may_register = contents.has_entry_point() && (!notes_decide || terms_.is_among(notes.interfaces));
+    if (may_register || !is_dependency) {
+      if (!contents.has_entry_point()) return call.fail(no_entry_point(terms_.entry_symbol));
+      if (status checked = notes_decide ? terms_.check(notes.interfaces) : status{}; !checked.ok())
+        return call.fail(checked);
+    }
+
+    open_method method;
+    // An ordinary library is opened as the system would open it, so that it exists once for all that link it too.
+    if (terms_.options.private_copy && contents.is_plugin()) method.copy_folder = copy_folder_for(path);
+    method.may_share = notes.declare_an_interface() && !(terms_.adapter && may_register);
+    const file_version version = contents.bytes().version(!method.copy_folder.empty());
+    if (status allowed = allow_for_open_versions(method, path, version, mode); !allowed.ok()) return call.fail(allowed);
+    std::vector<use_ptr> needs;
+    if (!bring_in_needs(call, path, contents, needs)) return nullptr;
+
+    const std::shared_ptr<library> code = std::make_unique<library>(mappings_, path, version);
+    use_ptr use = std::make_unique<library_use>(code);
+    libraries_.add(code);
+    code->keep_open(std::move(needs));
+    starting->use = use;
+    if (status opened = code->open(contents, method); !opened.ok()) return call.fail(opened);
+
+    registration_call registration{use, terms_, notes.declare_an_interface()};
+    if (is_dependency && !(may_register && registration.has_interface())) {
+      unlisted_.note_only_opened(use);
+      return use;
+    }
+    if (status registered = registration.run(); !registered.ok()) return call.fail(registered);
+    starting.reset();
+
+    const std::shared_ptr<plugin_revision> revision = std::make_unique<plugin_revision>(use, ticket);
+    const origin from{os::path_text(path.spelled)};
+    for (offered_entry& each : registration.entries()) revision->records.push_back(make_record(std::move(each), from));
+    const auto serving = table_.install(call.outcome, state(), revision, mode);
+    if (serving == nullptr) return nullptr;
+    // A revision that lost a race has still registered, and may be running code, so only collect() may close it.
+    code->note_accepted();
+    call.installed = !is_dependency && serving == revision;
+    return serving->use;
+  }
+
+  // A reload must not get statics that this loader has used. Under global_symbols no second version can work at all.
+  status allow_for_open_versions(open_method& method, const plugin_path& path, const file_version& version,
+                                 load_mode mode) const {
+    if (mode == load_mode::if_absent && !terms_.options.global_symbols) return {};
+    const auto open = libraries_.versions_of(path, version);
+    if (!terms_.options.global_symbols) {
+      method.may_share = method.may_share && !open.same;
+      return {};
+    }
+    method.scope = os::symbol_scope::global;
+    method.may_share = true;
+    if (!open.other && (!open.same || mode == load_mode::if_absent)) return {};
+    return load_failure(
+        "under global_symbols a new version would call the code of the old one, which is still mapped. Unload and "
+        "collect that one first");
+  }
+
+  bool bring_in_needs(load_call& call, const plugin_path& path, const library_file& contents,
+                      std::vector<use_ptr>& uses) {
+    std::vector<std::filesystem::path> needs;
+    call.outcome = need_finder{path, terms_, index()}.find(contents, needs);
+    for (auto each = needs.begin(); each != needs.end() && call.outcome.ok(); ++each) {
+      call.chain.push_back(*each);
+      uses.push_back(bring_in_need(call, plugin_path{*each}));
+      if (call.outcome.ok()) call.chain.pop_back();
+    }
+    return call.outcome.ok();
+  }
+
+  use_ptr bring_in_need(load_call& call, const plugin_path& path) {
+    if (const plugin_ptr loaded = table_.find(state(), path, false)) return loaded->revision->use;
+    if (const auto* const caller = unlisted_.starting_on_this_thread(path.file)) {
+      return caller->use != nullptr ? caller->use : call.fail(load_failure("they need each other, in a cycle"));
+    }
+    if (use_ptr opened = unlisted_.only_opened(path)) return opened;
+    if (call.chain.size() > longest_chain) {
+      return call.fail(load_failure("the chain has over 100 libraries. Load those at its end first"));
+    }
+    return bring_in(call, path);
+  }
+
+  [[nodiscard]] std::filesystem::path copy_folder_for(const plugin_path& path) const {
+    return terms_.options.copy_folder.empty() ? path.file.parent_path() : terms_.options.copy_folder;
+  }
+
+  const plugin_terms terms_;
+  mapping_table& mappings_ = mapping_table::of_this_module();
+  sync::atomic<std::uint64_t> tickets_{0};
+  copy_sweeper sweeper_;
+  open_libraries libraries_;
+  unlisted_libraries unlisted_;
+  plugin_table table_;
+};
+
+}  // namespace holdfast::detail

@@ -1,0 +1,33 @@
+// The ways in which a path names a plugin.
+#pragma once
+
+#include <filesystem>
+#include <holdfast/detail/platform/file_facts.hpp>
+#include <holdfast/detail/platform/path.hpp>
+#include <holdfast/detail/plugins/library_file.hpp>
+#include <system_error>
+
+namespace holdfast::detail {
+
+struct plugin_path {
+  std::filesystem::path spelled;  // Absolute. Still names the plugin after a link in it is pointed elsewhere.
+  std::filesystem::path file;     // With links followed, as far as they exist.
+  os::file_stamp stamp;           // Shows hard links and second mounts.
+
+  plugin_path() = default;
+
+  // A path that cannot name a file leaves all three empty, and names no plugin.
+  explicit plugin_path(const std::filesystem::path& given) {
+    if (!can_name_a_file(given)) return;
+    spelled = os::absolute_path(given);
+    const os::file_facts facts = os::facts_of(spelled);
+    stamp = facts.stamp;
+    std::error_code error;
+    file = facts.error ? std::filesystem::weakly_canonical(spelled, error) : std::filesystem::canonical(spelled, error);
+    // With MinGW that turns a network path into a local one.
+    if (error || (!facts.error && file.native() != spelled.native() && os::facts_of(file).error)) file = spelled;
+    file.make_preferred();
+  }
+};
+
+}  // namespace holdfast::detail
