@@ -24,6 +24,14 @@ HOLDFAST_PLUGIN(codec_factory, interface_name(), plugin) {
 #endif
 }
 
-#if defined(TWO_PLUGINS)
 HOLDFAST_PLUGIN(codec_factory, "acme.codec/2", plugin) {}
+
+#if defined(OVERSIZED_METADATA)
+constexpr char licence[70'000] = {};
+HOLDFAST_PLUGIN_METADATA("licence", std::string_view(licence, sizeof licence));
+#elif defined(MUTABLE_ADAPTER)
+#include <holdfast/plugin_loader.hpp>
+holdfast::registry<int> numbers;
+holdfast::plugin_loader<int> loader{
+    numbers, holdfast::entry_point<int()>("get", [calls = 0](auto*, auto&) mutable { ++calls; })};
 #endif

@@ -1,17 +1,20 @@
 # The tests copy these libraries from this one folder, as <name><extension>.
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/libraries/$<CONFIG>)
 
-holdfast_add_test(plugins bad_files_test.cpp callbacks_test.cpp collect_test.cpp directory_test.cpp format_test.cpp
-                  guest_test.cpp load_test.cpp paths_test.cpp races_test.cpp reload_test.cpp)
+holdfast_add_test(plugins bad_files_test.cpp callbacks_test.cpp collect_test.cpp copies_test.cpp directory_test.cpp
+                  foreign_test.cpp format_test.cpp guest_test.cpp inspect_test.cpp load_test.cpp needs_test.cpp
+                  paths_test.cpp races_test.cpp reload_test.cpp sharing_test.cpp sync_test.cpp)
 target_compile_definitions(test_plugins PRIVATE
   LIBRARY_FOLDER="${folder}" LIBRARY_EXTENSION="${CMAKE_SHARED_MODULE_SUFFIX}"
   HELPER_FILE="$<TARGET_FILE_NAME:plugin_test_helper>" EMULATED=$<BOOL:${CMAKE_CROSSCOMPILING}>)
 
-# HOW is holdfast_add_plugin, or the type of a plain library with default visibility.
+# HOW is holdfast_add_plugin, linkable for a SHARED one of those, or the type of a plain library with default visibility.
 function(add_test_library name how source)
   set(target plugin_test_${name})
   if(how STREQUAL "holdfast_add_plugin")
     holdfast_add_plugin(${target} libraries/${source})
+  elseif(how STREQUAL "linkable")
+    holdfast_add_plugin(${target} SHARED libraries/${source})
   else()
     add_library(${target} ${how} libraries/${source})
   endif()
@@ -39,10 +42,36 @@ target_link_libraries(plugin_test_dependent PRIVATE plugin_test_helper)
 # Without the build folder in its search path, it finds the helper beside itself or not at all.
 set_target_properties(plugin_test_dependent PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 
-# Only ELF linkers leave a symbol unresolved.
+add_test_library(foreign MODULE foreign.cpp)
+add_test_library(odd_names holdfast_add_plugin odd_names.cpp)
+
+# The probes differ only in answer.cpp, which includes no header and so costs little.
+add_library(plugin_probe_objects OBJECT libraries/probe.cpp libraries/probe_second_file.cpp)
+target_link_libraries(plugin_probe_objects PRIVATE holdfast_development)
+target_compile_options(plugin_probe_objects PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+set_target_properties(plugin_probe_objects PROPERTIES
+                      POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+function(add_probe name how)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "LINKS")
+  add_test_library(${name} ${how} answer.cpp ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(plugin_test_${name} PRIVATE plugin_probe_objects ${arg_LINKS})
+  set_target_properties(plugin_test_${name} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
+add_probe(probe holdfast_add_plugin)
+
+# Only ELF has sonames, and only its linkers leave a symbol unresolved.
 if(UNIX AND NOT APPLE)
   add_test_library(unresolved MODULE version_1.cpp NEEDS_HELPER)
+  add_probe(base linkable DEFINES_COUNT)
+  add_probe(linking holdfast_add_plugin CALLS=base_count LINKS plugin_test_base)
+  add_probe(unlinked holdfast_add_plugin CALLS=base_count)
+  add_test_library(middle SHARED answer.cpp CALLS=base_count probe_answer=middle_count)
+  target_link_libraries(plugin_test_middle PRIVATE plugin_test_base)
+  set_target_properties(plugin_test_middle PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+  add_probe(far holdfast_add_plugin CALLS=middle_count LINKS plugin_test_middle)
 endif()
+
+include(toolchain.cmake)
 
 add_executable(plugin_host_without_exceptions without_exceptions.cpp)
 target_link_libraries(plugin_host_without_exceptions PRIVATE holdfast_development)
@@ -59,9 +88,8 @@ holdfast_add_compile_fail_test(plugin.cpp MUTABLE_CREATOR
 holdfast_add_compile_fail_test(plugin.cpp WRONG_PRODUCT
   "creator takes its arguments and returns a unique_ptr"
   MSVC "no matching")
-holdfast_add_compile_fail_test(plugin.cpp TWO_PLUGINS
-  "redefinition of ... holdfast_plugin_descriptor"
-  MSVC "redefinition")
+holdfast_add_compile_fail_test(plugin.cpp OVERSIZED_METADATA "may have 65,536 bytes together")
+holdfast_add_compile_fail_test(plugin.cpp MUTABLE_ADAPTER "an adapter is callable as const" MSVC "no overloaded")
 holdfast_add_compile_fail_test(plugin.cpp COMPUTED_INTERFACE
   "non-'?constexpr'? function ... interface_name"
   MSVC "constant")

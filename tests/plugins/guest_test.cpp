@@ -5,6 +5,7 @@
 
 #include "fixture.hpp"
 #include "libraries/guest.hpp"
+#include "probes.hpp"
 
 namespace plugin_test {
 namespace {
@@ -130,6 +131,24 @@ TEST_F(GuestPlugin, PluginThatItLoadedOutlivesIt) {
   EXPECT_EQ(serving_build(), 1);
   EXPECT_TRUE(loader.unload(other));
   EXPECT_EQ(loader.collect().closed.size(), 1U);
+}
+
+TEST_F(GuestPlugin, ItsOwnLoaderSharesAMappingWithTheHosts) {
+  const fs::path shared = deploy("probe", "shared");
+  holdfast::registry<probe> probes;
+  probe_loader ours{probes, probe_interface};
+  errand_of errand{[&] { ours.load(shared); }};
+  const void* const statics = guests.find("shared")->load_with_own_loader(shared, errand);
+  EXPECT_EQ(probes.find("shared")->statics, statics);
+  EXPECT_TRUE(unloads());
+  EXPECT_EQ(private_copies(), 1) << "the copy stays for the host";
+  ours.unload(shared);
+  EXPECT_EQ(ours.collect().closed.size(), 1U);
+}
+
+TEST_F(GuestPlugin, HostCatchesItsErrorByType) {
+  EXPECT_TRUE(raises(errc::not_found, [&] { guests.find("shared")->raise(); }, {"the guest found nothing"}));
+  EXPECT_TRUE(unloads());
 }
 
 TEST_F(GuestPlugin, LocksTheHostsPoolsAndStillUnloads) {

@@ -46,6 +46,26 @@ TEST_F(Plugins, UnloadFromAnOverlayUncoversTheParentsEntry) {
   EXPECT_EQ(my_loader.collect().closed.size(), 1U);
 }
 
+TEST_F(Plugins, UnloadLeavesAnEntryThatTheHostReplacedWithItsOwnValue) {
+  loader.load(deploy("codec_1"));
+  codecs.replace("vp9", codecs.find("vp9"));
+  loader.unload(file);
+  EXPECT_TRUE(loader.collect().closed.empty());
+  EXPECT_EQ(codecs.create("vp9", 0)->build(), 1);
+  codecs.remove("vp9");
+}
+
+TEST_F(Plugins, UnloadFromAnOverlayLeavesHiddenWhatTheHostRemoved) {
+  codecs.add("vp9", codec_factory{});
+  auto mine = codecs.overlay();
+  codec_loader my_loader{mine, "test.codec/1", &host_data};
+  my_loader.load(deploy("codec_1"));
+  mine.remove("vp9");
+  my_loader.unload(file);
+  EXPECT_FALSE(mine.contains("vp9"));
+  EXPECT_EQ(my_loader.collect().closed.size(), 1U);
+}
+
 TEST_F(Plugins, PluginWithNoEntriesIsLoadedAllTheSame) {
   host_data.what = behaviour::offers_nothing;
   EXPECT_TRUE(loader.load(deploy("codec_1")));

@@ -1,6 +1,7 @@
 // A host built with -fno-exceptions -fno-rtti, where anything that raises aborts. Its arguments are two codec plugins.
 #include <cstdio>
 #include <holdfast/plugin_loader.hpp>
+#include <utility>
 
 #include "libraries/codec.hpp"
 
@@ -30,7 +31,20 @@ int main(int argc, char** argv) {
   controls.what = behaviour::normal;
   if (!loader.load(status, argv[1]) || codecs.create("h264", 1)->build() != 1) ++mistakes;
   expect_refusal(argv[2], behaviour::normal, errc::already_registered);
-  codecs.update([&](auto& /*tx*/) { expect_refusal(argv[2], behaviour::normal, errc::nested_update); });
+  codecs.update([&](auto& /*tx*/) {
+    const auto expect_nested = [&] { mistakes += std::exchange(status, {}).code() == errc::nested_update ? 0 : 1; };
+    expect_refusal(argv[2], behaviour::normal, errc::nested_update);
+    loader.reload(status, argv[1]);
+    expect_nested();
+    loader.unload(status, argv[1]);
+    expect_nested();
+    loader.load_directory(status, ".");
+    expect_nested();
+    loader.sync_directory(status, ".");
+    expect_nested();
+  });
+  holdfast::inspect_plugin(status, "no such file");
+  if (status.code() != errc::load_failed) ++mistakes;
   if (!loader.unload(status, argv[1]) || loader.collect(status).closed.size() != 1) ++mistakes;
   return mistakes;
 }

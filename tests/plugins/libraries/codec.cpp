@@ -1,7 +1,6 @@
 // The plugin that most tests load. BUILD tells its builds apart.
 #include "codec.hpp"
 
-#include <cstdlib>
 #include <holdfast/plugin.hpp>
 #include <string>
 
@@ -17,13 +16,7 @@ namespace {
 
 using plugin_test::behaviour;
 using plugin_test::moment;
-
-void report(moment now) {
-  const char* const address = std::getenv(plugin_test::observer_variable);
-  if (address == nullptr) return;
-  const auto number = static_cast<std::uintptr_t>(std::strtoull(address, nullptr, 10));
-  reinterpret_cast<plugin_test::observer*>(number)->at(now);
-}
+using plugin_test::report;
 
 const struct lifetime {
   lifetime() { report(moment::constructor); }

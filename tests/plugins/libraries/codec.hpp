@@ -2,6 +2,8 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <stdexcept>
 
@@ -47,5 +49,11 @@ struct observer {
 };
 
 constexpr const char* observer_variable = "HOLDFAST_TEST_OBSERVER";
+
+inline void report(moment now) {
+  const char* const address = std::getenv(observer_variable);
+  if (address == nullptr) return;
+  reinterpret_cast<observer*>(static_cast<std::uintptr_t>(std::strtoull(address, nullptr, 10)))->at(now);
+}
 
 }  // namespace plugin_test

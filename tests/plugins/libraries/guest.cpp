@@ -3,6 +3,8 @@
 #include <holdfast/plugin.hpp>
 #include <string>
 
+#include "probe.hpp"
+
 namespace {
 
 class guest final : public plugin_test::guest {
@@ -25,6 +27,19 @@ class guest final : public plugin_test::guest {
             const std::filesystem::path& file) const override {
     loader.load(file);
   }
+
+  const void* load_with_own_loader(const std::filesystem::path& file, plugin_test::errand& meanwhile) const override {
+    holdfast::registry<plugin_test::probe> probes;
+    holdfast::plugin_loader<plugin_test::probe> loader{probes, plugin_test::probe_interface};
+    loader.load(file);
+    const void* const statics = probes.find(file.stem().string())->statics;
+    meanwhile.run();
+    loader.unload(file);
+    loader.collect();
+    return statics;
+  }
+
+  void raise() const override { throw holdfast::error{holdfast::errc::not_found, "the guest found nothing"}; }
 
   [[nodiscard]] int through_own_cell(int value) const override {
     static holdfast::snapshot_cell<int> own{0};

@@ -36,6 +36,11 @@ struct guest {
   // Calls the host's loader.
   virtual void load(holdfast::plugin_loader<holdfast::factory<codec, int>>& loader,
                     const std::filesystem::path& file) const = 0;
+  // Loads the probe plugin with a loader of its own, and gives the address of its statics. It runs `meanwhile`, and
+  // then unloads and collects.
+  virtual const void* load_with_own_loader(const std::filesystem::path& file, errand& meanwhile) const = 0;
+  // Throws a holdfast::error.
+  virtual void raise() const = 0;
   // Writes and reads a cell that the plugin built.
   [[nodiscard]] virtual int through_own_cell(int value) const = 0;
   // Leaves a thread_local with a destructor on this thread.

@@ -43,7 +43,7 @@ class loader_core final : load_steps {
       if (each.is_superseded) continue;
       std::filesystem::path file = folder / each.name;
       status result;
-      load(result, file, load_mode::if_absent);
+      load(result, each.link.empty() ? file : folder / each.link, load_mode::if_absent);
       if (result.ok()) {
         report.loaded.push_back(std::move(file));
       } else {

@@ -38,6 +38,7 @@ class plugin_folder {
     os::file_facts facts;
     // A version such as libx.so.1, while the link libx.so leads to another.
     bool is_superseded = false;
+    os::native_text link;  // For the version that such a link does lead to, the link's name.
   };
 
   std::error_code list(const std::filesystem::path& folder) {
@@ -49,7 +50,7 @@ class plugin_folder {
       // A folder's stamp is left out, because it may be the one where copies are written.
       const os::file_stamp stamp = facts.is_folder ? os::file_stamp{} : facts.stamp;
       fingerprint_ += mix(hash_bytes(name.data(), name.size() * sizeof name[0], hash_bytes(&stamp, sizeof stamp)));
-      if (!facts.is_folder) files_.push_back({os::native_text{name}, facts});
+      if (!facts.is_folder) files_.push_back({os::native_text{name}, facts, false, {}});
     });
   }
 
@@ -70,7 +71,11 @@ class plugin_folder {
         const auto is_version = [](auto letter) { return letter == '.' || (letter >= '0' && letter <= '9'); };
         const os::native_view rest = os::native_view{other->name}.substr(link->name.size());
         if (rest[0] != '.' || !std::all_of(rest.begin(), rest.end(), is_version)) continue;
-        other->is_superseded = other->is_superseded || !other->facts.stamp.is_of_same_file_as(link->facts.stamp);
+        if (!other->facts.stamp.is_of_same_file_as(link->facts.stamp)) {
+          other->is_superseded = true;
+        } else if (other->link.empty()) {
+          other->link = link->name;
+        }
       }
     }
     return found;

@@ -1,0 +1,170 @@
+#include <csignal>
+#include <support/fork.hpp>
+
+#include "probes.hpp"
+
+#if !defined(_WIN32)
+#include <pthread.h>
+#include <sys/resource.h>
+#endif
+
+namespace plugin_test {
+
+class Copies : public Probes {
+ protected:
+  [[nodiscard]] paths copies() const {
+    paths found;
+    for (const auto& entry : fs::recursive_directory_iterator{folder.path()}) {
+      if (entry.path().extension() == ".copy") found.push_back(entry.path());
+    }
+    return found;
+  }
+};
+
+TEST_F(Copies, CopyHasTheBytesThatRunUntilItsLibraryIsClosed) {
+  host.loader.load(put_probe("a"));
+  const paths first = copies();
+  ASSERT_EQ(first.size(), 1U);
+  host.loader.reload(put_probe("a", 2));
+  EXPECT_TRUE(read_file(first[0]) == probe_bytes);
+  EXPECT_EQ(private_copies(), 2);
+  host.loader.collect();
+  EXPECT_FALSE(fs::exists(first[0]));
+  EXPECT_EQ(private_copies(), 1);
+}
+
+TEST_F(Copies, SweepLeavesACopyThatIsInUseHoweverOld) {
+  host.loader.load(put_probe("a"));
+  const fs::path copy = copies().at(0);
+  if (!on_windows) fs::last_write_time(copy, fs::last_write_time(copy) - std::chrono::hours{1});
+  host_of<probe> second{probe_interface};
+  second.loader.load(put_probe("b"));
+  EXPECT_TRUE(fs::exists(copy));
+}
+
+TEST_F(Copies, HalfWrittenCopyUnderTheSameNameIsNeverOpened) {
+  host.loader.load(put_probe("a"));
+  const fs::path copy = copies().at(0);
+  host.clear();
+  write_file(copy, probe_bytes.substr(0, 5000));
+  fs::permissions(copy, fs::perms::owner_all);
+  host.loader.reload(put_probe("a"));
+  EXPECT_EQ(host["a"].answer(), 1);
+  host.clear();
+  fs::remove(copy);
+}
+
+TEST_F(Copies, DeletedCopyDoesNoHarm) {
+  if (on_windows) GTEST_SKIP() << "Windows cannot delete a mapped library";
+  host.loader.load(put_probe("a"));
+  fs::remove(copies().at(0));
+  host_of<probe> second{"test.second/1"};
+  second.loader.load(path_of("a"));
+  EXPECT_EQ(second["a"].statics, host["a"].statics);
+}
+
+TEST_F(Copies, CopyFolderIsMadeAndThePluginsFolderIsLeftAlone) {
+  const fs::path cache = folder.path() / "cache" / "copies";
+  host_of<probe> cached{probe_interface, holdfast::plugin_options{.copy_folder = cache}};
+  cached.loader.load(put_probe("a"));
+  ASSERT_EQ(private_copies(), 1);
+  EXPECT_EQ(copies()[0].parent_path(), cache);
+  EXPECT_EQ(cached["a"].path, path_of("a"));
+}
+
+TEST_F(Copies, CopyFolderThatIsAFileIsNamed) {
+  host_of<probe> cached{probe_interface, holdfast::plugin_options{.copy_folder = put("in the way", "")}};
+  EXPECT_TRUE(raises(errc::load_failed, [&] { return cached.loader.load(put_probe("a")); }, {"in the way"}));
+}
+
+TEST_F(Copies, WithoutPrivateCopyTheFileItselfIsOpened) {
+  host_of<probe> direct{probe_interface, holdfast::plugin_options{.private_copy = false}};
+  host_of<probe> second{"test.second/1", holdfast::plugin_options{.private_copy = false}};
+  direct.loader.load(put_probe("a"));
+  second.loader.load(path_of("a"));
+  EXPECT_EQ(support::names_in(folder.path()), paths{file_name("a")});
+  EXPECT_EQ(second["a"].statics, direct["a"].statics);
+#if defined(__GLIBC__)
+  fs::rename(put_probe("next", 2), path_of("a"));
+  direct.loader.reload(path_of("a"));
+  EXPECT_EQ(direct["a"].answer(), 2);
+  EXPECT_EQ(second["a"].answer(), 1);
+#endif
+}
+
+TEST_F(Copies, ManyReloadsLeaveNoFileMappingOrDescriptor) {
+  const auto descriptors = [] { return fs::exists("/proc/self/fd") ? support::names_in("/proc/self/fd").size() : 0; };
+  host.loader.load(put_probe("a"));
+  const auto before = std::tuple{private_copies(), folder.mappings(), descriptors()};
+  for (int round = 0; round < 30; ++round) {
+    host.loader.reload(round % 3 == 0 ? put_probe("a", round % 10) : path_of("a"));
+    host.loader.collect();
+  }
+  EXPECT_EQ(std::tuple(private_copies(), folder.mappings(), descriptors()), before);
+}
+
+#if defined(_WIN32)
+TEST_F(Copies, OtherProcessesAreNotTestedHere) {
+  GTEST_SKIP() << "Windows has no fork, file size limit or pthread_cancel";
+}
+#else
+TEST_F(Copies, CopySurvivesACrashAndALaterLoadSweepsIt) {
+  put_probe("a");
+  EXPECT_FALSE(support::holds_in_forked_child([&] { return host.loader.load(path_of("a")) && std::raise(SIGKILL); }));
+  const paths left = copies();
+  ASSERT_EQ(left.size(), 1U);
+  host.loader.load(put_probe("b"));
+  EXPECT_FALSE(fs::exists(left[0]));
+}
+
+TEST_F(Copies, NormalExitRemovesItsOwnCopiesAndNotThoseOfItsParent) {
+  host.loader.load(put_probe("a"));
+  const paths parents = copies();
+  EXPECT_TRUE(support::holds_in_forked_child([&] {
+    probe_loader{host.entries, probe_interface}.load(put_probe("b"));
+    if (private_copies() == 2) std::exit(0);
+    return false;
+  }));
+  EXPECT_EQ(copies(), parents);
+}
+
+TEST_F(Copies, PluginLoadsInPlaceWhenNoCopyCanBeWritten) {
+  put_probe("a");
+  EXPECT_TRUE(support::holds_in_forked_child([&] {
+    // The write fails part of the way through, as on a full disk.
+    const rlimit limit{4096, 4096};
+    std::signal(SIGXFSZ, SIG_IGN);
+    return ::setrlimit(RLIMIT_FSIZE, &limit) == 0 && host.loader.load(path_of("a")) && host["a"].answer() == 1 &&
+           private_copies() == 0;
+  }));
+  EXPECT_TRUE(holdfast::detail::os::is_unwritable(std::make_error_code(std::errc::no_space_on_device)));
+}
+
+TEST_F(Copies, CancellationWaitsUntilEachCallHasReturned) {
+  put_probe("a");
+  const when registering{moment::registration, [] { ::pthread_testcancel(); }};
+  bool finished = false;
+  std::function<void()> calls = [&] {
+    host.loader.load(path_of("a"));
+    host.loader.reload(path_of("a"));
+    host.loader.load_directory(folder.path());
+    host.loader.unload(path_of("a"));
+    host.loader.sync_directory(folder.path());
+    finished = host.loader.collect().closed.size() == 2 && holdfast::inspect_plugin(path_of("a")).inspectable;
+  };
+  const auto run = [](void* work) -> void* {
+    ::pthread_cancel(::pthread_self());
+    (*static_cast<std::function<void()>*>(work))();
+    ::pthread_testcancel();
+    return nullptr;
+  };
+  pthread_t thread{};
+  void* result = nullptr;
+  ASSERT_EQ(::pthread_create(&thread, nullptr, run, &calls), 0);
+  ASSERT_EQ(::pthread_join(thread, &result), 0);
+  EXPECT_TRUE(finished);
+  EXPECT_EQ(result, PTHREAD_CANCELED);
+}
+#endif
+
+}  // namespace plugin_test

@@ -1,0 +1,93 @@
+#include "probes.hpp"
+
+namespace plugin_test {
+
+class Foreign : public Probes {
+ protected:
+  using build_function = int();
+  using build_factory = holdfast::factory<int>;
+
+  // Gives a loader whose adapter offers "build", and then does `more`.
+  template <class More>
+  host_of<build_factory> adapted(More more, holdfast::plugin_options options = {}) {
+    const auto adapter = [this, more](auto* build, auto& plugin) {
+      plugin.add("build", [build] { return std::make_unique<int>(build()); });
+      plugin.on_close(
+          [this, stop = plugin.template symbol<void(int*)>("foreign_stop")] { stop(&stopped.emplace_back()); });
+      more(plugin);
+    };
+    return host_of<build_factory>{holdfast::entry_point<build_function>("foreign_build", adapter), std::move(options)};
+  }
+
+  fs::path put_foreign(int build) { return put("a", as_build(built("foreign"), build)); }
+
+  static void nothing(holdfast::foreign_registrar<build_factory>& /*plugin*/) {}
+
+  std::vector<int> stopped;
+};
+
+TEST_F(Foreign, ReloadsAndStaysOpenWhileItsInstancesLive) {
+  auto foreign = adapted(&nothing);
+  foreign.loader.load(put_foreign(1));
+  auto old = foreign.entries.create("build");
+  foreign.loader.reload(put_foreign(2));
+  EXPECT_EQ(*foreign.entries.create("build"), 2);
+  EXPECT_EQ(foreign.loader.collect().kept.size(), 1U);
+  EXPECT_TRUE(stopped.empty());
+  old.reset();
+  EXPECT_EQ(foreign.loader.collect().closed.size(), 1U);
+  EXPECT_EQ(stopped, std::vector<int>{1});
+}
+
+TEST_F(Foreign, AdapterHasThePathTheHostDataAndOtherSymbols) {
+  int calls = 0;
+  const auto look = [&](auto& plugin) {
+    ++calls;
+    EXPECT_EQ(plugin.path(), path_of("a"));
+    EXPECT_EQ(plugin.host_data(), &calls);
+    EXPECT_EQ(*plugin.template symbol<const int>("foreign_limit"), 64);
+    EXPECT_EQ(plugin.template symbol<void()>("foreign_absent"), nullptr);
+  };
+  adapted(look, {.host_data = &calls}).loader.load(put_foreign(1));
+  EXPECT_EQ(calls, 1);
+}
+
+TEST_F(Foreign, LibraryWithoutTheSymbolIsNoPluginAndIsNotOpened) {
+  auto foreign = adapted(&nothing);
+  EXPECT_TRUE(raises(errc::not_a_plugin, [&] { return foreign.loader.load(put_probe("b")); }, {"foreign_build"}));
+  EXPECT_EQ(constructed, 0);
+}
+
+TEST_F(Foreign, AdapterThatDeclinesOrThrowsLeavesTheOldVersionAndTearsDownTheNew) {
+  int round = 0;
+  auto foreign = adapted([&](auto& plugin) {
+    if (++round == 2) plugin.fail("too old");
+    if (round == 3) throw std::runtime_error{"too new"};
+  });
+  foreign.loader.load(put_foreign(1));
+  EXPECT_TRUE(raises(errc::load_failed, [&] { foreign.loader.reload(put_foreign(2)); }, {file_name("a"), "too old"}));
+  EXPECT_TRUE(raises(errc::load_failed, [&] { foreign.loader.reload(put_foreign(3)); }, {"too new"}));
+  EXPECT_EQ(*foreign.entries.create("build"), 1);
+  EXPECT_EQ(stopped, (std::vector<int>{2, 3}));
+}
+
+TEST_F(Foreign, LatestCloseActionRunsFirstAndMayBeMoveOnly) {
+  auto foreign = adapted([&](auto& plugin) {
+    plugin.on_close([this, number = std::make_unique<int>(9)] { stopped.push_back(*number); });
+  });
+  foreign.loader.load(put_foreign(1));
+  foreign.clear();
+  EXPECT_EQ(stopped, (std::vector<int>{9, 1}));
+}
+
+TEST_F(Foreign, MappingThatTwoLoadsShareIsTornDownOnlyAfterBoth) {
+  auto foreign = adapted(&nothing, {.private_copy = false});
+  foreign.loader.load(put_foreign(1));
+  foreign.loader.reload(path_of("a"));
+  foreign.loader.collect();
+  EXPECT_TRUE(stopped.empty());
+  foreign.clear();
+  EXPECT_EQ(stopped, (std::vector<int>{1, 1}));
+}
+
+}  // namespace plugin_test

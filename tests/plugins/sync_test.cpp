@@ -1,0 +1,240 @@
+#include "probes.hpp"
+
+#if defined(__linux__)
+#include <sys/inotify.h>
+#include <unistd.h>
+#endif
+
+namespace plugin_test {
+
+class Sync : public Probes {
+ protected:
+  // Such as "+a ~b -c !d", for loaded, reloaded, unloaded and failed.
+  template <class Loader>
+  std::string sync(Loader& by) {
+    const holdfast::sync_report report = by.sync_directory(folder.path());
+    std::string text;
+    const auto add = [&](char sign, const fs::path& path) {
+      EXPECT_EQ(path.parent_path(), folder.path());
+      text += (text.empty() ? "" : " ") + (sign + path.stem().string());
+    };
+    for (const fs::path& each : report.loaded) add('+', each);
+    for (const fs::path& each : report.reloaded) add('~', each);
+    for (const fs::path& each : report.unloaded) add('-', each);
+    for (const auto& each : report.failed) {
+      add('!', each.path);
+      EXPECT_NE(each.status.message().find(each.path.filename().string()), std::string::npos);
+    }
+    return text;
+  }
+  std::string sync() { return sync(host.loader); }
+
+  // Deploys libx.so.1 and libx.so.2, and points libx.so at the first.
+  void deploy_versions(const char* first, const char* second) {
+    write_file(folder.path() / "libx.so.1", built(first));
+    write_file(folder.path() / "libx.so.2", built(second));
+    point_at("libx.so.1");
+  }
+
+  void point_at(const char* target) {
+    fs::create_symlink(target, folder.path() / "next");
+    fs::rename(folder.path() / "next", link);
+  }
+
+  const fs::path link = folder.path() / "libx.so";
+};
+
+TEST_F(Sync, FollowsFilesThatAreAddedRebuiltBrokenAndDeleted) {
+  EXPECT_EQ(sync(), "");
+  put_probe("a");
+  put_probe("b");
+  EXPECT_EQ(sync(), "+a +b");
+  EXPECT_EQ(sync(), "");
+
+  put_probe("a", 2);
+  put("b", probe_bytes.substr(0, 5000));
+  put_probe("c");
+  EXPECT_EQ(sync(), "+c ~a !b");
+  EXPECT_EQ(host["a"].answer(), 2);
+  EXPECT_EQ(host["b"].answer(), 1);
+  EXPECT_EQ(sync(), "");
+
+  put_probe("b", 3);
+  fs::remove(path_of("a"));
+  EXPECT_EQ(sync(), "~b -a");
+  EXPECT_EQ(host["b"].answer(), 3);
+  EXPECT_FALSE(host.entries.contains("a"));
+  EXPECT_EQ(constructed, 5);
+}
+
+TEST_F(Sync, SeesEveryRewriteEvenWithTheSameSizeAndTime) {
+  const auto time = fs::last_write_time(put_probe("a"));
+  EXPECT_EQ(sync(), "+a");
+  for (int build = 2; build <= 9; ++build) {
+    put_probe("a", build);
+    if (!on_windows) fs::last_write_time(path_of("a"), time);
+    EXPECT_EQ(sync(), "~a");
+    EXPECT_EQ(host["a"].answer(), build);
+  }
+}
+
+TEST_F(Sync, ChangeOfPermissionsReloadsNothing) {
+  put_probe("a");
+  EXPECT_EQ(sync(), "+a");
+  fs::permissions(path_of("a"), fs::perms::owner_all);
+  EXPECT_EQ(sync(), "");
+}
+
+TEST_F(Sync, FailedFileIsTriedAgainOnceAnythingInTheFolderChanges) {
+  host_data.what = behaviour::declines;
+  deploy("codec_1");
+  EXPECT_EQ(sync(loader), "!codec");
+  host_data.what = behaviour::normal;
+  EXPECT_EQ(sync(loader), "");
+  EXPECT_EQ(constructed, 1);
+  write_file(folder.path() / "licence.txt", "paid");
+  EXPECT_EQ(sync(loader), "+codec");
+}
+
+TEST_F(Sync, RequirementThatArrivesLaterBringsInItsDependantAndBothAreReported) {
+  put_probe("a", 1, file_name("b"));
+  EXPECT_EQ(sync(), "!a");
+  put_probe("b");
+  EXPECT_EQ(sync(), "+a +b");
+}
+
+TEST_F(Sync, RequirementIsReloadedBeforeItsDependant) {
+  put_probe("a", 1, file_name("b"));
+  put_probe("b");
+  sync();
+  put_probe("a", 2, file_name("b"));
+  put_probe("b", 2);
+  EXPECT_EQ(sync(), "~a ~b");
+  EXPECT_EQ(host.loader.collect().closed.size(), 2U);
+}
+
+TEST_F(Sync, IdsMayMoveToARenamedFileOrToAnotherPlugin) {
+  deploy("codec_1", "z");
+  sync(loader);
+  fs::rename(path_of("z"), path_of("b"));
+  deploy("version_1", "a");
+  EXPECT_EQ(sync(loader), "+a +b -z");
+  deploy("codec_2", "a");
+  write_file(path_of("b"), patched(built("version_1"), "mpeg", "mp4v"));
+  EXPECT_EQ(sync(loader), "~a ~b");
+  EXPECT_EQ(serving_build(), 2);
+}
+
+TEST_F(Sync, TakesOverWhatWasLoadedByHandAndLeavesOtherPluginsAlone) {
+  const scratch_folder elsewhere;
+  write_file(elsewhere.path() / file_name("far"), probe_bytes);
+  write_file(folder.path() / "odd.plugin", probe_bytes);
+  host.loader.load(elsewhere.path() / file_name("far"));
+  host.loader.load(folder.path() / "odd.plugin");
+  host.loader.load(put_probe("a"));
+  host.loader.load(put_probe("b"));
+  fs::remove(elsewhere.path() / file_name("far"));
+  fs::remove(path_of("b"));
+  EXPECT_EQ(sync(), "-b");
+  host.loader.unload(path_of("a"));
+  EXPECT_EQ(sync(), "+a");
+  fs::remove(path_of("a"));
+  EXPECT_EQ(host.loader.sync_directory(folder.path() / "." / "").unloaded.size(), 1U);
+  host.clear();
+}
+
+TEST_F(Sync, FolderThatCannotBeReadUnloadsNothing) {
+  const fs::path inner = folder.path() / "inner";
+  fs::create_directory(inner);
+  write_file(inner / file_name("a"), probe_bytes);
+  host_of<probe> cached{probe_interface, holdfast::plugin_options{.copy_folder = folder.path()}};
+  cached.loader.sync_directory(inner);
+  fs::remove_all(inner);
+  EXPECT_TRUE(raises(errc::load_failed, [&] { return cached.loader.sync_directory(inner); }, {"folder", "inner"}));
+  EXPECT_EQ(cached["a"].answer(), 1);
+}
+
+TEST_F(Sync, RacingCallsReloadAChangedFileOnce) {
+  put_probe("a");
+  sync();
+  put_probe("a", 2);
+  support::run_threads(4, [&](int) { sync(); });
+  EXPECT_EQ(host["a"].answer(), 2);
+  EXPECT_EQ(host.entries.generation(), 2U);
+}
+
+TEST_F(Sync, WatcherThatSyncsOnEachEventSettles) {
+#if defined(__linux__)
+  const int watcher = ::inotify_init1(IN_NONBLOCK);
+  ASSERT_GE(::inotify_add_watch(watcher, folder.path().c_str(),
+                                IN_CREATE | IN_DELETE | IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB),
+            0);
+  const auto has_events = [&] {
+    bool any = false;
+    for (char buffer[4096]; ::read(watcher, buffer, sizeof buffer) > 0;) any = true;
+    return any;
+  };
+  // One that fails only once it is open has had a copy written and removed.
+  host.entries.add("taken", probe{});
+  put_probe("taken");
+  for (int build = 1; build <= 2; ++build) {
+    put_probe("a", build);
+    int rounds = 0;
+    for (; has_events() && rounds < 10; ++rounds) {
+      sync();
+      host.loader.collect();
+    }
+    EXPECT_EQ(rounds, 2);
+    EXPECT_EQ(host["a"].answer(), build);
+  }
+  ::close(watcher);
+#else
+  GTEST_SKIP() << "it watches with inotify";
+#endif
+}
+
+TEST_F(Sync, LinkThatIsPointedAtTheNextVersionIsOnePlugin) {
+  SKIP_WITHOUT_LINKS();
+  deploy_versions("codec_1", "codec_2");
+  EXPECT_EQ(sync(loader), "+libx");
+  point_at("libx.so.2");
+  EXPECT_EQ(sync(loader), "~libx");
+  EXPECT_EQ(serving_build(), 2);
+  fs::remove(folder.path() / "libx.so.1");
+  EXPECT_EQ(sync(loader), "");
+  ASSERT_EQ(loader.loaded().size(), 1U);
+  EXPECT_EQ(loader.loaded()[0].path, link);
+}
+
+TEST_F(Sync, LinkThatIsPointedAtABrokenVersionLeavesTheOldServing) {
+  SKIP_WITHOUT_LINKS();
+  deploy_versions("codec_1", "absent");
+  sync(loader);
+  point_at("libx.so.2");
+  EXPECT_EQ(sync(loader), "!libx");
+  EXPECT_EQ(serving_build(), 1);
+}
+
+TEST_F(Sync, LoadDirectoryAndReloadAlsoKeepALinkAsOnePlugin) {
+  SKIP_WITHOUT_LINKS();
+  deploy_versions("codec_1", "codec_2");
+  EXPECT_TRUE(loader.load_directory(folder.path()).failed.empty());
+  point_at("libx.so.2");
+  EXPECT_TRUE(loader.load_directory(folder.path()).failed.empty());
+  loader.reload(link);
+  EXPECT_EQ(serving_build(), 2);
+  EXPECT_EQ(loader.loaded().size(), 1U);
+}
+
+TEST_F(Sync, LinkNamesItsPluginEvenIfBothVersionsWereLoadedByTheirOwnNames) {
+  SKIP_WITHOUT_LINKS();
+  deploy_versions("version_1", "codec_2");
+  for (const char* name : {"libx.so.1", "libx.so.2", "libx.so"}) loader.load(folder.path() / name);
+  point_at("libx.so.2");
+  loader.reload(link);
+  ASSERT_EQ(loader.loaded().size(), 1U);
+  EXPECT_EQ(codecs.size(), 3U);
+  EXPECT_TRUE(loader.unload(link));
+}
+
+}  // namespace plugin_test
