@@ -24,6 +24,7 @@ def model(target):
 mutex, pools, tasks, cell, registry = map(model, ["model_mutex", "model_pools", "model_async", "model_cell", "model_registry"])
 CONTEXTS = ("test_contexts", "contexts", ((),))
 PLUGINS = ("test_plugins", "plugins", ((),))
+loader = model("model_plugins")
 
 QUEUE = "mutex/wait_queue.hpp"
 RAW = "mutex/raw_mutex.hpp"
@@ -199,6 +200,9 @@ PLANTED = [
     ("no pop", "cuda/stack.hpp", "  api.pop(&popped);\n", "  return;\n", CONTEXTS),
     ("dlclose while in use", "plugins/open_libraries.hpp", "== library::stage::unused &&", "!= library::stage::current &&", PLUGINS),
     ("dlclose before collect", "plugins/library.hpp", "{ library_->advance_to(", "{ library_->close(), library_->advance_to(", PLUGINS),
+    ("an older reload wins", "plugins/plugin_table.hpp", " || next.ticket < current.ticket", "", loader("racing reloads")),
+    ("closing is not ordered after the values", "plugins/library.hpp", "stage_.store(next)", "stage_.store(next, std::memory_order_relaxed)", loader("two collects")),
+    ("a mapping that was joined again is forgotten", "plugins/mapping_table.hpp", "lock.lock();\n    if (left->holders_ > 0) return true;", "lock.lock();", loader("share a mapping")),
 ]
 
 # Nearly all of the time goes into building a model program twice, so this keeps to two of them.

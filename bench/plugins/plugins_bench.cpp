@@ -91,10 +91,13 @@ void reload_many_times(benchmark::State& state) {
     state.counters["new mappings"] = after.mappings - before.mappings;
     state.counters["new descriptors"] = after.descriptors - before.descriptors;
   }
+  // The plugin and the copy of its current version.
+  const double files = static_cast<double>(support::names_in(host.folder.path()).size()) - 2;
+  state.counters["new files"] = files;
   // The allocator's caches move by a few kilobytes. The smallest leak, one block a reload, would be 64,000 bytes.
-  if (!all_closed || after.heap_bytes - before.heap_bytes > 32'000 || after.mappings > before.mappings ||
+  if (!all_closed || files != 0 || after.heap_bytes - before.heap_bytes > 32'000 || after.mappings > before.mappings ||
       after.descriptors > before.descriptors) {
-    state.SkipWithError("reloads left libraries, memory, mappings or descriptors behind");
+    state.SkipWithError("reloads left libraries, files, memory, mappings or descriptors behind");
   }
 }
 

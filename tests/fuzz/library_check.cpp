@@ -1,16 +1,18 @@
-// libFuzzer target for the checks that run before a library is opened. Start it with run.sh.
+// libFuzzer target for the checks and readers that run before a library is opened. Start it with run.sh.
 //
-// No input may crash a check. And whatever a check accepts must lie wholly within the file, as read independently
+// No input may crash or hang one. And whatever a check accepts must lie wholly within the file, as read independently
 // through the system's own structures: that is what keeps the dynamic loader from faulting.
 #include <elf.h>
 
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <holdfast/detail/plugins/elf_check.hpp>
-#include <holdfast/detail/plugins/mach_o_check.hpp>
-#include <holdfast/detail/plugins/pe_check.hpp>
+#include <holdfast/detail/plugins/elf_reader.hpp>
+#include <holdfast/detail/plugins/mach_o_reader.hpp>
+#include <holdfast/detail/plugins/note_reader.hpp>
+#include <holdfast/detail/plugins/pe_reader.hpp>
 #include <string_view>
+#include <vector>
 
 namespace {
 
@@ -59,19 +61,49 @@ void require_sections_within(std::string_view file) {
   }
 }
 
+using namespace holdfast::detail;
+
+// Whatever is read from notes was in the file, and a refusal has a reason.
+void read_notes(std::string_view file, const std::vector<file_image>& areas) {
+  plugin_notes notes;
+  const holdfast::status outcome = notes.read(areas);
+  if (outcome.ok() != outcome.message().empty()) std::abort();
+  for (const declared_interface& each : notes.interfaces) {
+    if (file.find(each.name + each.standard_library) == std::string_view::npos) std::abort();
+  }
+  for (const auto& [key, value] : notes.metadata) {
+    if (key != "requires" && file.find(key + value) == std::string_view::npos) std::abort();
+  }
+  for (const std::string_view name : notes.requirements()) {
+    if (name.empty() || name.find(',') != std::string_view::npos || name.back() == ' ') std::abort();
+  }
+}
+
+// Says whether the file passed its check.
+template <class Reader>
+bool read_library(std::string_view file, machine_type machine) {
+  if (!Reader::check::fault_in(file_image{file}, machine).empty()) return false;
+  const Reader reader{file_image{file}, machine};
+  static_cast<void>(reader.exports(plugin_abi::descriptor_symbol()));
+  static_cast<void>(reader.links());
+  static_cast<void>(reader.soname());
+  read_notes(file, reader.note_areas());
+  return true;
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using namespace holdfast::detail;
   const std::string_view file{reinterpret_cast<const char*>(data), size};
   constexpr bool big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
 
-  if (elf_check::fault_in(file, {0, 64, big_endian}).empty()) require_segments_within<Elf64_Ehdr, Elf64_Phdr>(file);
-  if (elf_check::fault_in(file, {0, 32, big_endian}).empty()) require_segments_within<Elf32_Ehdr, Elf32_Phdr>(file);
-  static_cast<void>(elf_check::fault_in(file, {EM_S390, 64, !big_endian}));
+  if (read_library<elf_reader>(file, {0, 64, big_endian})) require_segments_within<Elf64_Ehdr, Elf64_Phdr>(file);
+  if (read_library<elf_reader>(file, {0, 32, big_endian})) require_segments_within<Elf32_Ehdr, Elf32_Phdr>(file);
+  read_library<elf_reader>(file, {EM_S390, 64, !big_endian});
   for (const unsigned bits : {32U, 64U}) {
-    if (pe_check::fault_in(file, {0, bits}).empty() && !big_endian) require_sections_within(file);
+    if (read_library<pe_reader>(file, {0, bits}) && !big_endian) require_sections_within(file);
   }
-  static_cast<void>(mach_o_check::fault_in(file, {0x100000C}));
+  read_library<mach_o_reader>(file, {0x100000C});
+  read_notes(file, {file_image{file}});
   return 0;
 }

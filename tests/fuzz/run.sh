@@ -1,5 +1,5 @@
 #!/bin/sh
-# Fuzzes the checks that run before a library is opened.
+# Fuzzes the checks and readers that run before a library is opened.
 #
 #   tests/fuzz/run.sh [seconds]      (default 30; needs clang++-19 and its runtime libraries)
 #
@@ -19,15 +19,26 @@ clang++-19 -std=c++20 -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-r
   -I"$here/../../include" "$here/library_check.cpp" -o "$work/fuzzer"
 
 # The seeds are real libraries, as small as the linkers make them.
-echo 'int value; int* get() { return &value; } int* pointer = &value;' >"$work/seed.cpp"
+cat >"$work/seed.cpp" <<'END'
+#include <holdfast/detail/plugins/note_writer.hpp>
+using namespace holdfast::detail::plugin_abi;
+HOLDFAST_DETAIL_NOTE constexpr auto first = make_note<8>(interface_note, 32, "a/1", "stdc+");
+HOLDFAST_DETAIL_NOTE constexpr auto second = make_metadata_note<8, 10>("requires", "a.so, b.so");
+extern "C" { HOLDFAST_DETAIL_EXPORT const void* holdfast_plugin_descriptor = &first; }
+END
 seed() {
   name=$1
   shift
-  "$@" -shared -nostdlib "$work/seed.cpp" -o "$work/seeds/$name"
+  "$@" -std=c++20 -I"$here/../../include" -shared -nostdlib "$work/seed.cpp" -o "$work/seeds/$name"
 }
 small_elf="-fPIC -Wl,-z,noseparate-code,-z,norelro"
 seed native.so clang++-19 $small_elf
-seed 32-bit.so clang++-19 -m32 $small_elf 2>/dev/null || echo "No 32-bit linker: no 32-bit ELF seed."
+seed old-hash.so clang++-19 $small_elf -Wl,--hash-style=sysv,-soname,old-hash.so
+objcopy -O binary --only-section=.note.holdfast "$work/seeds/native.so" "$work/seeds/notes"
+# The standard library's headers may be missing for 32 bits.
+echo 'int value; int* holdfast_plugin_descriptor = &value;' |
+  clang++-19 -m32 $small_elf -shared -nostdlib -x c++ - -o "$work/seeds/32-bit.so" 2>/dev/null ||
+  echo "No 32-bit linker: no 32-bit ELF seed."
 seed plugin.dll x86_64-w64-mingw32-g++-posix -Wl,-e,0 2>/dev/null || echo "No MinGW: no PE seed."
 
 # No Mach-O linker is assumed: an ARM64 bundle with one empty segment, alone and inside a universal file.

@@ -95,4 +95,52 @@ TEST(LibraryFormats, MachOIsUnderstoodAloneAndInAUniversalFile) {
   }
 }
 
+// The trie splits the descriptor's name where it parts from "_h264_probe", so the file does not have it in one piece.
+TEST(LibraryFormats, MachOExportIsFoundInATrieThatSplitsItsName) {
+  using namespace std::string_view_literals;
+  const auto trie =
+      "\0\1_h\0\6\0\2"
+      "264_probe\0\56oldfast_plugin_descriptor\0\56\2\0\0\0"sv;
+  const auto trie_size = static_cast<std::uint32_t>(trie.size());
+  const std::string bytes = image_of(48, false,
+                                     {{0, 0xFEEDFACF},
+                                      {4, 0x100000C},
+                                      {12, 8},
+                                      {16, 1},
+                                      {20, 16},
+                                      {32, 0x80000033},
+                                      {36, 16},
+                                      {40, 48},
+                                      {44, trie_size}})
+                                .append(trie);
+  ASSERT_EQ(mach_o_check::fault_in(file_image{bytes}, {0x100000C}), "");
+  const holdfast::detail::mach_o_reader reader{file_image{bytes}, {0x100000C}};
+  EXPECT_TRUE(reader.exports("holdfast_plugin_descriptor"));
+  EXPECT_TRUE(reader.exports("h264_probe"));
+  EXPECT_FALSE(reader.exports("h"));
+  EXPECT_FALSE(reader.exports("holdfast_plugin"));
+}
+
+// This pins version 1 of the format, which is in plugins that users have built: NEVER change the numbers.
+TEST(LibraryFormats, NotesOfVersionOneAreWrittenAndReadAsSpecified) {
+  namespace abi = holdfast::detail::plugin_abi;
+  constexpr bool big_endian = std::endian::native == std::endian::big;
+  const std::string bytes =
+      image_of(44, big_endian, {{0, 9}, {4, 26}, {8, 1}, {24, 1}, {28, 1}, {32, 32}, {36, 3}, {40, 3}})
+          .replace(12, 8, "holdfast")
+          .append("a/1lib\0\0", 8);
+  constexpr auto written = abi::make_note<6>(abi::interface_note, 32, "a/1", "lib");
+  EXPECT_EQ(std::string_view(reinterpret_cast<const char*>(&written), sizeof written), bytes);
+
+  holdfast::detail::plugin_notes notes;
+  const std::string padded = bytes + std::string(12, '\0') + bytes;
+  ASSERT_TRUE(notes.read({file_image{padded}.in_order(big_endian)}).ok());
+  ASSERT_EQ(notes.interfaces.size(), 2U);
+  EXPECT_EQ(notes.interfaces[1].name, "a/1");
+  EXPECT_EQ(notes.interfaces[1].value_size, 32U);
+
+  const std::vector<file_image> too_many(30'000, file_image{bytes}.in_order(big_endian));
+  EXPECT_NE(notes.read(too_many).message().find("1 MiB"), std::string::npos);
+}
+
 }  // namespace plugin_test

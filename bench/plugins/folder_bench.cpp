@@ -1,0 +1,106 @@
+// What it costs to load a folder of plugins, and to find that nothing in it has changed.
+#include <benchmark/benchmark.h>
+#include <dirent.h>
+#include <dlfcn.h>
+#include <sys/stat.h>
+
+#include <chrono>
+#include <holdfast/plugin_loader.hpp>
+#include <string>
+#include <support/scratch_folder.hpp>
+#include <thread>
+#include <vector>
+
+namespace {
+
+namespace fs = std::filesystem;
+
+struct deployed_plugins {
+  explicit deployed_plugins(std::size_t count) {
+    for (std::size_t index = 0; index < count; ++index) {
+      fs::copy_file(NAMED_PLUGIN, files.emplace_back(folder.path() / ("lib" + std::to_string(index) + ".so")));
+    }
+  }
+
+  support::scratch_folder folder;
+  std::vector<fs::path> files;
+};
+
+struct folder_host {
+  ~folder_host() {
+    for (const auto& plugin : loader.loaded()) loader.unload(plugin.path);
+    loader.collect();
+  }
+
+  holdfast::registry<holdfast::factory<int>> entries;
+  holdfast::plugin_loader<holdfast::factory<int>> loader{entries, "bench.named/1"};
+};
+
+void load_folder(benchmark::State& state, std::size_t count) {
+  const deployed_plugins plugins{count};
+  for ([[maybe_unused]] const auto step : state) {
+    {
+      folder_host host;
+      host.loader.load_directory(plugins.folder.path());
+      state.PauseTiming();
+      if (host.entries.size() != count) state.SkipWithError("a plugin did not load");
+    }
+    state.ResumeTiming();
+  }
+}
+
+// It checks nothing, registers nothing, and is given the list of files.
+void load_folder_bare(benchmark::State& state, std::size_t count) {
+  const deployed_plugins plugins{count};
+  for ([[maybe_unused]] const auto step : state) {
+    std::vector<void*> handles;
+    for (const fs::path& file : plugins.files) {
+      const std::string copy = file.native() + ".copy";
+      fs::copy_file(file, copy);
+      handles.push_back(::dlopen(copy.c_str(), RTLD_NOW | RTLD_LOCAL));
+    }
+    state.PauseTiming();
+    for (void* const handle : handles)
+      handle != nullptr ? static_cast<void>(::dlclose(handle)) : state.SkipWithError("dlopen failed");
+    for (const fs::path& file : plugins.files) fs::remove(file.native() + ".copy");
+    state.ResumeTiming();
+  }
+}
+
+void sync_unchanged(benchmark::State& state, std::size_t count) {
+  const deployed_plugins plugins{count};
+  folder_host host;
+  host.loader.sync_directory(plugins.folder.path());
+  // Files that were written a moment ago are read again, until their stamps can be trusted.
+  std::this_thread::sleep_for(std::chrono::milliseconds{25});
+  host.loader.sync_directory(plugins.folder.path());
+  for ([[maybe_unused]] const auto step : state) host.loader.sync_directory(plugins.folder.path());
+  if (host.entries.generation() != count) state.SkipWithError("a plugin did not load, or loaded twice");
+}
+
+// The folder has only the plugins, so it is half the size of the one with their private copies.
+void list_with_stat(benchmark::State& state, std::size_t count) {
+  const deployed_plugins plugins{count};
+  for ([[maybe_unused]] const auto step : state) {
+    DIR* const stream = ::opendir(plugins.folder.path().c_str());
+    if (stream == nullptr) return state.SkipWithError("opendir failed");
+    struct stat found{};
+    while (const dirent* const entry = ::readdir(stream)) ::fstatat(::dirfd(stream), entry->d_name, &found, 0);
+    ::closedir(stream);
+  }
+}
+
+}  // namespace
+
+BENCHMARK_CAPTURE(load_folder, , 100)->Name("load 100 plugins/holdfast");
+BENCHMARK_CAPTURE(load_folder_bare, , 100)->Name("load 100 plugins/copying and opening them bare");
+BENCHMARK_CAPTURE(load_folder, , 1000)->Name("load 1000 plugins/holdfast");
+BENCHMARK_CAPTURE(load_folder_bare, , 1000)->Name("load 1000 plugins/copying and opening them bare");
+BENCHMARK_CAPTURE(sync_unchanged, , 100)->Name("sync 100 unchanged plugins/holdfast")->Iterations(200);
+BENCHMARK_CAPTURE(list_with_stat, , 100)
+    ->Name("sync 100 unchanged plugins/listing with a stat of each")
+    ->Iterations(200);
+BENCHMARK_CAPTURE(sync_unchanged, , 1000)->Name("sync 1000 unchanged plugins/holdfast")->Iterations(20);
+BENCHMARK_CAPTURE(list_with_stat, , 1000)
+    ->Name("sync 1000 unchanged plugins/listing with a stat of each")
+    ->Iterations(20);
