@@ -201,8 +201,8 @@ PLANTED = [
     ("dlclose while in use", "plugins/open_libraries.hpp", "== library::stage::unused &&", "!= library::stage::current &&", PLUGINS),
     ("dlclose before collect", "plugins/library.hpp", "{ library_->advance_to(", "{ library_->close(), library_->advance_to(", PLUGINS),
     ("an older reload wins", "plugins/plugin_table.hpp", " || next.ticket < current.ticket", "", loader("racing reloads")),
-    ("closing is not ordered after the values", "plugins/library.hpp", "stage_.store(next)", "stage_.store(next, std::memory_order_relaxed)", loader("two collects")),
-    ("a mapping that was joined again is forgotten", "plugins/mapping_table.hpp", "lock.lock();\n    if (left->holders_ > 0) return true;", "lock.lock();", loader("share a mapping")),
+    ("closing is not ordered after the values", "plugins/library.hpp", "(next, std::memory_order_seq_cst)", "(next, std::memory_order_relaxed)", loader("two collects")),
+    ("a mapping that was joined again is forgotten", "plugins/mapping_table.hpp", "lock.lock();\n    if (!left->members_.empty()) return true;", "lock.lock();", loader("share a mapping")),
 ]
 
 # Nearly all of the time goes into building a model program twice, so this keeps to two of them.

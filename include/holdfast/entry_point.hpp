@@ -13,7 +13,7 @@
 #include <concepts>
 #include <functional>
 #include <holdfast/detail/common/because.hpp>
-#include <holdfast/detail/plugins/library.hpp>
+#include <holdfast/detail/plugins/library_handle.hpp>
 #include <holdfast/detail/plugins/plugin_terms.hpp>
 #include <holdfast/plugin_registrar.hpp>
 #include <memory>
@@ -29,7 +29,7 @@ template <class T>
 class foreign_registrar : public plugin_registrar<T> {
  public:
   /// Made by the loader.
-  foreign_registrar(const detail::plugin_abi::host& host, detail::library& code) noexcept
+  foreign_registrar(const detail::plugin_abi::host& host, detail::library_handle& code) noexcept
       : plugin_registrar<T>(host), code_(code) {}
 
   /// Another function or variable with C linkage, of the library or its dependencies, or null. The pointer is good for
@@ -41,6 +41,8 @@ class foreign_registrar : public plugin_registrar<T> {
 
   /// Has `action()` called just before the library is closed: by `collect`, or at once if this load fails. The latest
   /// is called first. It must not throw. A library that is never closed gets no call.
+  /// Loads that open the file itself, or have global symbols, share one mapping, and then all their actions wait until
+  /// the last of them is closed.
   template <std::invocable Action>
   void on_close(Action action) {
     const std::shared_ptr<Action> kept = std::make_unique<Action>(std::move(action));
@@ -48,7 +50,7 @@ class foreign_registrar : public plugin_registrar<T> {
   }
 
  private:
-  detail::library& code_;
+  detail::library_handle& code_;
 };
 
 /// What `entry_point` gives, for a `plugin_loader`'s constructor.
@@ -76,7 +78,7 @@ concept adapter_for = because(std::is_invocable_v<const Adapter&, Signature*, fo
 template <class T, class Signature, class Adapter>
 plugin_terms foreign_terms(foreign_entry_point<Signature, Adapter> entry, plugin_options options) {
   const std::shared_ptr<const Adapter> adapter = std::make_unique<Adapter>(std::move(entry.adapter));
-  const auto run = [adapter, symbol = entry.symbol](const plugin_abi::host& host, library& code) {
+  const auto run = [adapter, symbol = entry.symbol](const plugin_abi::host& host, library_handle& code) {
     foreign_registrar<T> registrar{host, code};
     run_registration(registrar,
                      [&] { std::invoke(*adapter, registrar.template symbol<Signature>(symbol), registrar); });

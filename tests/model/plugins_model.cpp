@@ -35,7 +35,7 @@ struct loader_scenario {
   // Each revision offers one entry, whose version is its ticket.
   bool load(int ticket, load_mode mode) {
     const std::shared_ptr<detail::library> opened =
-        std::make_unique<detail::library>(mappings, path, detail::file_version{});
+        std::make_unique<detail::library>(mappings, path, detail::file_version{}, std::vector<detail::use_ptr>{});
     const detail::use_ptr use = std::make_unique<detail::library_use>(opened);
     libraries.add(opened);
     const std::shared_ptr<detail::plugin_revision> revision = std::make_unique<detail::plugin_revision>(use, ticket);
@@ -115,27 +115,40 @@ struct last_value_ends_beside_two_collects : loader_scenario<3> {
   int closed = 0;
 };
 
-// Two loaders come and go. While one has the mapping the other gets the same, and no close action is lost.
+// Two loaders come and go. While one has the mapping the other gets the same. No close action is lost, and none runs
+// while the library is in use.
 struct loaders_share_a_mapping {
   static constexpr int threads = 2;
   void run(int /*thread*/) {
-    const auto made = make_unwatched<detail::mapping>();
-    const auto joined = mappings.add(made);
-    RL_ASSERT(users++ == 0 || latest == joined.get());
-    latest = joined.get();
-    mappings.note_opened(*joined, this, false);
+    for (int round = 0; round < 2; ++round) come_and_go();
+  }
+  void come_and_go() {
+    detail::mapping_table::membership own;
+    const auto answer = mappings.join({}, make_unwatched<detail::mapping>(), {}, own);
+    if (answer == detail::mapping_table::answer::in_transition) return;  // Its wait ran out.
+    ++joined;
+    RL_ASSERT(users++ == 0 || latest == own.joined.get());
+    latest = own.joined.get();
+    mappings.note_opened(own, this, false);
+    library_state.read();
 
     detail::close_actions actions(1);
     --users;
-    mappings.begin_leaving(*joined, actions);
+    mappings.begin_leaving(own, actions);
+    if (!actions.empty()) library_state.write();
     actions_run += actions.size();
-    mappings.finish_leaving(*joined);
-    RL_ASSERT(mappings.forget_if_unmapped(joined, [](const void*) { return false; }));
+    mappings.finish_leaving(own);
+    RL_ASSERT(mappings.forget_if_unmapped(own.joined, [](const void*) { return false; }));
   }
-  void check() { RL_ASSERT(actions_run == threads && mappings.join({}) == nullptr); }
+  void check() {
+    detail::mapping_table::membership own;
+    RL_ASSERT(actions_run == joined && mappings.join({}, nullptr, {}, own) == detail::mapping_table::answer::absent);
+  }
   detail::mapping_table mappings;
+  guarded library_state;
   const detail::mapping* latest = nullptr;
   int users = 0;
+  std::size_t joined = 0;
   std::size_t actions_run = 0;
 };
 

@@ -128,6 +128,22 @@ TEST_F(Copies, NormalExitRemovesItsOwnCopiesAndNotThoseOfItsParent) {
   EXPECT_EQ(copies(), parents);
 }
 
+TEST_F(Copies, CopyThatAForkedProcessOutlivedGoesWithALaterCollect) {
+  host.loader.load(put_probe("a"));
+  const pid_t child = ::fork();
+  if (child == 0) {
+    ::alarm(60);
+    for (;;) ::pause();
+  }
+  ASSERT_GT(child, 0);
+  host.clear();
+  EXPECT_EQ(private_copies(), 1);
+  ::kill(child, SIGKILL);
+  ::waitpid(child, nullptr, 0);
+  host.loader.collect();
+  EXPECT_EQ(private_copies(), 0);
+}
+
 TEST_F(Copies, PluginLoadsInPlaceWhenNoCopyCanBeWritten) {
   put_probe("a");
   EXPECT_TRUE(support::holds_in_forked_child([&] {

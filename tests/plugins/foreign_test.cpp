@@ -90,4 +90,46 @@ TEST_F(Foreign, MappingThatTwoLoadsShareIsTornDownOnlyAfterBoth) {
   EXPECT_EQ(stopped, (std::vector<int>{1, 1}));
 }
 
+TEST_F(Foreign, LoadDuringATearDownWaitsForItOrFailsIfItIsInside) {
+  support::latch tearing_down;
+  std::atomic<bool> is_torn_down{false};
+  std::function<void()> inside;
+  auto foreign = adapted(
+      [&](auto& plugin) {
+        if (tearing_down.try_wait()) {
+          EXPECT_TRUE(is_torn_down);
+        } else {
+          plugin.on_close(inside);
+        }
+      },
+      {.private_copy = false});
+  inside = [&] {
+    EXPECT_TRUE(raises(errc::load_failed, [&] { return foreign.loader.load(path_of("a")); }, {"Try again"}));
+    tearing_down.count_down();
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});  // Time for a load that did not wait to get ahead.
+    is_torn_down = true;
+  };
+  foreign.loader.load(put_foreign(1));
+  foreign.loader.unload(path_of("a"));
+  const support::joining_thread closer{[&] { foreign.loader.collect(); }};
+  tearing_down.wait();
+  EXPECT_TRUE(foreign.loader.load(path_of("a")));
+}
+
+TEST_F(Foreign, VersionThatADependantIsBoundToIsNotTornDownUnderIt) {
+  SKIP_WITHOUT_SONAMES();
+  int closes = 0;
+  const auto count_closes = [&](auto* /*entry*/, auto& plugin) {
+    if (plugin.path() == path_of("base")) plugin.on_close([&] { ++closes; });
+  };
+  host_of<int> foreign{holdfast::entry_point<const char>("holdfast_plugin_descriptor", count_closes)};
+  foreign.loader.load(deploy("base", "base"));
+  foreign.loader.reload(path_of("base"));
+  foreign.loader.load(deploy("linking", "linking"));
+  foreign.loader.collect();
+  EXPECT_EQ(closes, 0);
+  foreign.clear();
+  EXPECT_EQ(closes, 2);
+}
+
 }  // namespace plugin_test

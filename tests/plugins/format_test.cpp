@@ -1,4 +1,6 @@
 // The checks of each library format are plain functions of bytes, so all are tested on every system.
+#include <holdfast/plugin.hpp>
+
 #include "fixture.hpp"
 
 namespace plugin_test {

@@ -62,6 +62,18 @@ TEST_F(Needs, CycleNamesTheChainAndRunsNothing) {
   EXPECT_EQ(constructed, 0);
 }
 
+TEST_F(Needs, ReloadThatWouldCloseACycleIsRefused) {
+  put_probe("c");
+  put_probe("b", 1, file_name("c"));
+  host.loader.load(put_probe("a", 1, file_name("b")));
+  EXPECT_TRUE(raises(errc::load_failed, [&] { host.loader.reload(put_probe("c", 2, file_name("a"))); },
+                     {chain({"c", "a", "b", "c"}), "cycle"}));
+  EXPECT_TRUE(raises(errc::load_failed, [&] { host.loader.reload(put_probe("c", 2, file_name("c"))); }, {"cycle"}));
+  host.loader.reload(put_probe("b", 2));
+  host.loader.reload(put_probe("c", 2, file_name("a")));
+  EXPECT_EQ(host["c"].answer(), 2);
+}
+
 TEST_F(Needs, LoadedRequirementIsNotReadAgain) {
   host.loader.load(put_probe("b"));
   put("b", "half of the next version");

@@ -70,6 +70,32 @@ TEST_F(Sharing, LoadersThatReloadANewVersionShareThatToo) {
   EXPECT_EQ(second["a"].answer(), 2);
 }
 
+TEST_F(Sharing, RollingBackGivesFreshStaticsThoughAnotherLoaderKeptTheOldOnes) {
+  host_of<probe> second{"test.second/1"};
+  host.loader.load(put_probe("a"));
+  second.loader.load(path_of("a"));
+  host.loader.reload(put_probe("a", 2));
+  host.loader.collect();
+  host.loader.reload(put_probe("a"));
+  EXPECT_EQ(*host["a"].statics, 1);
+}
+
+TEST_F(Sharing, ConstructorOrDestructorThatLoadsItsOwnFileGetsAWholeLibrary) {
+  if (on_windows) GTEST_SKIP() << "Windows forbids loading from a DLL's constructors and destructors";
+  put_probe("a");
+  for (const moment each : {moment::constructor, moment::destructor}) {
+    host_of<probe> second{probe_interface};
+    bool is_first = true;
+    const when loading_again{each, [&] {
+                               if (std::exchange(is_first, false)) second.loader.load(path_of("a"));
+                             }};
+    host.loader.load(path_of("a"));
+    host.clear();
+    EXPECT_EQ(*second["a"].statics, 1);
+    EXPECT_EQ(second["a"].answer(), 1);
+  }
+}
+
 TEST_F(Sharing, PluginWithoutNotesGetsAMappingForEachLoad) {
   host_of<codec_factory> second{"test.codec/1", &host_data};
   loader.load(deploy("version_1"));
@@ -117,6 +143,14 @@ TEST_F(Sharing, UnderGlobalSymbolsANewVersionWaitsUntilTheOldIsCollected) {
   global.loader.collect();
   global.loader.load(path_of("a"));
   EXPECT_EQ(global["a"].answer(), 2);
+}
+
+TEST_F(Sharing, AnotherLoadersGlobalSymbolsAlsoKeepOutANewVersion) {
+  host_of<probe> global{probe_interface, holdfast::plugin_options{.global_symbols = true}};
+  global.loader.load(put_probe("a"));
+  EXPECT_TRUE(raises(errc::load_failed, [&] { return host.loader.load(put_probe("a", 2)); }, {"in each loader"}));
+  global.clear();
+  EXPECT_TRUE(host.loader.load(path_of("a")));
 }
 
 TEST_F(Sharing, EachPluginCallsItsOwnFunctionFromACFileOrAStaticLibrary) {

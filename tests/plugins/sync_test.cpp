@@ -179,12 +179,12 @@ TEST_F(Sync, WatcherThatSyncsOnEachEventSettles) {
   put_probe("taken");
   for (int build = 1; build <= 2; ++build) {
     put_probe("a", build);
-    int rounds = 0;
-    for (; has_events() && rounds < 10; ++rounds) {
+    int calls = 0;
+    for (; has_events() && calls < 10; ++calls) {
       sync();
       host.loader.collect();
     }
-    EXPECT_EQ(rounds, 2);
+    EXPECT_EQ(calls, 2);
     EXPECT_EQ(host["a"].answer(), build);
   }
   ::close(watcher);

@@ -7,6 +7,8 @@ endif()
 if(HOLDFAST_TEST_BUILDS OR MINGW)
   add_test_library(lean holdfast_add_plugin answer.cpp)
   target_sources(plugin_test_lean PRIVATE libraries/probe.cpp libraries/probe_second_file.cpp)
+  # Not holdfast_development: MinGW's link-time optimiser cannot read the big objects that it asks for.
+  set_target_properties(plugin_test_lean PROPERTIES LINK_LIBRARIES holdfast::holdfast)
   # Clang's link-time optimisation needs a linker of its own version, which may not be installed.
   set(lean -O2 -ffunction-sections -fdata-sections $<$<CXX_COMPILER_ID:GNU>:-flto=auto>)
   target_compile_options(plugin_test_lean PRIVATE ${lean})

@@ -45,7 +45,7 @@ inline void* find_symbol(void* library, const char* name) noexcept {
 
 inline void close_library(void* library) noexcept { ::FreeLibrary(static_cast<HINSTANCE__*>(library)); }
 
-inline bool is_open(const path_char* path) noexcept { return ::GetModuleHandleW(path) != nullptr; }
+inline const void* mapped_as(const path_char* path) noexcept { return ::GetModuleHandleW(path); }
 
 // Whether `library`, which was opened as `path` and has been closed, is mapped all the same.
 inline bool is_resident(const void* library, const path_char* path) noexcept {
@@ -80,8 +80,6 @@ inline const void* mapped_as(const path_char* path) noexcept {
   }
   return found;
 }
-
-inline bool is_open(const path_char* path) noexcept { return mapped_as(path) != nullptr; }
 
 // Whether `library`, which was opened as `path` and has been closed, is mapped all the same. Asking also closes one
 // that stayed only for thread-local destructors that have run since.

@@ -72,11 +72,11 @@ inline file_facts facts_of_handle(void* handle) noexcept {
   return facts;
 }
 
-inline file_facts facts_of(const std::filesystem::path& path) noexcept {
+inline file_facts facts_of(const wchar_t* path) noexcept {
   constexpr unsigned long share_all = 7;
   constexpr unsigned long open_existing = 3;
   constexpr unsigned long folders_too = 0x2000000;
-  void* const handle = ::CreateFileW(path.c_str(), 0, share_all, nullptr, open_existing, folders_too, nullptr);
+  void* const handle = ::CreateFileW(path, 0, share_all, nullptr, open_existing, folders_too, nullptr);
   file_facts facts;
   if (reinterpret_cast<std::intptr_t>(handle) == -1) {
     const unsigned long reason = ::GetLastError();
@@ -117,8 +117,10 @@ inline file_facts facts_at(int folder, const char* name) noexcept {
   return facts;
 }
 
-inline file_facts facts_of(const std::filesystem::path& path) noexcept { return facts_at(AT_FDCWD, path.c_str()); }
+inline file_facts facts_of(const char* path) noexcept { return facts_at(AT_FDCWD, path); }
 
 #endif
+
+inline file_facts facts_of(const std::filesystem::path& path) noexcept { return facts_of(path.c_str()); }
 
 }  // namespace holdfast::detail::os

@@ -44,15 +44,17 @@ inline bool is_private([[maybe_unused]] const file& opened) noexcept {
 #endif
 }
 
-// Where the file system has no locks, a file is removed only if `is_ours`.
-inline void remove_if_unused(const std::filesystem::path& path, [[maybe_unused]] bool is_ours) noexcept {
+// False if the file is in use. Where the file system has no locks, it is removed only if `is_ours`.
+inline bool remove_if_unused(const std::filesystem::path& path, [[maybe_unused]] bool is_ours) noexcept {
 #if defined(_WIN32)
-  ::_wunlink(path.c_str());
+  return ::_wunlink(path.c_str()) == 0 || errno == ENOENT;
 #else
   // NFS gives an exclusive lock only to a writer.
   const file opened{path, file::mode::update_private};
+  if (opened.error() == std::errc::no_such_file_or_directory) return true;
   const lock_outcome lock = opened.error() ? lock_outcome::unsupported : try_lock(opened, true);
   if (lock == lock_outcome::taken || (lock == lock_outcome::unsupported && is_ours)) ::unlink(path.c_str());
+  return lock != lock_outcome::refused;
 #endif
 }
 

@@ -71,8 +71,7 @@ inline std::filesystem::path respelled(const std::filesystem::path& path, [[mayb
 }
 
 // Equal for spellings of a path that differ only in what this system ignores.
-inline native_text path_key(const std::filesystem::path& path) {
-  native_text key = path.native();
+inline native_text path_key(native_text key) {
 #if defined(_WIN32)
   for (wchar_t& letter : key) letter = letter == L'/' ? L'\\' : static_cast<wchar_t>(std::towlower(letter));
 #endif

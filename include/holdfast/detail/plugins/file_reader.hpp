@@ -74,7 +74,15 @@ class file_reader final : public byte_source {
   [[nodiscard]] std::uint64_t hash() {
     std::uint64_t state = 0;
     for_each_piece([&](std::string_view piece) {
-      state = hash_bytes(piece.data(), piece.size(), state);
+      // Four chains, because each step of one waits for the multiplications of the last.
+      std::uint64_t chains[4] = {state, state + 1, state + 2, state + 3};
+      for (; piece.size() >= sizeof chains; piece.remove_prefix(sizeof chains)) {
+        const auto* const bytes = reinterpret_cast<const unsigned char*>(piece.data());
+        for (std::size_t at = 0; at < 4; ++at) {
+          chains[at] = mix(chains[at] ^ load_word<std::uint64_t>(bytes + 8 * at));
+        }
+      }
+      state = hash_bytes(piece.data(), piece.size(), hash_bytes(chains, sizeof chains));
       return true;
     });
     return state;

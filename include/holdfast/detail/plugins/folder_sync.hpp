@@ -79,7 +79,7 @@ class folder_sync {
       if (each.is_superseded) continue;
       candidate next;
       next.file = &each;
-      next.path = plugin_path{folder_.spelled / each.name};
+      next.path = plugin_path{folder_, each.name, each.facts};
       next.loaded = steps_.index().find(next.path).best();
       if (next.loaded != nullptr) present_.insert(next.loaded->number);
       const os::file_stamp& stamp = each.facts.stamp;
@@ -123,24 +123,25 @@ class folder_sync {
     const file_version& version = revision.code().version();
     const os::file_stamp& stamp = each.path.stamp;
     if (!stamp.matches(version.stamp)) return true;
-    const bool stamp_vouches = stamp == version.stamp && (!version.was_recent || revision.was_verified.load());
+    const bool stamp_vouches =
+        stamp == version.stamp && (!version.was_recent || revision.was_verified.load(std::memory_order_relaxed));
     if (stamp_vouches || !version.hash) return false;
     const bool is_settled = !is_recent(stamp);
     if (hash_of_file(each.path.file) != *version.hash) return true;
-    if (is_settled) revision.was_verified.store(true);
+    if (is_settled) revision.was_verified.store(true, std::memory_order_relaxed);
     return false;
   }
 
   void reload_after_its_needs(candidate& each, int depth) {
     if (!each.is_stale || std::exchange(each.was_visited, true) || failed_.contains(each.file->name)) return;
-    std::vector<std::filesystem::path> needs;
+    std::vector<need> needs;
     // What is wrong with the file shows when it is reloaded.
     if (const library_file contents{each.path.file, steps_.terms().entry_symbol};
         contents.outcome().ok() && depth < 100) {
       static_cast<void>(need_finder{each.path, steps_.terms(), steps_.index()}.find(contents, needs));
     }
-    for (const std::filesystem::path& need : needs) {
-      const auto found = by_file_.find(plugin_path{need}.file.native());
+    for (const need& needed : needs) {
+      const auto found = by_file_.find(plugin_path{needed.path}.file.native());
       if (found != by_file_.end()) reload_after_its_needs(*found->second, depth + 1);
     }
     attempt(each);

@@ -36,6 +36,10 @@ inline status no_entry_point(const std::string& symbol) {
               (symbol == plugin_abi::descriptor_symbol() ? ". Put HOLDFAST_PLUGIN in one of its source files" : "")};
 }
 
+inline status changed_while_read() {
+  return load_failure("the file changed while it was being read. Try again when it is complete");
+}
+
 // The system would stop at a zero, and so mean some other file.
 inline bool can_name_a_file(const std::filesystem::path& path) noexcept {
   return !path.empty() && path.native().find(std::filesystem::path::value_type{}) == os::native_text::npos;
@@ -60,7 +64,7 @@ class library_file {
     const bool intact = bytes().is_intact();
     const std::error_code error = source_->error();  // NOLINT(bugprone-unchecked-optional-access)
     if (error) return load_failure("the file cannot be read: " + error.message());
-    return intact ? status{} : load_failure("the file changed while it was being read. Try again when it is complete");
+    return intact ? status{} : changed_while_read();
   }
 
   // Before any code of the user's runs, which on Windows could not rename or delete an open file.

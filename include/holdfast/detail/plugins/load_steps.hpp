@@ -3,7 +3,8 @@
 //
 //   1. Read the file, and refuse it if its headers or its notes say so (library_file.hpp).
 //   2. Load what it needs, each by these same steps (needs.hpp).
-//   3. Copy it and open the copy, or join a mapping of the same bytes (library.hpp). The old revision stays mapped.
+//   3. Copy it and open the copy, or join a mapping of the same bytes (library_handle.hpp). The old revision stays
+//   mapped.
 //   4. Call the plugin's registration, and keep what it offers (registration_call.hpp). Each offered value holds a
 //      library_use, so the library counts as in use while any value lives.
 //   5. In one write to the registry, take out the old revision's entries, add the new ones, and record the new revision
@@ -28,6 +29,7 @@
 #include <holdfast/origin.hpp>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -67,6 +69,7 @@ class load_steps {
   collect_report collect() {
     collect_report report = libraries_.collect();
     unlisted_.forget_closed();
+    mappings_.remove_unmapped_copies();
     return report;
   }
 
@@ -100,7 +103,7 @@ class load_steps {
   use_ptr bring_in(load_call& call, const plugin_path& path) {
     const bool is_dependency = !call.chain.empty();
     const load_mode mode = is_dependency ? load_mode::if_absent : call.mode;
-    const std::uint64_t ticket = tickets_.fetch_add(1);
+    const std::uint64_t ticket = tickets_.fetch_add(1, std::memory_order_seq_cst);
     std::optional<unlisted_libraries::starting> starting{std::in_place_t{}, unlisted_, path.file};
 
     library_file contents{path.file, terms_.entry_symbol};
@@ -117,18 +120,23 @@ class load_steps {
     open_method method;
     // An ordinary library is opened as the system would open it, so that it exists once for all that link it too.
     if (terms_.options.private_copy && contents.is_plugin()) method.copy_folder = copy_folder_for(path);
-    method.may_share = notes.declare_an_interface() && !(terms_.adapter && may_register);
+    const bool is_global = terms_.options.global_symbols;
+    method.may_share = is_global || (notes.declare_an_interface() && !(terms_.adapter && may_register));
+    method.request = {number_, mode != load_mode::if_absent && !is_global, is_global};
     const file_version version = contents.bytes().version(!method.copy_folder.empty());
-    if (status allowed = allow_for_open_versions(method, path, version, mode); !allowed.ok()) return call.fail(allowed);
+    if (is_global) {
+      // The table of mappings refuses too, but it cannot know that a link's old target was this plugin.
+      const auto open = libraries_.versions_of(path, version);
+      if (open.other || (open.same && mode != load_mode::if_absent)) return call.fail(shadowed_by_old_version());
+    }
     std::vector<use_ptr> needs;
     if (!bring_in_needs(call, path, contents, needs)) return nullptr;
 
-    const std::shared_ptr<library> code = std::make_unique<library>(mappings_, path, version);
-    use_ptr use = std::make_unique<library_use>(code);
-    libraries_.add(code);
-    code->keep_open(std::move(needs));
+    use_ptr use = add_library(path, version, std::move(needs));
+    library& code = use->get();
     starting->use = use;
-    if (status opened = code->open(contents, method); !opened.ok()) return call.fail(opened);
+    if (status opened = code.handle().open(path.file, version, contents, method); !opened.ok())
+      return call.fail(opened);
 
     registration_call registration{use, terms_, notes.declare_an_interface()};
     if (is_dependency && !(may_register && registration.has_interface())) {
@@ -144,44 +152,55 @@ class load_steps {
     const auto serving = table_.install(call.outcome, state(), revision, mode);
     if (serving == nullptr) return nullptr;
     // A revision that lost a race has still registered, and may be running code, so only collect() may close it.
-    code->note_accepted();
+    code.note_accepted();
     call.installed = !is_dependency && serving == revision;
     return serving->use;
   }
 
-  // A reload must not get statics that this loader has used. Under global_symbols no second version can work at all.
-  status allow_for_open_versions(open_method& method, const plugin_path& path, const file_version& version,
-                                 load_mode mode) const {
-    if (mode == load_mode::if_absent && !terms_.options.global_symbols) return {};
-    const auto open = libraries_.versions_of(path, version);
-    if (!terms_.options.global_symbols) {
-      method.may_share = method.may_share && !open.same;
-      return {};
-    }
-    method.scope = os::symbol_scope::global;
-    method.may_share = true;
-    if (!open.other && (!open.same || mode == load_mode::if_absent)) return {};
-    return load_failure(
-        "under global_symbols a new version would call the code of the old one, which is still mapped. Unload and "
-        "collect that one first");
+  // It is on the list before it is opened, so that no failure afterwards can lose it.
+  use_ptr add_library(const plugin_path& path, const file_version& version, std::vector<use_ptr> needs) {
+    const std::shared_ptr<library> code = std::make_unique<library>(mappings_, path, version, std::move(needs));
+    use_ptr use = std::make_unique<library_use>(code);
+    libraries_.add(code);
+    return use;
   }
 
   bool bring_in_needs(load_call& call, const plugin_path& path, const library_file& contents,
                       std::vector<use_ptr>& uses) {
-    std::vector<std::filesystem::path> needs;
+    std::vector<need> needs;
     call.outcome = need_finder{path, terms_, index()}.find(contents, needs);
-    for (auto each = needs.begin(); each != needs.end() && call.outcome.ok(); ++each) {
-      call.chain.push_back(*each);
-      uses.push_back(bring_in_need(call, plugin_path{*each}));
-      if (call.outcome.ok()) call.chain.pop_back();
+    if (!call.outcome.ok()) return false;
+    // Only an earlier version of this plugin can be needed by one that is loaded already.
+    const auto open = needs.empty() ? open_libraries::open_versions{} : libraries_.versions_of(path, {});
+    std::set<const library*> visited;
+    for (const need& each : needs) {
+      call.chain.push_back(each.path);
+      const use_ptr use = bring_in_need(call, plugin_path{each.path});
+      if (use == nullptr) return false;
+      if ((open.same || open.other) && leads_back(use, path, index(), visited, call.chain))
+        return call.fail(cycle()), false;
+      uses.push_back(use);
+      if (each.is_linked) hold_what_the_system_binds(each.path, *use, uses);
+      call.chain.pop_back();
     }
-    return call.outcome.ok();
+    return true;
   }
+
+  // The system takes the first library that it mapped with a soname, which may be an older version or another loader's.
+  void hold_what_the_system_binds(const std::filesystem::path& linked, const library_use& newest,
+                                  std::vector<use_ptr>& uses) {
+    const void* const bound = os::mapped_as(linked.filename().c_str());
+    if (bound == nullptr || newest.get().handle().is(bound)) return;
+    uses.push_back(add_library(newest.get().path(), {}, {}));
+    uses.back()->get().handle().open_again(bound);
+  }
+
+  static status cycle() { return load_failure("they need each other, in a cycle"); }
 
   use_ptr bring_in_need(load_call& call, const plugin_path& path) {
     if (const plugin_ptr loaded = table_.find(state(), path, false)) return loaded->revision->use;
     if (const auto* const caller = unlisted_.starting_on_this_thread(path.file)) {
-      return caller->use != nullptr ? caller->use : call.fail(load_failure("they need each other, in a cycle"));
+      return caller->use != nullptr ? caller->use : call.fail(cycle());
     }
     if (use_ptr opened = unlisted_.only_opened(path)) return opened;
     if (call.chain.size() > longest_chain) {
@@ -196,6 +215,7 @@ class load_steps {
 
   const plugin_terms terms_;
   mapping_table& mappings_ = mapping_table::of_this_module();
+  const std::uint64_t number_ = mappings_.number_for_a_loader();
   sync::atomic<std::uint64_t> tickets_{0};
   copy_sweeper sweeper_;
   open_libraries libraries_;

@@ -39,11 +39,15 @@ class loader_core final : load_steps {
     directory_report report;
     plugin_folder listing;
     if (!list_folder(outcome, folder, listing)) return report;
+    const plugin_path place{folder};
     for (const plugin_folder::file& each : listing.libraries()) {
       if (each.is_superseded) continue;
       std::filesystem::path file = folder / each.name;
       status result;
-      load(result, each.link.empty() ? file : folder / each.link, load_mode::if_absent);
+      load_steps::load(result,
+                       each.link.empty() ? plugin_path{place, each.name, each.facts} : plugin_path{folder / each.link},
+                       load_mode::if_absent);
+      explain(result, "load the plugin", file);
       if (result.ok()) {
         report.loaded.push_back(std::move(file));
       } else {

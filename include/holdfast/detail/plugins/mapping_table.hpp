@@ -1,18 +1,16 @@
 // The libraries that this module's loaders have mapped. The dynamic loader counts the handles of a mapping; this table
-// adds what that does not: the private copy, which must stay as long as the mapping, and the calls that precede its
-// end.
+// adds what that does not: the private copy, which must stay as long as the mapping, the calls that precede its end,
+// and whether it is safe to join.
 //
 // Another module has a table of its own, and the two share a mapping through the copy's name (private_copy.hpp). The
 // mutex is never held around a call of the dynamic loader.
 #pragma once
 
 #include <chrono>
-#include <cstddef>
 #include <cstdint>
-#include <filesystem>
-#include <functional>
 #include <holdfast/detail/platform/cancellation.hpp>
-#include <holdfast/detail/plugins/private_copy.hpp>
+#include <holdfast/detail/platform/sync.hpp>
+#include <holdfast/detail/plugins/mapping.hpp>
 #include <holdfast/mutex.hpp>
 #include <list>
 #include <map>
@@ -22,112 +20,213 @@
 
 namespace holdfast::detail {
 
-using close_actions = std::list<std::function<void()>>;
-
-class mapping {
- public:
-  // The plugin's file, and a number for the version or the load. Whoever comes with the same key shares the mapping.
-  using key_type = std::pair<os::native_text, std::uint64_t>;
-
-  // These three are set before the mapping is in a table.
-  key_type key;
-  private_copy copy;
-  std::filesystem::path opened_as;
-
- private:
-  friend class mapping_table;
-
-  std::size_t users_ = 0;    // The loads that have joined and not begun to leave.
-  std::size_t holders_ = 0;  // The same, and those that are leaving and may still have their handle.
-  bool is_resident_ = false;
-  const void* handle_ = nullptr;
-  close_actions actions_;
-};
-
 class mapping_table {
  public:
   using mapping_ptr = std::shared_ptr<mapping>;
 
+  struct request {
+    std::uint64_t loader = 0;  // From number_for_a_loader().
+    bool wants_fresh_statics = false;
+    bool is_global = false;
+  };
+
+  // A load's place in a mapping.
+  struct membership {
+    mapping_ptr joined;
+    std::list<mapping::member>::iterator place;
+  };
+
+  enum class answer {
+    joined,
+    absent,
+    used_before,    // The loader has run its statics, and wants fresh ones.
+    in_transition,  // Its constructors, destructors or close actions are running, and cannot be waited for.
+    shadowed,       // Another mapping of the file has global symbols, which this one's code would call.
+  };
+
+  // Lives around every call that may run a library's destructors.
+  class closing_scope {
+   public:
+    explicit closing_scope(mapping_table& table) noexcept : table_(table) {
+      const std::lock_guard lock{table_.mutex_};
+      next_ = std::exchange(table_.closing_, this);
+    }
+    closing_scope(const closing_scope&) = delete;
+    closing_scope& operator=(const closing_scope&) = delete;
+    ~closing_scope() {
+      const std::lock_guard lock{table_.mutex_};
+      closing_scope** link = &table_.closing_;
+      while (*link != this) link = &(*link)->next_;
+      *link = next_;
+    }
+
+   private:
+    friend mapping_table;
+
+    mapping_table& table_;
+    const std::uintptr_t thread_ = sync::thread_id();
+    closing_scope* next_ = nullptr;
+  };
+
   // It is never destroyed, so loaders work in static destructors.
   HOLDFAST_DETAIL_MODULE_LOCAL static mapping_table& of_this_module() noexcept;
 
-  // Null if there is none with that key.
-  mapping_ptr join(const mapping::key_type& key) {
-    const std::lock_guard lock{mutex_};
-    const auto found = mappings_.find(key);
-    return found != mappings_.end() ? enter(found->second) : nullptr;
-  }
+  std::uint64_t number_for_a_loader() noexcept { return loaders_.fetch_add(1, std::memory_order_relaxed); }
 
-  // Joins `made`, or the one that another thread added meanwhile.
-  mapping_ptr add(const mapping_ptr& made) {
-    const std::lock_guard lock{mutex_};
-    return enter(mappings_.insert({made->key, made}).first->second);
-  }
-
-  // Records the handle. False if the system answered with the mapping of another version of the file.
-  bool note_opened(mapping& opened, const void* handle, bool in_place) {
-    const std::lock_guard lock{mutex_};
-    auto other = in_place ? mappings_.lower_bound({opened.key.first, 0}) : mappings_.end();
-    for (; other != mappings_.end() && other->first.first == opened.key.first; ++other) {
-      const mapping& each = *other->second;
-      if (&each != &opened && each.handle_ == handle && (each.users_ > 0 || each.is_resident_)) return false;
+  // Joins the mapping with that key. If there is none, `made` becomes it, unless that is null.
+  answer join(const mapping::key_type& key, const mapping_ptr& made, const request& wanted, membership& result) {
+    std::list<mapping::member> member{{sync::thread_id(), mapping::phase::opening}};
+    std::unique_lock lock{mutex_};
+    auto found = mappings_.find(key);
+    for (; found != mappings_.end() && found->second->is_ending_.load(std::memory_order_relaxed) != 0;
+         found = mappings_.find(key)) {
+      if (is_closing_on_this_thread() || !await_end(mapping_ptr{found->second}, lock)) return answer::in_transition;
     }
-    opened.handle_ = handle;
+    const auto shadows = [](const mapping& other) { return other.is_global_ && other.may_be_mapped(); };
+    if (any_other_of_file(key, shadows)) return answer::shadowed;
+    if (found == mappings_.end() && made == nullptr) return answer::absent;
+
+    mapping& chosen = found != mappings_.end() ? *found->second : *made;
+    // Inside dlclose, dlopen would give this thread the very library that is being destroyed.
+    const bool may_be_dying =
+        found != mappings_.end() && is_closing_on_this_thread() && !chosen.has(mapping::phase::open);
+    if (may_be_dying || chosen.is_opening_on_this_thread()) return answer::in_transition;
+    if (!chosen.loaders_.insert(wanted.loader).second && wanted.wants_fresh_statics) return answer::used_before;
+    if (found == mappings_.end()) {
+      // dlopen knows a library by its name, so two versions that are opened in place at once must not have the same.
+      if (!made->respelled.empty() && any_other_of_file(key, [](const mapping&) { return true; })) {
+        made->opened_as.swap(made->respelled);
+      }
+      found = mappings_.insert({key, made}).first;
+    }
+    chosen.is_global_ = chosen.is_global_ || wanted.is_global;
+    enter(found->second, member, result);
+    return answer::joined;
+  }
+
+  // Joins the mapping that has this handle, if some load has it open.
+  bool join_open(const void* handle, membership& result) {
+    std::list<mapping::member> member{{sync::thread_id(), mapping::phase::opening}};
+    const std::lock_guard lock{mutex_};
+    for (const auto& [key, each] : mappings_) {
+      if (each->handle_ == handle && each->has(mapping::phase::open)) return enter(each, member, result), true;
+    }
+    return false;
+  }
+
+  // False if the system answered with the mapping of another version of the file, which only opening in place risks.
+  bool note_opened(const membership& own, const void* handle, bool in_place) {
+    const std::lock_guard lock{mutex_};
+    const auto has_handle = [&](const mapping& other) {
+      return other.handle_ == handle && (other.has(mapping::phase::open) || other.is_resident_);
+    };
+    if (in_place && any_other_of_file(own.joined->key, has_handle)) return false;
+    own.joined->handle_ = handle;
+    own.place->now = mapping::phase::open;
     return true;
   }
 
-  // Takes over `actions`. The last user gets those of all, the latest first, to run before it closes its handle.
-  void begin_leaving(mapping& left, close_actions& actions) noexcept {
+  // Takes over `actions`. The last to leave gets those of all, the latest first, to run before it closes its handle.
+  void begin_leaving(const membership& own, close_actions& actions) noexcept {
+    mapping& left = *own.joined;
     const std::lock_guard lock{mutex_};
     left.actions_.splice(left.actions_.begin(), actions);
-    if (--left.users_ == 0) actions.swap(left.actions_);
+    own.place->now = mapping::phase::leaving;
+    if (left.actions_.empty() || left.has(mapping::phase::opening) || left.has(mapping::phase::open)) return;
+    actions.swap(left.actions_);
+    own.place->now = mapping::phase::tearing_down;
+    left.is_ending_.store(1, std::memory_order_relaxed);
   }
 
-  void finish_leaving(mapping& left) noexcept {
+  void finish_leaving(const membership& own) noexcept {
     const std::lock_guard lock{mutex_};
-    --left.holders_;
+    if (own.place->now == mapping::phase::tearing_down) {
+      own.joined->is_ending_.store(0, std::memory_order_relaxed);
+      sync::wake_all(&own.joined->is_ending_);
+    }
+    own.joined->members_.erase(own.place);
   }
 
-  // For one who has left. False if nobody holds the mapping and the system keeps it all the same, and then the caller
-  // asks again later. Otherwise the copy goes with the last pointer to the mapping.
+  // For one who has left. False if the mapping has no member and the system keeps it all the same, and then the caller
+  // asks again later.
   template <class IsResident>
   bool forget_if_unmapped(const mapping_ptr& left, IsResident is_resident) noexcept {
     std::unique_lock lock{mutex_};
-    if (left->holders_ > 0) return true;
+    if (!left->members_.empty()) return true;
     const void* const handle = left->handle_;
     lock.unlock();
     const bool resident = handle != nullptr && is_resident(handle);
     lock.lock();
-    if (left->holders_ > 0) return true;
+    if (!left->members_.empty()) return true;
     left->is_resident_ = resident;
     const auto listed = mappings_.find(left->key);
-    if (!resident && listed != mappings_.end() && listed->second == left) mappings_.erase(listed);
-    return !resident;
+    if (resident || listed == mappings_.end() || listed->second != left) return !resident;
+    auto node = mappings_.extract(listed);
+    lock.unlock();
+    if (left->copy.remove()) return true;
+    lock.lock();
+    unmapped_.insert(std::move(node));
+    return true;
+  }
+
+  // Tries again to remove the copies that a forked process or another module still had when they were closed here.
+  void remove_unmapped_copies() noexcept {
+    const std::lock_guard lock{mutex_};
+    std::erase_if(unmapped_, [](const auto& each) { return each.second->copy.remove(); });
+  }
+
+ private:
+  static void enter(const mapping_ptr& joined, std::list<mapping::member>& member, membership& result) noexcept {
+    result = {joined, member.begin()};
+    joined->members_.splice(joined->members_.end(), member);
+  }
+
+  template <class Condition>
+  [[nodiscard]] bool any_other_of_file(const mapping::key_type& key, Condition condition) const {
+    for (auto at = mappings_.lower_bound({key.first, 0}); at != mappings_.end() && at->first.first == key.first; ++at) {
+      if (at->first.second != key.second && condition(*at->second)) return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool is_closing_on_this_thread() const noexcept {
+    const closing_scope* each = closing_;
+    while (each != nullptr && each->thread_ != sync::thread_id()) each = each->next_;
+    return each != nullptr;
+  }
+
+  // The wait has a limit because the caller may be a constructor, and so hold the lock that dlclose needs.
+  static bool await_end(const mapping_ptr& ending, std::unique_lock<holdfast::mutex>& lock) {
+    const auto deadline = sync::now() + std::chrono::seconds{5};
+    while (ending->is_ending_.load(std::memory_order_relaxed) != 0) {
+      if (sync::now() >= deadline) return false;
+      lock.unlock();
+      sync::wait(ending->is_ending_, 1, deadline);
+      lock.lock();
+    }
+    return true;
   }
 
   // After a fork the mutex may belong to a thread that the child does not have, so the wait has a limit.
-  void remove_copies() noexcept {
+  void remove_all_copies() noexcept {
     const os::cancellation_disabled uncancelled;
     const std::unique_lock lock{mutex_, std::chrono::seconds{1}};
     if (!lock) return;
     for (const auto& [key, each] : mappings_) each->copy.remove();
+    for (const auto& [key, each] : unmapped_) each->copy.remove();
   }
 
- private:
-  static const mapping_ptr& enter(const mapping_ptr& joined) noexcept {
-    ++joined->users_;
-    ++joined->holders_;
-    return joined;
-  }
-
+  sync::atomic<std::uint64_t> loaders_{0};
   holdfast::mutex mutex_;
   std::map<mapping::key_type, mapping_ptr> mappings_;
+  std::multimap<mapping::key_type, mapping_ptr> unmapped_;
+  closing_scope* closing_ = nullptr;
 };
 
 inline mapping_table& mapping_table::of_this_module() noexcept {
   union immortal {
     immortal() noexcept : table() {}
-    ~immortal() { table.remove_copies(); }
+    ~immortal() { table.remove_all_copies(); }
     mapping_table table;
   };
   static immortal instance;

@@ -13,6 +13,11 @@
 
 namespace holdfast::detail {
 
+struct need {
+  std::filesystem::path path;
+  bool is_linked = false;  // Then its file name is its soname.
+};
+
 class need_finder {
  public:
   need_finder(const plugin_path& dependant, const plugin_terms& terms, const plugin_index& loaded)
@@ -20,7 +25,7 @@ class need_finder {
     if (folders_[0].native() == folders_[1].native()) folders_.pop_back();
   }
 
-  status find(const library_file& contents, std::vector<std::filesystem::path>& needs) const {
+  status find(const library_file& contents, std::vector<need>& needs) const {
     for (const std::string_view listed : contents.notes().requirements()) {
       const std::filesystem::path name = os::file_name_from(listed);
       if (name.empty()) {
@@ -28,7 +33,7 @@ class need_finder {
                             ", which is no file name. List files of its own folder, with commas between them");
       }
       const std::filesystem::path found = beside(name);
-      needs.push_back(found.empty() ? folders_[0] / name : found);
+      needs.push_back({found.empty() ? folders_[0] / name : found, false});
     }
     // A plugin of the first release loads as it did then, and the system finds what it links.
     const bool follows_links =
@@ -41,8 +46,11 @@ class need_finder {
   // Empty if no such file is there or loaded. A plugin that was reached through a link has two folders.
   [[nodiscard]] std::filesystem::path beside(const std::filesystem::path& name) const {
     for (const std::filesystem::path& folder : folders_) {
-      std::filesystem::path file = folder / name;
-      if (!os::facts_of(file).is_missing() || loaded_.named(file) != nullptr) return file;
+      // As text, since most names are the system's libraries, and parsing a path costs more than asking for it.
+      os::native_text file = folder.native();
+      if (folder.has_filename()) file += std::filesystem::path::preferred_separator;
+      file += name.native();
+      if (!os::facts_of(file.c_str()).is_missing() || loaded_.named(file) != nullptr) return file;
     }
     return {};
   }
@@ -50,7 +58,7 @@ class need_finder {
   // The dynamic loader takes a library that is mapped already for any soname that it has. Ordinary libraries are left
   // to it, but they may link plugins in their turn. A damaged one counts as needed, so that it is refused and not
   // mapped.
-  void add_linked_plugins(std::vector<std::string> sonames, std::vector<std::filesystem::path>& needs) const {
+  void add_linked_plugins(std::vector<std::string> sonames, std::vector<need>& needs) const {
     std::set<std::string> seen;
     for (std::size_t at = 0; at < sonames.size(); ++at) {
       const std::string soname = sonames[at];
@@ -64,7 +72,7 @@ class need_finder {
           continue;
         }
       }
-      needs.push_back(std::move(file));
+      needs.push_back({std::move(file), true});
     }
   }
 
@@ -72,5 +80,20 @@ class need_finder {
   const plugin_index& loaded_;
   std::vector<std::filesystem::path> folders_;
 };
+
+// Whether `from` is a version of `dependant`, or needs one as the plugins are loaded now. If so, the way is appended to
+// `chain`. It is how a cycle shows that a new version would close with plugins that are not read again.
+inline bool leads_back(const use_ptr& from, const plugin_path& dependant, const plugin_index& loaded,
+                       std::set<const library*>& visited, std::vector<std::filesystem::path>& chain) {
+  if (from->get().path().file == dependant.file || from->get().path().spelled == dependant.spelled) return true;
+  if (!visited.insert(&from->get()).second) return false;
+  for (const use_ptr& held : from->get().needs()) {
+    const plugin_ptr current = loaded.find(held->get().path()).best();
+    chain.push_back(held->get().path().spelled);
+    if (leads_back(current != nullptr ? current->revision->use : held, dependant, loaded, visited, chain)) return true;
+    chain.pop_back();
+  }
+  return false;
+}
 
 }  // namespace holdfast::detail

@@ -15,7 +15,6 @@ namespace holdfast::detail {
 
 class open_libraries {
  public:
-  // Before it is opened, so that no failure afterwards can lose it.
   void add(std::shared_ptr<library> unopened) {
     const std::lock_guard lock{mutex_};
     libraries_.push_back(std::move(unopened));

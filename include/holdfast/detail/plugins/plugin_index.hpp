@@ -53,10 +53,10 @@ class plugin_index {
     [[nodiscard]] const plugin_ptr& best() const noexcept { return by_name != nullptr ? by_name : by_file; }
   };
 
-  [[nodiscard]] plugin_ptr named(const std::filesystem::path& spelled) const { return first_under(name_key(spelled)); }
+  [[nodiscard]] plugin_ptr named(const os::native_text& spelled) const { return first_under(name_key(spelled)); }
 
   [[nodiscard]] matches find(const plugin_path& path) const {
-    matches found{named(path.spelled), first_under(file_key(path.file))};
+    matches found{named(path.spelled.native()), first_under(file_key(path.file))};
     if (found.by_file != nullptr || path.stamp == os::file_stamp{}) return found;
     // A deleted file's number is soon reused, so an equal one only says where to look.
     for (const plugin_ptr& each : all_under(inode_key(path.stamp))) {
@@ -111,8 +111,8 @@ class plugin_index {
   using key = std::pair<std::uint64_t, os::native_text>;
   using key_map = std::multimap<key, plugin_ptr>;
 
-  static key name_key(const std::filesystem::path& spelled) { return {0, os::path_key(spelled)}; }
-  static key file_key(const std::filesystem::path& file) { return {1, os::path_key(file)}; }
+  static key name_key(const os::native_text& spelled) { return {0, os::path_key(spelled)}; }
+  static key file_key(const std::filesystem::path& file) { return {1, os::path_key(file.native())}; }
   static key inode_key(const os::file_stamp& stamp) { return {(mix(stamp.device) ^ stamp.inode) << 2U | 2U, {}}; }
 
   static std::vector<key> keys_of(const listed_plugin& plugin) {
@@ -121,7 +121,7 @@ class plugin_index {
     keys.reserve(plugin.names.size() + 2);
     keys.push_back(file_key(code.path().file));
     keys.push_back(inode_key(code.version().stamp));
-    for (const std::filesystem::path& name : plugin.names) keys.push_back(name_key(name));
+    for (const std::filesystem::path& name : plugin.names) keys.push_back(name_key(name.native()));
     return keys;
   }
 

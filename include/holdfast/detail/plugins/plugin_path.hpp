@@ -28,6 +28,17 @@ struct plugin_path {
     if (error || (!facts.error && file.native() != spelled.native() && os::facts_of(file).error)) file = spelled;
     file.make_preferred();
   }
+
+  // For a file of a folder that has just been listed, which need not be asked about again.
+  plugin_path(const plugin_path& folder, const os::native_text& name, const os::file_facts& facts) {
+    if (facts.is_link) {
+      *this = plugin_path{folder.spelled / name};
+      return;
+    }
+    spelled = folder.spelled / name;
+    file = folder.file / name;
+    stamp = facts.stamp;
+  }
 };
 
 }  // namespace holdfast::detail

@@ -14,10 +14,10 @@
 
 namespace holdfast::detail {
 
-class library;
+class library_handle;
 
 // Stands in for the registration of a library that has none.
-using plugin_adapter = std::function<void(const plugin_abi::host&, library&)>;
+using plugin_adapter = std::function<void(const plugin_abi::host&, library_handle&)>;
 
 struct plugin_terms {
   std::string interface_name;

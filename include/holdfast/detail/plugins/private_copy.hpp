@@ -62,6 +62,7 @@ class private_copy {
       copy.close();
       error = copy.error() ? copy.error() : lock_.acquire(path_, [](os::file&) { return true; });
       if (error) remove();
+      exists_ = !error;
       if (error != std::errc::no_such_file_or_directory) break;
     }
     return error;
@@ -69,17 +70,19 @@ class private_copy {
 
   [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
 
-  // The file stays if another module or a forked process uses it too. The last of them removes it.
-  void remove() noexcept {
+  // False if the file stays, because another module or a forked process uses it too.
+  bool remove() noexcept {
     lock_.release();
-    if (std::exchange(exists_, false)) os::remove_if_unused(path_, true);
+    exists_ = exists_ && !os::remove_if_unused(path_, true);
+    return !exists_;
   }
 
   // The count sets this module's calls apart; its address and the time, those of other modules and processes.
   HOLDFAST_DETAIL_MODULE_LOCAL static std::uint64_t fresh_number() noexcept {
     auto& count = sync::per_module<name_count>().value;
     const auto time = static_cast<std::uint64_t>(sync::now().time_since_epoch().count());
-    return mix(mix(reinterpret_cast<std::uintptr_t>(&count) + sync::process_id()) ^ time) + count.fetch_add(1);
+    return mix(mix(reinterpret_cast<std::uintptr_t>(&count) + sync::process_id()) ^ time) +
+           count.fetch_add(1, std::memory_order_relaxed);
   }
 
   static bool starts_with(os::native_view name, std::string_view text) noexcept {
@@ -118,7 +121,7 @@ class copy_sweeper {
   // A sweep lists the folder, so a large folder is swept only every so many loads. That keeps the cost of each
   // constant.
   void before_load_in(const std::filesystem::path& folder) {
-    constexpr std::size_t names_per_load = 8;
+    constexpr std::size_t small_folder = 32;
     std::unique_lock lock{mutex_};
     const auto [place, is_first] = loads_to_skip_.insert({folder.native(), 0});
     if (place->second > 0) {
@@ -128,7 +131,7 @@ class copy_sweeper {
     lock.unlock();
     const std::size_t names = sweep(folder, is_first);
     lock.lock();
-    place->second = names / names_per_load;
+    place->second = names <= small_folder ? 0 : names / 2;
   }
 
  private:
@@ -144,7 +147,8 @@ class copy_sweeper {
           ++names;
           if (!private_copy::is_name(name) || (!is_first && private_copy::starts_with(name, ours))) return;
           const fs::path file = folder / name;
-          if (private_copy::starts_with(name, ".holdfast-p")) return os::remove_if_unused(file, false);
+          if (private_copy::starts_with(name, ".holdfast-p"))
+            return static_cast<void>(os::remove_if_unused(file, false));
           // The first release takes no lock, and needs a copy only until it is open.
           std::error_code ignored;
           const auto old = fs::file_time_type::clock::now() - std::chrono::minutes{1};

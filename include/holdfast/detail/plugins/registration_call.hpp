@@ -30,7 +30,8 @@ class registration_call {
   registration_call(const use_ptr& use, const plugin_terms& terms, bool has_notes) : use_(use), terms_(terms) {
     if (terms.adapter) return;
     constexpr std::size_t most_interfaces = 1U << 15U;  // More than notes can declare. A loop must not hang the host.
-    const auto* descriptor = static_cast<const plugin_abi::descriptor*>(use->get().symbol(terms.entry_symbol.c_str()));
+    const auto* descriptor =
+        static_cast<const plugin_abi::descriptor*>(use->get().handle().symbol(terms.entry_symbol.c_str()));
     for (; descriptor != nullptr && declared_.size() < most_interfaces; descriptor = descriptor->next) {
       if (descriptor->version != plugin_abi::current_version) {
         declared_.push_back({descriptor->version, 0, {}, {}});
@@ -52,9 +53,9 @@ class registration_call {
     library& code = use_->get();
     const plugin_abi::host calls{sizeof calls, terms_.options.host_data,   this, &add,
                                  &fail,        code.path().spelled.c_str()};
-    if (code.symbol(terms_.entry_symbol.c_str()) == nullptr) return no_entry_point(terms_.entry_symbol);
+    if (code.handle().symbol(terms_.entry_symbol.c_str()) == nullptr) return no_entry_point(terms_.entry_symbol);
     if (terms_.adapter) {
-      terms_.adapter(calls, code);
+      terms_.adapter(calls, code.handle());
     } else if (status checked = terms_.check(declared_); !checked.ok()) {
       return checked;
     }

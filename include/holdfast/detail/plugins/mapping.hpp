@@ -1,0 +1,67 @@
+// One mapping of a library, which any number of loads may share. mapping_table.hpp has the rules.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <holdfast/detail/platform/sync.hpp>
+#include <holdfast/detail/plugins/private_copy.hpp>
+#include <list>
+#include <set>
+#include <utility>
+
+namespace holdfast::detail {
+
+using close_actions = std::list<std::function<void()>>;
+
+class mapping {
+ public:
+  // The plugin's file, and a number for the version or the load. Whoever comes with the same key shares the mapping.
+  using key_type = std::pair<os::native_text, std::uint64_t>;
+
+  enum class phase {
+    opening,       // It may be inside dlopen, or have failed there.
+    open,          // It has a handle, so the library is whole and stays so.
+    leaving,       // It may be inside dlclose.
+    tearing_down,  // The same, but it was the last, and runs the close actions first.
+  };
+
+  // One load.
+  struct member {
+    std::uintptr_t opener;
+    phase now;
+  };
+
+  // These four are set before the mapping is in a table.
+  key_type key;
+  private_copy copy;
+  std::filesystem::path opened_as;
+  std::filesystem::path respelled;  // Another name for a file that is opened in place.
+
+ private:
+  friend class mapping_table;
+
+  [[nodiscard]] bool has(phase wanted) const noexcept {
+    return std::any_of(members_.begin(), members_.end(), [&](const member& each) { return each.now == wanted; });
+  }
+
+  [[nodiscard]] bool is_opening_on_this_thread() const noexcept {
+    return std::any_of(members_.begin(), members_.end(), [](const member& each) {
+      return each.now == phase::opening && each.opener == sync::thread_id();
+    });
+  }
+
+  [[nodiscard]] bool may_be_mapped() const noexcept { return !members_.empty() || is_resident_; }
+
+  // The table's mutex guards the rest.
+  std::list<member> members_;
+  std::set<std::uint64_t> loaders_;  // Each that has ever joined.
+  const void* handle_ = nullptr;
+  close_actions actions_;
+  bool is_global_ = false;
+  bool is_resident_ = false;                  // The system kept it when the last member had left.
+  sync::atomic<std::uint32_t> is_ending_{0};  // 1 while a member is tearing down. Atomic only to be waited on.
+};
+
+}  // namespace holdfast::detail
