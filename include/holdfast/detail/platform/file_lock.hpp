@@ -74,16 +74,20 @@ class shared_file_lock {
     if (!error && (try_lock(opened, false) == lock_outcome::refused || !accept(opened))) {
       error = std::make_error_code(std::errc::no_such_file_or_directory);
     }
-    if (error) file_.reset();
-#if HOLDFAST_DETAIL_LINUX
-    // Here a mapping keeps the open file and its lock, so a thousand plugins do not take a thousand descriptors.
-    void* const page = error ? MAP_FAILED : ::mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, opened.descriptor(), 0);
-    if (page != MAP_FAILED) {
-      page_ = page;
-      file_.reset();
-    }
-#endif
+    if (error || take_over(opened)) file_.reset();
     return error;
+  }
+
+  // Keeps the lock that `locked` has after that is closed. False where that cannot be done. On Linux a mapping keeps an
+  // open file and its lock, so a thousand plugins do not take a thousand descriptors.
+  bool take_over([[maybe_unused]] const file& locked) noexcept {
+#if HOLDFAST_DETAIL_LINUX
+    void* const page = ::mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, locked.descriptor(), 0);
+    if (page != MAP_FAILED) page_ = page;
+    return page != MAP_FAILED;
+#else
+    return false;
+#endif
   }
 
   void release() noexcept {

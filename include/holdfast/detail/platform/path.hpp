@@ -22,7 +22,7 @@ using native_view = std::basic_string_view<std::filesystem::path::value_type>;
 
 // The file name that a plugin gave as text: UTF-8 on Windows, and the name's own bytes elsewhere. Empty if it is not
 // the name of a file in one folder.
-inline std::filesystem::path file_name_from(std::string_view text) {
+inline native_text file_name_from(std::string_view text) {
   if (text == "." || text == ".." || text.find_first_of(std::string_view{"/\0", 2}) != std::string_view::npos)
     return {};
 #if defined(_WIN32)
@@ -33,8 +33,14 @@ inline std::filesystem::path file_name_from(std::string_view text) {
   wide.resize(static_cast<std::size_t>(::MultiByteToWideChar(utf8, 0, text.data(), size, wide.data(), size)));
   return wide;
 #else
-  return text;
+  return native_text{text};
 #endif
+}
+
+// All of the path up to its file's name, with the separator.
+inline native_text folder_of(const std::filesystem::path& file) {
+  constexpr std::filesystem::path::value_type separators[] = {'/', std::filesystem::path::preferred_separator, 0};
+  return file.native().substr(0, file.native().find_last_of(separators) + 1);
 }
 
 // Absolute and without "." parts, or unchanged if the working directory is unknown.

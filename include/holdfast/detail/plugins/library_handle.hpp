@@ -46,7 +46,7 @@ class library_handle {
     if (has_changed()) return changed_while_read();
     std::string why;
     const auto scope = method.request.is_global ? os::symbol_scope::global : os::symbol_scope::local;
-    handle_ = os::open_library(own_.joined->opened_as.c_str(), why, scope);
+    handle_ = os::open_library(own_.joined->name().c_str(), why, scope);
     if (handle_ == nullptr) return refused_by_system(file, std::move(why));
     if (has_changed()) return changed_while_read();
     if (mappings_.note_opened(own_, handle_, in_place)) return {};
@@ -60,7 +60,7 @@ class library_handle {
   bool open_again(const void* theirs) {
     if (!mappings_.join_open(theirs, own_)) return false;
     std::string why;
-    handle_ = os::open_library(own_.joined->opened_as.c_str(), why);
+    handle_ = os::open_library(own_.joined->name().c_str(), why);
     return handle_ != nullptr && mappings_.note_opened(own_, handle_, false);
   }
 
@@ -75,9 +75,7 @@ class library_handle {
       if (handle_ != nullptr) os::close_library(std::exchange(handle_, nullptr));
       mappings_.finish_leaving(own_);
     }
-    const auto is_resident = [&](const void* handle) {
-      return os::is_resident(handle, own_.joined->opened_as.c_str());
-    };
+    const auto is_resident = [&](const void* handle) { return os::is_resident(handle, own_.joined->name().c_str()); };
     if (!mappings_.forget_if_unmapped(own_.joined, is_resident)) return false;
     own_.joined.reset();
     return true;
@@ -136,7 +134,6 @@ class library_handle {
                           error.message());
     }
     if (status intact = contents.bytes().is_small() ? status{} : contents.check_intact(); !intact.ok()) return intact;
-    made->opened_as = made->copy.path();
     given = mappings_.join(key, made, method.request, own_);
     return {};
   }
@@ -147,13 +144,13 @@ class library_handle {
     const std::shared_ptr<mapping> made = std::make_unique<mapping>();
     made->key = {file.native(), mix(mix(stamp.inode) ^ stamp.size) ^ version.hash.value_or(stamp.written)};
     made->respelled = os::respelled(file, private_copy::fresh_number());
-    made->opened_as = os::mapped_as(file.c_str()) != nullptr ? made->respelled : file;
+    made->in_place = os::mapped_as(file.c_str()) != nullptr ? made->respelled : file;
     return outcome_of(mappings_.join(made->key, made, {method.request.loader, false, method.request.is_global}, own_));
   }
 
   [[nodiscard]] status refused_by_system(const std::filesystem::path& file, std::string why) const {
     // The system blames a name that the user has never seen.
-    const std::string name = os::path_text(own_.joined->opened_as) + ": ";
+    const std::string name = os::path_text(own_.joined->name()) + ": ";
     if (why.starts_with(name)) why.erase(0, name.size());
     while (!why.empty() && (why.back() == '\n' || why.back() == '\r' || why.back() == '.')) why.pop_back();
     const std::filesystem::path folder = own_.joined->copy.path().parent_path();

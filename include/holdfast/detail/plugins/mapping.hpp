@@ -36,8 +36,11 @@ class mapping {
   // These four are set before the mapping is in a table.
   key_type key;
   private_copy copy;
-  std::filesystem::path opened_as;
-  std::filesystem::path respelled;  // Another name for a file that is opened in place.
+  std::filesystem::path in_place;   // The name of a file that is opened without a copy,
+  std::filesystem::path respelled;  // and another spelling of it.
+
+  // What the dynamic loader knows it by.
+  [[nodiscard]] const std::filesystem::path& name() const noexcept { return in_place.empty() ? copy.path() : in_place; }
 
  private:
   friend class mapping_table;

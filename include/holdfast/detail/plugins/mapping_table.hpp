@@ -95,7 +95,7 @@ class mapping_table {
     if (found == mappings_.end()) {
       // dlopen knows a library by its name, so two versions that are opened in place at once must not have the same.
       if (!made->respelled.empty() && any_other_of_file(key, [](const mapping&) { return true; })) {
-        made->opened_as.swap(made->respelled);
+        made->in_place.swap(made->respelled);
       }
       found = mappings_.insert({key, made}).first;
     }

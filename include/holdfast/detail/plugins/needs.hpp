@@ -21,19 +21,19 @@ struct need {
 class need_finder {
  public:
   need_finder(const plugin_path& dependant, const plugin_terms& terms, const plugin_index& loaded)
-      : terms_(terms), loaded_(loaded), folders_{dependant.spelled.parent_path(), dependant.file.parent_path()} {
-    if (folders_[0].native() == folders_[1].native()) folders_.pop_back();
+      : terms_(terms), loaded_(loaded), folders_{os::folder_of(dependant.spelled), os::folder_of(dependant.file)} {
+    if (folders_[0] == folders_[1]) folders_.pop_back();
   }
 
   status find(const library_file& contents, std::vector<need>& needs) const {
     for (const std::string_view listed : contents.notes().requirements()) {
-      const std::filesystem::path name = os::file_name_from(listed);
+      const os::native_text name = os::file_name_from(listed);
       if (name.empty()) {
         return load_failure("it requires " + detail::quoted(listed) +
                             ", which is no file name. List files of its own folder, with commas between them");
       }
-      const std::filesystem::path found = beside(name);
-      needs.push_back({found.empty() ? folders_[0] / name : found, false});
+      const os::native_text found = beside(name);
+      needs.push_back({found.empty() ? folders_[0] + name : found, false});
     }
     // A plugin of the first release loads as it did then, and the system finds what it links.
     const bool follows_links =
@@ -44,12 +44,9 @@ class need_finder {
 
  private:
   // Empty if no such file is there or loaded. A plugin that was reached through a link has two folders.
-  [[nodiscard]] std::filesystem::path beside(const std::filesystem::path& name) const {
-    for (const std::filesystem::path& folder : folders_) {
-      // As text, since most names are the system's libraries, and parsing a path costs more than asking for it.
-      os::native_text file = folder.native();
-      if (folder.has_filename()) file += std::filesystem::path::preferred_separator;
-      file += name.native();
+  [[nodiscard]] os::native_text beside(const os::native_text& name) const {
+    for (const os::native_text& folder : folders_) {
+      os::native_text file = folder + name;
       if (!os::facts_of(file.c_str()).is_missing() || loaded_.named(file) != nullptr) return file;
     }
     return {};
@@ -62,8 +59,8 @@ class need_finder {
     std::set<std::string> seen;
     for (std::size_t at = 0; at < sonames.size(); ++at) {
       const std::string soname = sonames[at];
-      const std::filesystem::path name = os::file_name_from(soname);
-      std::filesystem::path file = name.empty() ? name : beside(name);
+      const os::native_text name = os::file_name_from(soname);
+      const os::native_text file = name.empty() ? name : beside(name);
       if (file.empty() || !seen.insert(soname).second) continue;
       if (loaded_.find(plugin_path{file}).best() == nullptr) {
         const library_file linked{file, terms_.entry_symbol};
@@ -72,13 +69,14 @@ class need_finder {
           continue;
         }
       }
-      needs.push_back({std::move(file), true});
+      needs.push_back({file, true});
     }
   }
 
   const plugin_terms& terms_;
   const plugin_index& loaded_;
-  std::vector<std::filesystem::path> folders_;
+  // As text, since most names are the system's libraries, and parsing a path costs more than asking for it.
+  std::vector<os::native_text> folders_;
 };
 
 // Whether `from` is a version of `dependant`, or needs one as the plugins are loaded now. If so, the way is appended to

@@ -36,7 +36,7 @@ struct plugin_path {
       return;
     }
     spelled = folder.spelled / name;
-    file = folder.file / name;
+    file = folder.file.native() == folder.spelled.native() ? spelled : folder.file / name;
     stamp = facts.stamp;
   }
 };

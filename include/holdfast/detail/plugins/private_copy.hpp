@@ -44,7 +44,7 @@ class private_copy {
     std::error_code error;
     // Another try is needed only if the name is taken, or a sweep came between creating the file and locking it.
     for (int tries = 0; tries < 16; ++tries, number = fresh_number()) {
-      path_ = folder / name_for(original.filename(), number);
+      path_ = folder / name_for(original.filename().native(), number);
       os::file copy{path_, os::file::mode::create_private};
       error = copy.error();
       if (error == std::errc::file_exists) {
@@ -57,10 +57,10 @@ class private_copy {
       }
       if (error) break;
       exists_ = true;
-      os::try_lock(copy, false);
+      const bool is_held = os::try_lock(copy, false) == os::lock_outcome::taken && lock_.take_over(copy);
       bytes.for_each_piece([&](std::string_view piece) { return copy.write(piece), !copy.error(); });
       copy.close();
-      error = copy.error() ? copy.error() : lock_.acquire(path_, [](os::file&) { return true; });
+      error = copy.error() || is_held ? copy.error() : lock_.acquire(path_, [](os::file&) { return true; });
       if (error) remove();
       exists_ = !error;
       if (error != std::errc::no_such_file_or_directory) break;
@@ -101,13 +101,14 @@ class private_copy {
     sync::atomic<std::uint32_t> value{0};
   };
 
-  static std::filesystem::path name_for(const std::filesystem::path& original, std::uint64_t number) {
+  static os::native_text name_for(const os::native_text& original, std::uint64_t number) {
     char digits[24];
     std::snprintf(digits, sizeof digits, "%016llx-", static_cast<unsigned long long>(number));
-    std::filesystem::path name = prefix_of_this_process() + digits;
+    const std::string start = prefix_of_this_process() + digits;
+    os::native_text name{start.begin(), start.end()};
     // The plugin's name is there for stack traces, if it leaves room.
-    if (original.native().size() <= 100) name += original;
-    return name += ".copy";
+    if (original.size() <= 100) name += original;
+    return name += {'.', 'c', 'o', 'p', 'y'};
   }
 
   std::filesystem::path path_;
