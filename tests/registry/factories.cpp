@@ -17,6 +17,8 @@ static_assert(std::is_constructible_v<codec_factory, holdfast::serialized<counti
 static_assert(!std::is_constructible_v<codec_factory, h264* (*)(int)>, "who would own the result?");
 static_assert(std::is_nothrow_move_constructible_v<codec_factory> && std::is_nothrow_move_assignable_v<codec_factory>);
 
+static_assert(sizeof(holdfast::instance<codec>) == 5 * sizeof(void*), "released plugins reserve this much for one");
+
 // The layout as factory.hpp documents it. Plugins that are already built depend on it: never change this test.
 TEST(Factories, KeepTheirBinaryLayout) {
   struct made {
@@ -242,6 +244,15 @@ TEST_F(Instances, TakeBackTheirOwnObjectAndBecomeThoseOfAnyBase) {
   polymorphic.reset();
   plain.reset();
   EXPECT_EQ(log, "maker maker ");
+}
+
+struct opaque_handle;
+
+TEST_F(Instances, MayBeOfAnIncompleteType) {
+  int handle = 0;
+  const auto close = [this](opaque_handle* /*closed*/) { log += "closed "; };
+  holdfast::adopt(maker(), reinterpret_cast<opaque_handle*>(&handle), close).reset();
+  EXPECT_EQ(log, "closed maker ");
 }
 
 TEST(InstancesDeathTest, AbortForAnotherObjectAfterRelease) {

@@ -92,8 +92,12 @@ class layer_stack {
 
   // An owner of the record's value, which this thread can copy without disturbing the others.
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const value_owner& maker_of(const record& found) const {
-    // The farthest registry outlives the nearer ones, and so does its module.
-    return found.makers.for_this_thread(found.value, [this] { return (*this)[depth() - 1].make_shard; });
+    return found.makers.for_this_thread(found.value, [this, &found] {
+      // Of all the modules at hand, only that of the record's own registry is sure to outlast its instances.
+      std::size_t level = 0;
+      while ((*this)[level].records.find_exact(found.key) != &found) ++level;
+      return (*this)[level].make_shard;
+    });
   }
 
   [[nodiscard]] std::size_t size() const noexcept {
@@ -134,11 +138,11 @@ class layer_stack {
   [[nodiscard]] HOLDFAST_DETAIL_SLOW_PATH const record* find_through_ancestors(const id_view& id) const noexcept {
     if (!HOLDFAST_DETAIL_LIKELY(id_key::is_short(id))) return find_merged(id);
     const id_key key{id};
-    const std::size_t farthest = ancestors_->size();
-    for (std::size_t level = 0; level < farthest; ++level) {
-      if ((*this)[level].records.index().may_have(id, key)) return find_merged(id);
+    const layer* nearest = &(*this)[0];
+    for (std::size_t index = 0; index < ancestors_->size(); nearest = &(*ancestors_)[index++]) {
+      if (!HOLDFAST_DETAIL_LIKELY(!nearest->records.index().may_have(id, key))) return find_merged(id);
     }
-    return (*this)[farthest].records.index().find(id, key);
+    return nearest->records.index().find(id, key);
   }
 
   [[nodiscard]] HOLDFAST_DETAIL_SLOW_PATH const record* find_merged(const id_view& id) const noexcept {
