@@ -42,7 +42,8 @@ class foreign_registrar : public plugin_registrar<T> {
   /// Has `action()` called just before the library is closed: by `collect`, or at once if this load fails. The latest
   /// is called first. It must not throw. A library that is never closed gets no call.
   /// Loads that open the file itself, or have global symbols, share one mapping, and then all their actions wait until
-  /// the last of them is closed.
+  /// the last of them is closed. A reload that would give the mapping that is serving, with its actions still to come,
+  /// changes nothing and does not call the adapter.
   template <std::invocable Action>
   void on_close(Action action) {
     const std::shared_ptr<Action> kept = std::make_unique<Action>(std::move(action));

@@ -108,9 +108,9 @@ class plugin_loader {
 
   /// Makes the plugins match `folder`: loads the new files that `load_directory` would, reloads those that have
   /// changed, and unloads those that are gone. A file that fails leaves its old version serving, is reported once, and
-  /// is tried again when any file of the folder changes. If nothing has changed it opens no library and writes nothing,
-  /// so it may be polled, or called by a watcher. Raises load_failed, and changes nothing, only if the folder cannot be
-  /// read.
+  /// is tried again when any file of the folder changes, or its old version has been unloaded and collected. If nothing
+  /// has changed it opens no library and writes nothing, so it may be polled, or called by a watcher. Raises
+  /// load_failed, and changes nothing, only if the folder cannot be read.
   sync_report sync_directory(const std::filesystem::path& folder) {
     return detail::or_raise([&](status& outcome) { return sync_directory(outcome, folder); });
   }

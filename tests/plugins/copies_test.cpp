@@ -42,6 +42,43 @@ TEST_F(Copies, SweepLeavesACopyThatIsInUseHoweverOld) {
   EXPECT_TRUE(fs::exists(copy));
 }
 
+TEST_F(Copies, NameIsNotOneThatAHostOfTheFirstReleaseSweeps) {
+  host.loader.load(put_probe("a"));
+  EXPECT_FALSE(copies().at(0).filename().string().starts_with(".holdfast-"));
+}
+
+TEST_F(Copies, LoadInPlaceThatARenameOvertakesGivesTheNewVersion) {
+  if (on_windows) GTEST_SKIP() << "Windows cannot rename a file over a mapped library";
+  host_of<probe> in_place{probe_interface, holdfast::plugin_options{.private_copy = false}};
+  const fs::path next = put_probe("next", 2);
+  const when opening{moment::constructor, [&] {
+                       if (fs::exists(next)) fs::rename(next, path_of("a"));
+                     }};
+  EXPECT_TRUE(in_place.loader.load(put_probe("a")));
+  EXPECT_EQ(in_place["a"].answer(), 2);
+}
+
+TEST_F(Copies, RenamesThatRaceReloadsInPlaceRefuseNone) {
+  if (on_windows) GTEST_SKIP() << "Windows cannot rename a file over a mapped library";
+  constexpr int builds = 9;
+  host_of<probe> in_place{probe_interface, holdfast::plugin_options{.private_copy = false}};
+  const fs::path a = put_probe("a");
+  std::atomic<bool> finished{false};
+  support::run_threads(3, [&](int index) {
+    if (index == 0) {
+      for (int build = 2; build <= builds; ++build) fs::rename(put_probe("next", build), a);
+      finished = true;
+    }
+    for (bool is_last = false; !is_last; in_place.loader.collect()) {
+      is_last = finished;
+      holdfast::status outcome;
+      in_place.loader.reload(outcome, a);
+      EXPECT_TRUE(outcome.ok()) << outcome.message();
+    }
+  });
+  EXPECT_EQ(in_place["a"].answer(), builds);
+}
+
 TEST_F(Copies, HalfWrittenCopyUnderTheSameNameIsNeverOpened) {
   host.loader.load(put_probe("a"));
   const fs::path copy = copies().at(0);

@@ -82,12 +82,28 @@ TEST_F(Foreign, LatestCloseActionRunsFirstAndMayBeMoveOnly) {
 
 TEST_F(Foreign, MappingThatTwoLoadsShareIsTornDownOnlyAfterBoth) {
   auto foreign = adapted(&nothing, {.private_copy = false});
+  auto second = adapted(&nothing, {.private_copy = false});
   foreign.loader.load(put_foreign(1));
-  foreign.loader.reload(path_of("a"));
-  foreign.loader.collect();
+  second.loader.load(path_of("a"));
+  foreign.clear();
+  EXPECT_TRUE(stopped.empty());
+  second.clear();
+  EXPECT_EQ(stopped, (std::vector<int>{1, 1}));
+}
+
+TEST_F(Foreign, UnchangedFileThatIsReloadedInPlaceIsStartedAndTornDownOnce) {
+  int starts = 0;
+  auto foreign = adapted([&](auto& /*plugin*/) { ++starts; }, {.private_copy = false});
+  foreign.loader.load(put_foreign(1));
+  for (int round = 0; round < 3; ++round) {
+    foreign.loader.reload(path_of("a"));
+    EXPECT_TRUE(foreign.loader.collect().kept.empty());
+  }
+  EXPECT_EQ(*foreign.entries.create("build"), 1);
+  EXPECT_EQ(starts, 1);
   EXPECT_TRUE(stopped.empty());
   foreign.clear();
-  EXPECT_EQ(stopped, (std::vector<int>{1, 1}));
+  EXPECT_EQ(stopped, std::vector<int>{1});
 }
 
 TEST_F(Foreign, LoadDuringATearDownWaitsForItOrFailsIfItIsInside) {

@@ -203,4 +203,22 @@ TEST_F(GuestPlugin, ThreadLocalKeepsItResidentUntilItsThreadEnds) {
   EXPECT_EQ(guest_loader.collect().closed.size(), 1U);
 }
 
+// The new version tends to get the handle that the old one had.
+TEST_F(GuestPlugin, VersionThatWasResidentAndHasGoneIsNotMistakenForItsSuccessor) {
+  ASSERT_TRUE(unloads());
+#if !defined(__GLIBC__)
+  GTEST_SKIP() << "only glibc defers closing for thread-local destructors";
+#endif
+  host_of<guest> in_place{"test.guest/1", holdfast::plugin_options{.private_copy = false}};
+  for (int round = 0; round < 10; ++round) {
+    fs::rename(deploy("guest", "next"), file);
+    in_place.loader.load(file);
+    support::joining_thread{[&] {
+      in_place.entries.find("shared")->leave_thread_local();
+      in_place.loader.unload(file);
+      EXPECT_EQ(in_place.loader.collect().kept.size(), 1U);
+    }}.join();
+  }
+}
+
 }  // namespace plugin_test

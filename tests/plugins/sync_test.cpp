@@ -96,6 +96,30 @@ TEST_F(Sync, FailedFileIsTriedAgainOnceAnythingInTheFolderChanges) {
   EXPECT_EQ(sync(loader), "+codec");
 }
 
+TEST_F(Sync, FileThatItsOldVersionKeptOutLoadsOnceThatIsCollected) {
+  host_of<probe> global{probe_interface, holdfast::plugin_options{.global_symbols = true}};
+  put_probe("a");
+  EXPECT_EQ(sync(global.loader), "+a");
+  put_probe("a", 2);
+  EXPECT_EQ(sync(global.loader), "!a");
+  global.loader.unload(path_of("a"));
+  EXPECT_EQ(sync(global.loader), "");
+  global.loader.collect();
+  EXPECT_EQ(sync(global.loader), "+a");
+  EXPECT_EQ(global["a"].answer(), 2);
+}
+
+TEST_F(Sync, BrokenFileIsNotTriedAgainAfterEachCollect) {
+  put_probe("a");
+  EXPECT_EQ(sync(), "+a");
+  put("a", "broken");
+  EXPECT_EQ(sync(), "!a");
+  host.clear();
+  EXPECT_EQ(sync(), "!a");
+  host.loader.collect();
+  EXPECT_EQ(sync(), "");
+}
+
 TEST_F(Sync, RequirementThatArrivesLaterBringsInItsDependantAndBothAreReported) {
   put_probe("a", 1, file_name("b"));
   EXPECT_EQ(sync(), "!a");

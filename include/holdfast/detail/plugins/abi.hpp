@@ -1,7 +1,7 @@
 // Everything that crosses between a host and a plugin, apart from the offered values themselves.
 //
 // THIS IS A STORED FORMAT. Plugins that were built with version 1 must load in every later release: never move,
-// retype or reinterpret a field. docs/plugins.md specifies it, and tests/plugins/libraries/version_1.cpp pins it.
+// retype or reinterpret a field. docs/plugin-format.md specifies it, and version_1.cpp in the tests pins it.
 #pragma once
 
 #include <cstddef>

@@ -22,11 +22,18 @@ inline std::uint64_t hash_of_file(const std::filesystem::path& path) {
   return file_reader{source}.hash();
 }
 
+// The files that are not to be tried again yet.
+struct sync_failures {
+  std::set<os::native_text> names;
+  // Those of which an older version was mapped. That may have been the cause, and collect() removes it without
+  // changing the folder.
+  std::vector<plugin_path> beside_old_versions;
+};
+
 class folder_sync {
  public:
   // `given` is the folder as the caller spelled it. The files in `failed` are not tried, and new failures are added.
-  folder_sync(load_steps& steps, const std::filesystem::path& given, const plugin_path& folder,
-              std::set<os::native_text>& failed)
+  folder_sync(load_steps& steps, const std::filesystem::path& given, const plugin_path& folder, sync_failures& failed)
       : steps_(steps), given_(given), folder_(folder), failed_(failed) {}
 
   sync_report run(const std::vector<plugin_folder::file>& files) {
@@ -49,7 +56,8 @@ class folder_sync {
     }
     for (candidate& each : candidates_) {
       if (each.outcome.ok()) continue;
-      failed_.insert(each.file->name);
+      failed_.names.insert(each.file->name);
+      if (each.was_mapped || steps_.has_version_of(each.path)) failed_.beside_old_versions.push_back(each.path);
       report_.failed.push_back({given_ / each.file->name, std::move(each.outcome)});
     }
     for (auto* paths : {&report_.loaded, &report_.reloaded, &report_.unloaded}) std::sort(paths->begin(), paths->end());
@@ -63,6 +71,7 @@ class folder_sync {
     plugin_path path;
     plugin_ptr loaded;
     bool was_loaded = false;
+    bool was_mapped = false;
     bool is_stale = false;
     bool was_visited = false;
     status outcome;
@@ -133,7 +142,7 @@ class folder_sync {
   }
 
   void reload_after_its_needs(candidate& each, int depth) {
-    if (!each.is_stale || std::exchange(each.was_visited, true) || failed_.contains(each.file->name)) return;
+    if (!each.is_stale || std::exchange(each.was_visited, true) || failed_.names.contains(each.file->name)) return;
     std::vector<need> needs;
     // What is wrong with the file shows when it is reloaded.
     if (const library_file contents{each.path.file, steps_.terms().entry_symbol};
@@ -149,10 +158,11 @@ class folder_sync {
 
   // A new plugin counts as loaded even if one that needs it has just loaded it.
   bool attempt(candidate& each) {
-    if (failed_.contains(each.file->name)) {
+    if (failed_.names.contains(each.file->name)) {
       if (each.was_loaded || steps_.index().find(each.path).best() == nullptr) return false;
-      failed_.erase(each.file->name);
+      failed_.names.erase(each.file->name);
     }
+    each.was_mapped = each.was_loaded || steps_.is_mapped(each.path);
     const bool installed =
         steps_.load(each.outcome, each.path, each.was_loaded ? load_mode::if_changed : load_mode::if_absent);
     explain(each.outcome, each.was_loaded ? "reload the plugin" : "load the plugin", given_ / each.file->name);
@@ -165,7 +175,7 @@ class folder_sync {
   load_steps& steps_;
   const std::filesystem::path& given_;
   const plugin_path& folder_;
-  std::set<os::native_text>& failed_;
+  sync_failures& failed_;
   std::vector<candidate> candidates_;
   std::map<os::native_text, candidate*> by_file_;
   std::set<std::uint64_t> present_;  // The numbers of the plugins that some name in the folder leads to.

@@ -26,7 +26,7 @@ inline status shadowed_by_old_version() {
       "collect that one in each loader, and then call load");
 }
 
-// Only one thread uses it at a time, but for symbol() and is(). Destroying it closes nothing.
+// Only one thread uses it at a time, but for its const calls. Destroying it closes nothing.
 class library_handle {
  public:
   explicit library_handle(mapping_table& mappings) noexcept : mappings_(mappings) {}
@@ -42,13 +42,16 @@ class library_handle {
       if (status joined = join_file_itself(file, version, method); !joined.ok()) return joined;
     }
     contents.close();
-    const auto has_changed = [&] { return in_place && !os::facts_of(file).stamp.matches(version.stamp); };
+    const auto has_changed = [&] {
+      found_file_changed_ = in_place && !os::facts_of(file).stamp.matches(version.stamp);
+      return found_file_changed_;
+    };
     if (has_changed()) return changed_while_read();
     std::string why;
     const auto scope = method.request.is_global ? os::symbol_scope::global : os::symbol_scope::local;
     handle_ = os::open_library(own_.joined->name().c_str(), why, scope);
-    if (handle_ == nullptr) return refused_by_system(file, std::move(why));
     if (has_changed()) return changed_while_read();
+    if (handle_ == nullptr) return refused_by_system(file, std::move(why));
     if (mappings_.note_opened(own_, handle_, in_place)) return {};
     return load_failure(
         std::string{method.copy_folder.empty() ? "private_copy is off" : "its folder is read-only or full"} +
@@ -86,6 +89,13 @@ class library_handle {
   [[nodiscard]] void* symbol(const char* name) const noexcept { return os::find_symbol(handle_, name); }
   [[nodiscard]] bool is(const void* handle) const noexcept { return handle_ == handle; }
   [[nodiscard]] bool was_closed() const noexcept { return was_closed_; }
+  // Whether open() failed because the file, which it was to open in place, is no longer the one that was checked.
+  [[nodiscard]] bool found_file_changed() const noexcept { return found_file_changed_; }
+
+  // For a handle whose adapter has returned.
+  [[nodiscard]] bool is_to_tear_down(const library_handle& other) const noexcept {
+    return !actions_.empty() && own_.joined == other.own_.joined;
+  }
 
  private:
   using answer = mapping_table::answer;
@@ -144,7 +154,9 @@ class library_handle {
     const std::shared_ptr<mapping> made = std::make_unique<mapping>();
     made->key = {file.native(), mix(mix(stamp.inode) ^ stamp.size) ^ version.hash.value_or(stamp.written)};
     made->respelled = os::respelled(file, private_copy::fresh_number());
-    made->in_place = os::mapped_as(file.c_str()) != nullptr ? made->respelled : file;
+    const bool is_name_taken = os::mapped_as(file.c_str()) != nullptr;
+    made->in_place = is_name_taken ? made->respelled : file;
+    made->was_unmapped = !is_name_taken || os::mapped_as(made->respelled.c_str()) == nullptr;
     return outcome_of(mappings_.join(made->key, made, {method.request.loader, false, method.request.is_global}, own_));
   }
 
@@ -165,6 +177,7 @@ class library_handle {
   void* handle_ = nullptr;
   close_actions actions_;
   bool was_closed_ = false;
+  bool found_file_changed_ = false;
 };
 
 }  // namespace holdfast::detail

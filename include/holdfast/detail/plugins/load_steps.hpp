@@ -3,8 +3,7 @@
 //
 //   1. Read the file, and refuse it if its headers or its notes say so (library_file.hpp).
 //   2. Load what it needs, each by these same steps (needs.hpp).
-//   3. Copy it and open the copy, or join a mapping of the same bytes (library_handle.hpp). The old revision stays
-//   mapped.
+//   3. Copy it and open the copy, or join a mapping of the same bytes (library_handle.hpp). The old one stays mapped.
 //   4. Call the plugin's registration, and keep what it offers (registration_call.hpp). Each offered value holds a
 //      library_use, so the library counts as in use while any value lives.
 //   5. In one write to the registry, take out the old revision's entries, add the new ones, and record the new revision
@@ -51,9 +50,13 @@ class load_steps {
     if (unlisted_.starting_on_this_thread(path.file) != nullptr) return false;
     if (!was_loaded && terms_.options.private_copy) sweeper_.before_load_in(copy_folder_for(path));
 
-    load_call call{outcome, mode, {}, false};
-    scope_exit close_on_failure{[&] { libraries_.close_refused(); }};
-    if (bring_in(call, path) != nullptr) close_on_failure.cancel();
+    load_call call{outcome, mode, {}, false, false};
+    // Renaming is the right way to replace a file that is opened in place, so a load that it overtakes starts again.
+    for (int tries = 1; !try_to_bring_in(call, path) && call.was_overtaken && tries < most_tries; ++tries) {
+      outcome = {};
+      call.chain.clear();
+      call.was_overtaken = false;
+    }
     if (!call.chain.empty()) {
       std::string chain = os::path_text(path.spelled.filename());
       for (const std::filesystem::path& each : call.chain) chain += " -> " + os::path_text(each.filename());
@@ -73,6 +76,16 @@ class load_steps {
     return report;
   }
 
+  // Whether any loader of this module has that file mapped, in any version.
+  [[nodiscard]] bool is_mapped(const plugin_path& path) const { return mappings_.has_version_of(path.file.native()); }
+
+  // The same, but slower, since it also counts a file that the name led to earlier.
+  [[nodiscard]] bool has_version_of(const plugin_path& path) const {
+    if (is_mapped(path)) return true;
+    const auto open = libraries_.versions_of(path, {});
+    return open.same || open.other;
+  }
+
   [[nodiscard]] const plugin_index& index() const noexcept { return table_.index(); }
   [[nodiscard]] const plugin_terms& terms() const noexcept { return terms_; }
 
@@ -86,18 +99,27 @@ class load_steps {
 
  private:
   enum : std::size_t { longest_chain = 100 };
+  enum : int { most_tries = 100 };
 
   struct load_call {
     status& outcome;
     load_mode mode;                            // Of the plugin that was asked for.
     std::vector<std::filesystem::path> chain;  // From there to the library in hand. A failure leaves it as it is.
     bool installed;
+    bool was_overtaken;  // It failed only because a file was replaced between its check and its opening.
 
     std::nullptr_t fail(status why) noexcept {
       outcome = std::move(why);
       return nullptr;
     }
   };
+
+  bool try_to_bring_in(load_call& call, const plugin_path& path) {
+    scope_exit close_on_failure{[&] { libraries_.close_refused(); }};
+    if (bring_in(call, path) == nullptr) return false;
+    close_on_failure.cancel();
+    return true;
+  }
 
   // Gives what keeps the library open, or null after a failure.
   use_ptr bring_in(load_call& call, const plugin_path& path) {
@@ -135,8 +157,11 @@ class load_steps {
     use_ptr use = add_library(path, version, std::move(needs));
     library& code = use->get();
     starting->use = use;
-    if (status opened = code.handle().open(path.file, version, contents, method); !opened.ok())
+    if (status opened = code.handle().open(path.file, version, contents, method); !opened.ok()) {
+      call.was_overtaken = code.handle().found_file_changed();
       return call.fail(opened);
+    }
+    if (use_ptr running = started_already(code)) return running;
 
     registration_call registration{use, terms_, notes.declare_an_interface()};
     if (is_dependency && !(may_register && registration.has_interface())) {
@@ -155,6 +180,14 @@ class load_steps {
     code.note_accepted();
     call.installed = !is_dependency && serving == revision;
     return serving->use;
+  }
+
+  // An unchanged file that is opened in place gives the mapping that is serving. If the adapter has started that, each
+  // reload would start it again, and add a tear-down that has to wait for the last one.
+  use_ptr started_already(library& code) {
+    const plugin_ptr loaded = terms_.adapter ? table_.find(state(), code.path(), false) : nullptr;
+    if (loaded == nullptr || !loaded->revision->code().handle().is_to_tear_down(code.handle())) return nullptr;
+    return loaded->revision->use;
   }
 
   // It is on the list before it is opened, so that no failure afterwards can lose it.

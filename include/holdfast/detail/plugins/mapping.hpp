@@ -33,11 +33,12 @@ class mapping {
     phase now;
   };
 
-  // These four are set before the mapping is in a table.
+  // These five are set before the mapping is in a table.
   key_type key;
   private_copy copy;
   std::filesystem::path in_place;   // The name of a file that is opened without a copy,
   std::filesystem::path respelled;  // and another spelling of it.
+  bool was_unmapped = false;        // The system had no mapping of that file, so it will make a new one.
 
   // What the dynamic loader knows it by.
   [[nodiscard]] const std::filesystem::path& name() const noexcept { return in_place.empty() ? copy.path() : in_place; }

@@ -120,7 +120,11 @@ class mapping_table {
     const auto has_handle = [&](const mapping& other) {
       return other.handle_ == handle && (other.has(mapping::phase::open) || other.is_resident_);
     };
-    if (in_place && any_other_of_file(own.joined->key, has_handle)) return false;
+    if (own.joined->was_unmapped) {
+      forget_reused_handle(*own.joined, handle);
+    } else if (in_place && any_other_of_file(own.joined->key, has_handle)) {
+      return false;
+    }
     own.joined->handle_ = handle;
     own.place->now = mapping::phase::open;
     return true;
@@ -169,6 +173,12 @@ class mapping_table {
     return true;
   }
 
+  [[nodiscard]] bool has_version_of(const os::native_text& file) {
+    const std::lock_guard lock{mutex_};
+    const auto first = mappings_.lower_bound({file, 0});
+    return first != mappings_.end() && first->first.first == file;
+  }
+
   // Tries again to remove the copies that a forked process or another module still had when they were closed here.
   void remove_unmapped_copies() noexcept {
     const std::lock_guard lock{mutex_};
@@ -187,6 +197,15 @@ class mapping_table {
       if (at->first.second != key.second && condition(*at->second)) return true;
     }
     return false;
+  }
+
+  // A handle is an address, which the system uses again. An older version that had this one is therefore gone.
+  void forget_reused_handle(const mapping& newest, const void* handle) {
+    for (auto at = mappings_.lower_bound({newest.key.first, 0});
+         at != mappings_.end() && at->first.first == newest.key.first; ++at) {
+      mapping& other = *at->second;
+      if (&other != &newest && other.handle_ == handle && !other.has(mapping::phase::open)) other.handle_ = nullptr;
+    }
   }
 
   [[nodiscard]] bool is_closing_on_this_thread() const noexcept {

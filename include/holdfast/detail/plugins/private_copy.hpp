@@ -4,9 +4,10 @@
 // it although an older version is still there. It stays while it is mapped, because debuggers and profilers read
 // symbols from it. A lock on it (platform/file_lock.hpp) tells a copy that is in use from one that a crash left.
 //
-// The name is .holdfast-p<process>-<number>-<the plugin's name>.copy. The number of a copy that may be shared comes
+// The name is .holdfast.<process>-<number>-<the plugin's name>.copy. The number of a copy that may be shared comes
 // from the plugin's path and bytes. So a loader in another module, which has no table in common with this one, arrives
-// at the same name, and the dynamic loader gives it the same mapping.
+// at the same name, and the dynamic loader gives it the same mapping. The name must not start with ".holdfast-",
+// because a host of the first release deletes such a file once it is a minute old, locked or not.
 #pragma once
 
 #include <algorithm>
@@ -91,10 +92,13 @@ class private_copy {
 
   // The suffix is no library's extension, so that neither load_directory nor a file watcher takes a copy for a plugin.
   static bool is_name(os::native_view name) noexcept {
-    return starts_with(name, ".holdfast-") && starts_with(name.substr(name.size() - 5), ".copy");
+    return (starts_with(name, ".holdfast.") || is_of_first_release(name)) &&
+           starts_with(name.substr(name.size() - 5), ".copy");
   }
 
-  static std::string prefix_of_this_process() { return ".holdfast-p" + decimal(sync::process_id()) + '-'; }
+  static bool is_of_first_release(os::native_view name) noexcept { return starts_with(name, ".holdfast-"); }
+
+  static std::string prefix_of_this_process() { return ".holdfast." + decimal(sync::process_id()) + '-'; }
 
  private:
   struct name_count {
@@ -148,8 +152,7 @@ class copy_sweeper {
           ++names;
           if (!private_copy::is_name(name) || (!is_first && private_copy::starts_with(name, ours))) return;
           const fs::path file = folder / name;
-          if (private_copy::starts_with(name, ".holdfast-p"))
-            return static_cast<void>(os::remove_if_unused(file, false));
+          if (!private_copy::is_of_first_release(name)) return static_cast<void>(os::remove_if_unused(file, false));
           // The first release takes no lock, and needs a copy only until it is open.
           std::error_code ignored;
           const auto old = fs::file_time_type::clock::now() - std::chrono::minutes{1};

@@ -9,7 +9,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <set>
 #include <utility>
 #include <vector>
 
@@ -23,7 +22,8 @@ class synced_folders {
     const memory_ptr last = recall(folder);
     const std::uint64_t generation = steps.index().generation();
     const bool same_stamps = last != nullptr && last->fingerprint == listing.fingerprint();
-    if (same_stamps && last->generation == generation && last->recent.empty()) return {};
+    const bool failures_stand = same_stamps && old_versions_remain(steps, last->failed);
+    if (failures_stand && last->generation == generation && last->recent.empty()) return {};
 
     auto next = std::make_unique<memory>();
     next->fingerprint = listing.fingerprint();
@@ -38,10 +38,11 @@ class synced_folders {
       if (is_still_recent) next->recent.insert({each.name, hash});
       if (was_recent && last->recent.at(each.name) != hash) same_bytes = false;
     }
-    if (same_bytes) next->failed = last->failed;
+    const bool is_unchanged = same_bytes && failures_stand;
+    if (is_unchanged) next->failed = last->failed;
 
     sync_report report;
-    if (!same_bytes || last->generation != generation) {
+    if (!is_unchanged || last->generation != generation) {
       report = folder_sync{steps, given, plugin_path{folder}, next->failed}.run(files);
     }
     remember(folder, std::move(next));
@@ -58,9 +59,14 @@ class synced_folders {
     std::uint64_t fingerprint = 0;
     std::uint64_t generation = 0;                     // Of the loader's plugins.
     std::map<os::native_text, std::uint64_t> recent;  // The hashes of files whose stamps could not vouch for them yet.
-    std::set<os::native_text> failed;                 // Not tried again until the folder changes.
+    sync_failures failed;
   };
   using memory_ptr = std::shared_ptr<const memory>;
+
+  static bool old_versions_remain(const load_steps& steps, const sync_failures& failed) {
+    return std::all_of(failed.beside_old_versions.begin(), failed.beside_old_versions.end(),
+                       [&](const plugin_path& each) { return steps.has_version_of(each); });
+  }
 
   memory_ptr recall(const std::filesystem::path& folder) {
     const std::lock_guard lock{mutex_};

@@ -2,6 +2,7 @@
 // offered one alive, and so its library open. A plugin needs to know nothing of it.
 #pragma once
 
+#include <holdfast/detail/registry/sharded_owner.hpp>
 #include <holdfast/factory.hpp>
 #include <holdfast/instance.hpp>
 #include <memory>
@@ -22,14 +23,17 @@ struct tied_to_library<factory<Interface, Args...>> {
   static std::shared_ptr<const void> wrap(std::shared_ptr<const void> offered) {
     // An empty factory stays empty, and points at no code.
     if (!*static_cast<const factory_type*>(offered.get())) return offered;
-    return std::make_unique<factory_type>(tied_to_library{std::move(offered)});
+    return std::make_unique<factory_type>(tied_to_library{std::move(offered), {}});
   }
 
   instance<Interface> operator()(Args&&... args) const {
-    return holdfast::adopt(held, static_cast<const factory_type*>(held.get())->make(std::forward<Args>(args)...));
+    value_owner maker = makers.for_this_thread(held, [] { return shard_maker{&make_shard}; });
+    const auto& offered = *static_cast<const factory_type*>(held.get());
+    return instance_access::tie(maker, offered.make(std::forward<Args>(args)...));
   }
 
-  std::shared_ptr<const void> held;
+  value_owner held;
+  sharded_owner makers;  // What its products hold, so that threads which create at once write no count in common.
 };
 
 }  // namespace holdfast::detail
