@@ -49,7 +49,9 @@ class file_reader final : public byte_source {
   }
 
   [[nodiscard]] bool is_small() const noexcept { return stamp_.size == capacity_; }
-  [[nodiscard]] file_image image() noexcept { return {*this, stamp_.size}; }
+  [[nodiscard]] file_image image() noexcept {
+    return is_small() && !came_short_ ? file_image{{buffer_.get(), capacity_}} : file_image{*this, stamp_.size};
+  }
   [[nodiscard]] bool is_intact() noexcept { return !came_short_ && source_.stamp().matches(stamp_); }
 
   std::string_view read(std::uint64_t offset, std::size_t length) override {

@@ -4,10 +4,11 @@
 // it although an older version is still there. It stays while it is mapped, because debuggers and profilers read
 // symbols from it. A lock on it (platform/file_lock.hpp) tells a copy that is in use from one that a crash left.
 //
-// The name is .holdfast.<process>-<number>-<the plugin's name>.copy. The number of a copy that may be shared comes
+// The name is .holdfast.<number>-<process>-<the plugin's name>.copy. The number of a copy that may be shared comes
 // from the plugin's path and bytes. So a loader in another module, which has no table in common with this one, arrives
 // at the same name, and the dynamic loader gives it the same mapping. The name must not start with ".holdfast-",
-// because a host of the first release deletes such a file once it is a minute old, locked or not.
+// because a host of the first release deletes such a file once it is a minute old, locked or not. The number
+// comes early because dlopen compares a name with that of every open library.
 #pragma once
 
 #include <algorithm>
@@ -98,7 +99,12 @@ class private_copy {
 
   static bool is_of_first_release(os::native_view name) noexcept { return starts_with(name, ".holdfast-"); }
 
-  static std::string prefix_of_this_process() { return ".holdfast." + decimal(sync::process_id()) + '-'; }
+  static std::string mark_of_this_process() { return '-' + decimal(sync::process_id()) + '-'; }
+
+  static bool has_mark(os::native_view name, std::string_view mark) noexcept {
+    constexpr std::size_t place = sizeof ".holdfast.0123456789abcdef" - 1;
+    return name.size() > place && !is_of_first_release(name) && starts_with(name.substr(place), mark);
+  }
 
  private:
   struct name_count {
@@ -106,9 +112,9 @@ class private_copy {
   };
 
   static os::native_text name_for(const os::native_text& original, std::uint64_t number) {
-    char digits[24];
-    std::snprintf(digits, sizeof digits, "%016llx-", static_cast<unsigned long long>(number));
-    const std::string start = prefix_of_this_process() + digits;
+    char numbered[32];
+    std::snprintf(numbered, sizeof numbered, ".holdfast.%016llx", static_cast<unsigned long long>(number));
+    const std::string start = numbered + mark_of_this_process();
     os::native_text name{start.begin(), start.end()};
     // The plugin's name is there for stack traces, if it leaves room.
     if (original.size() <= 100) name += original;
@@ -144,13 +150,13 @@ class copy_sweeper {
   // copies.
   static std::size_t sweep(const std::filesystem::path& folder, bool is_first) {
     namespace fs = std::filesystem;
-    const std::string ours = private_copy::prefix_of_this_process();
+    const std::string ours = private_copy::mark_of_this_process();
     std::size_t names = 0;
     // A folder that cannot be listed may still be loaded from.
     [[maybe_unused]] const std::error_code unlisted =
         os::for_each_in_folder(folder, [&](os::native_view name, const auto&) {
           ++names;
-          if (!private_copy::is_name(name) || (!is_first && private_copy::starts_with(name, ours))) return;
+          if (!private_copy::is_name(name) || (!is_first && private_copy::has_mark(name, ours))) return;
           const fs::path file = folder / name;
           if (!private_copy::is_of_first_release(name)) return static_cast<void>(os::remove_if_unused(file, false));
           // The first release takes no lock, and needs a copy only until it is open.
