@@ -24,6 +24,7 @@ def model(target):
 mutex, pools, tasks, cell, registry = map(model, ["model_mutex", "model_pools", "model_async", "model_cell", "model_registry"])
 CONTEXTS = ("test_contexts", "contexts", ((),))
 PLUGINS = ("test_plugins", "plugins", ((),))
+loader = model("model_plugins")
 
 QUEUE = "mutex/wait_queue.hpp"
 RAW = "mutex/raw_mutex.hpp"
@@ -220,6 +221,9 @@ PLANTED = [
     ("revivals are not counted", "cuda/resets.hpp", "revives ? 1 : 0;", "revives ? 0 : 0;", CONTEXTS),
     ("dlclose while in use", "plugins/open_libraries.hpp", "== library::stage::unused &&", "!= library::stage::current &&", PLUGINS),
     ("dlclose before collect", "plugins/library.hpp", "{ library_->advance_to(", "{ library_->close(), library_->advance_to(", PLUGINS),
+    ("an older reload wins", "plugins/plugin_table.hpp", " || next.ticket < current.ticket", "", loader("racing reloads")),
+    ("closing is not ordered after the values", "plugins/library.hpp", "(next, std::memory_order_seq_cst)", "(next, std::memory_order_relaxed)", loader("two collects")),
+    ("a mapping that was joined again is forgotten", "plugins/mapping_table.hpp", "lock.lock();\n    if (!left->members_.empty()) return true;", "lock.lock();", loader("share a mapping")),
 ]
 
 # Nearly all of the time goes into building a model program twice, so this keeps to two of them.

@@ -5,6 +5,7 @@
 
 #include "fixture.hpp"
 #include "libraries/guest.hpp"
+#include "probes.hpp"
 
 namespace plugin_test {
 namespace {
@@ -132,6 +133,24 @@ TEST_F(GuestPlugin, PluginThatItLoadedOutlivesIt) {
   EXPECT_EQ(loader.collect().closed.size(), 1U);
 }
 
+TEST_F(GuestPlugin, ItsOwnLoaderSharesAMappingWithTheHosts) {
+  const fs::path shared = deploy("probe", "shared");
+  holdfast::registry<probe> probes;
+  probe_loader ours{probes, probe_interface};
+  errand_of errand{[&] { ours.load(shared); }};
+  const void* const statics = guests.find("shared")->load_with_own_loader(shared, errand);
+  EXPECT_EQ(probes.find("shared")->statics, statics);
+  EXPECT_TRUE(unloads());
+  EXPECT_EQ(private_copies(), 1) << "the copy stays for the host";
+  ours.unload(shared);
+  EXPECT_EQ(ours.collect().closed.size(), 1U);
+}
+
+TEST_F(GuestPlugin, HostCatchesItsErrorByType) {
+  EXPECT_TRUE(raises(errc::not_found, [&] { guests.find("shared")->raise(); }, {"the guest found nothing"}));
+  EXPECT_TRUE(unloads());
+}
+
 TEST_F(GuestPlugin, LocksTheHostsPoolsAndStillUnloads) {
   const auto either_is_free = [&] { return host.pool.try_lock(7).owns_lock() || host.keys.try_lock(7).owns_lock(); };
   visit([&] {
@@ -182,6 +201,24 @@ TEST_F(GuestPlugin, ThreadLocalKeepsItResidentUntilItsThreadEnds) {
     EXPECT_EQ(report.kept[0].why, reason::resident);
   }}.join();
   EXPECT_EQ(guest_loader.collect().closed.size(), 1U);
+}
+
+// The new version tends to get the handle that the old one had.
+TEST_F(GuestPlugin, VersionThatWasResidentAndHasGoneIsNotMistakenForItsSuccessor) {
+  ASSERT_TRUE(unloads());
+#if !defined(__GLIBC__)
+  GTEST_SKIP() << "only glibc defers closing for thread-local destructors";
+#endif
+  host_of<guest> in_place{"test.guest/1", holdfast::plugin_options{.private_copy = false}};
+  for (int round = 0; round < 10; ++round) {
+    fs::rename(deploy("guest", "next"), file);
+    in_place.loader.load(file);
+    support::joining_thread{[&] {
+      in_place.entries.find("shared")->leave_thread_local();
+      in_place.loader.unload(file);
+      EXPECT_EQ(in_place.loader.collect().kept.size(), 1U);
+    }}.join();
+  }
 }
 
 }  // namespace plugin_test

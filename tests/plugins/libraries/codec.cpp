@@ -1,15 +1,14 @@
 // The plugin that most tests load. BUILD tells its builds apart.
 #include "codec.hpp"
 
-#include <cstdlib>
 #include <holdfast/plugin.hpp>
 #include <string>
 
 using codec_factory = holdfast::factory<plugin_test::codec, int>;
 
 // With default visibility GCC makes this static a unique symbol, unless told not to.
-inline int& registrations() {
-  static int count = 0;
+inline std::atomic<int>& registrations() {
+  static std::atomic<int> count{0};
   return count;
 }
 
@@ -17,13 +16,7 @@ namespace {
 
 using plugin_test::behaviour;
 using plugin_test::moment;
-
-void report(moment now) {
-  const char* const address = std::getenv(plugin_test::observer_variable);
-  if (address == nullptr) return;
-  const auto number = static_cast<std::uintptr_t>(std::strtoull(address, nullptr, 10));
-  reinterpret_cast<plugin_test::observer*>(number)->at(now);
-}
+using plugin_test::report;
 
 const struct lifetime {
   lifetime() { report(moment::constructor); }
