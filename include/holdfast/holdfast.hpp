@@ -5,8 +5,10 @@
 #include <holdfast/async_keyed_mutex.hpp>
 #include <holdfast/context.hpp>
 #include <holdfast/cuda.hpp>
+#include <holdfast/entry_point.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/guarded.hpp>
+#include <holdfast/inspect_plugin.hpp>
 #include <holdfast/keyed_mutex.hpp>
 #include <holdfast/lock_monitor.hpp>
 #include <holdfast/mutex.hpp>

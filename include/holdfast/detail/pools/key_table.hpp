@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <holdfast/detail/platform/null_pointer.hpp>
 #include <holdfast/detail/pools/claim_buffer.hpp>
 #include <holdfast/detail/pools/exact_key.hpp>
 #include <holdfast/detail/pools/guard_state.hpp>
@@ -38,7 +39,7 @@ class key_table : public exact_keys<Key, Hash> {
   key_table() = default;
   constexpr key_table(const pool_options& options, const Hash& hash, const Equal& equal)
       : exact_keys<Key, Hash>(hash),
-        buckets_(equal, options.monitor != nullptr),
+        buckets_(equal, !is_null(options.monitor)),
         identity_(options),
         list_holders_(&list_holders) {}
 

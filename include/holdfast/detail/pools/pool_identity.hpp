@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/platform/null_pointer.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 #include <holdfast/detail/pools/key_label.hpp>
 #include <holdfast/detail/pools/pool_record.hpp>
@@ -38,7 +39,7 @@ class pool_identity {
       : monitor_(options.monitor),
         is_reentrant_(options.reentrant),
         is_static_(std::is_constant_evaluated()),
-        was_given_monitor_(options.monitor != nullptr) {
+        was_given_monitor_(!is_null(options.monitor)) {
     const std::string_view name = options.name;
     std::size_t size = (std::min)(name.size(), sizeof name_);
     // The bytes after the first of a UTF-8 character are 10xxxxxx.

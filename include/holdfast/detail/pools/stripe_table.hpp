@@ -12,6 +12,7 @@
 #include <holdfast/detail/common/module_function.hpp>
 #include <holdfast/detail/common/scope_exit.hpp>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
+#include <holdfast/detail/platform/null_pointer.hpp>
 #include <holdfast/detail/platform/tsan.hpp>
 #include <holdfast/detail/pools/pool_identity.hpp>
 #include <holdfast/detail/pools/stripe_array.hpp>
@@ -49,7 +50,7 @@ class stripe_table {
   stripe_table() = default;
   constexpr explicit stripe_table(const pool_options& options)
       : stripes_(),
-        inlined_in_(options.monitor != nullptr ? &no_module : &sync::per_thread<held_stripes>),
+        inlined_in_(is_null(options.monitor) ? &sync::per_thread<held_stripes> : &no_module),
         identity_(options) {}
 
   constexpr ~stripe_table() { identity_.end(); }
