@@ -193,6 +193,33 @@ TEST_F(Copies, PluginLoadsInPlaceWhenNoCopyCanBeWritten) {
   EXPECT_TRUE(holdfast::detail::os::is_unwritable(std::make_error_code(std::errc::no_space_on_device)));
 }
 
+TEST_F(Copies, LoadersWithGlobalSymbolsShareAPluginThatHadToBeOpenedInPlace) {
+  host_of<probe> in_place{probe_interface, holdfast::plugin_options{.private_copy = false, .global_symbols = true}};
+  host_of<probe> copying{probe_interface, holdfast::plugin_options{.global_symbols = true}};
+  in_place.loader.load(put_probe("a"));
+  copying.loader.load(path_of("a"));
+  EXPECT_EQ(copying["a"].statics, in_place["a"].statics);
+  in_place.clear();
+}
+
+#if defined(__GLIBC__)
+TEST_F(Copies, RollbackInPlaceToAVersionThatStayedResidentForAWhileRunsThatVersion) {
+  host_of<probe> in_place{probe_interface, holdfast::plugin_options{.private_copy = false}};
+  in_place.loader.load(put_probe("a"));
+  fs::create_hard_link(path_of("a"), path_of("backup"));
+  void* const keeping = ::dlopen(path_of("a").c_str(), RTLD_NOW | RTLD_NOLOAD);
+  fs::rename(put_probe("next", 2), path_of("a"));
+  in_place.loader.reload(path_of("a"));
+  EXPECT_EQ(in_place.loader.collect().kept.size(), 1U);
+  ::dlclose(keeping);
+  // From this call on, the plain name leads to the second version.
+  ::dlclose(::dlopen(path_of("a").c_str(), RTLD_NOW | RTLD_NOLOAD));
+  fs::rename(path_of("backup"), path_of("a"));
+  in_place.loader.reload(path_of("a"));
+  EXPECT_EQ(in_place["a"].answer(), 1);
+}
+#endif
+
 TEST_F(Copies, CancellationWaitsUntilEachCallHasReturned) {
   put_probe("a");
   const when registering{moment::registration, [] { ::pthread_testcancel(); }};

@@ -148,4 +148,69 @@ TEST_F(Foreign, VersionThatADependantIsBoundToIsNotTornDownUnderIt) {
   EXPECT_EQ(closes, 2);
 }
 
+// Loads the linkable probes as foreign libraries, so that "base" can have a close action.
+class ForeignLinks : public Probes {
+ protected:
+  std::function<void()> on_closing_base = [] {};
+  int closes = 0;
+  host_of<int> foreign{
+      holdfast::entry_point<const char>("holdfast_plugin_descriptor", [this](auto* /*entry*/, auto& plugin) {
+        if (plugin.path() == path_of("base")) plugin.on_close([this] { on_closing_base(), ++closes; });
+      })};
+};
+
+TEST_F(ForeignLinks, DependantWaitsForTheTearDownOfTheVersionThatItWouldBeBoundTo) {
+  SKIP_WITHOUT_SONAMES();
+  foreign.loader.load(deploy("base", "base"));
+  foreign.loader.reload(path_of("base"));
+  deploy("linking", "linking");
+  support::latch tearing_down;
+  on_closing_base = [&] {
+    EXPECT_TRUE(raises(errc::load_failed, [&] { return foreign.loader.load(path_of("linking")); }, {"Try again"}));
+    tearing_down.count_down();
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});  // Time for a load that did not wait to get ahead.
+  };
+  support::joining_thread closer{[&] { foreign.loader.collect(); }};
+  tearing_down.wait();
+  foreign.loader.load(path_of("linking"));
+  EXPECT_EQ(closes, 1);
+  closer.join();
+  on_closing_base = [] {};
+  foreign.clear();
+}
+
+#if !defined(_WIN32)
+TEST_F(ForeignLinks, DependantIsNotBoundToAResidentVersionThatWasTornDown) {
+  SKIP_WITHOUT_SONAMES();
+  foreign.loader.load(deploy("base", "base"));
+  void* const keeping = ::dlopen(file_name("base").c_str(), RTLD_NOW | RTLD_NOLOAD);
+  ASSERT_NE(keeping, nullptr);
+  foreign.loader.reload(path_of("base"));
+  EXPECT_EQ(foreign.loader.collect().kept.size(), 1U);
+  EXPECT_TRUE(raises(errc::load_failed, [&] { return foreign.loader.load(deploy("linking", "linking")); },
+                     {file_name("base"), "on_close actions have run"}));
+  ::dlclose(keeping);
+  EXPECT_TRUE(foreign.loader.load(path_of("linking")));
+  foreign.clear();
+}
+#endif
+
+TEST_F(Foreign, ReloadThatFindsItsVersionServingStillBeatsOneThatStartedEarlier) {
+  SKIP_WITHOUT_LINKS();
+  std::function<void()> meanwhile;
+  auto foreign = adapted([&](auto& /*plugin*/) { meanwhile ? std::exchange(meanwhile, nullptr)() : void(); },
+                         {.private_copy = false});
+  const auto point_at = [&](const std::string& stem) {
+    fs::remove(path_of("a"));
+    fs::create_symlink(path_of(stem), path_of("a"));
+    return path_of("a");
+  };
+  put("one", as_build(built("foreign"), 1));
+  put("two", as_build(built("foreign"), 2));
+  foreign.loader.load(point_at("one"));
+  meanwhile = [&] { foreign.loader.reload(point_at("one")); };
+  foreign.loader.reload(point_at("two"));
+  EXPECT_EQ(*foreign.entries.create("build"), 1);
+}
+
 }  // namespace plugin_test

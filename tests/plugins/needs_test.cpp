@@ -138,6 +138,30 @@ TEST_F(Needs, RegistrationMayLoadAPluginThatRequiresIt) {
   EXPECT_EQ(loaded_paths(), (paths{path_of("b"), path_of("a")}));
 }
 
+TEST_F(Needs, ListenerOfARequirementMayLoadAPluginThatRequiresItsDependant) {
+  put_probe("a");
+  put_probe("c", 1, file_name("b"));
+  holdfast::status nested;
+  const auto listening = host.entries.subscribe([&](const auto& /*before*/, const auto& after) {
+    if (after.generation() == 1) host.loader.load(nested, path_of("c"));
+  });
+  host.loader.load(put_probe("b", 1, file_name("a")));
+  EXPECT_EQ(nested.message(), "");
+  EXPECT_EQ(loaded_paths(), (paths{path_of("a"), path_of("b"), path_of("c")}));
+  EXPECT_EQ(constructed, 3);
+}
+
+TEST_F(Needs, OldVersionThatADependantIsBoundToKeepsWhatItRequires) {
+  SKIP_WITHOUT_SONAMES();
+  put_probe("a");
+  host.loader.load(put("base", requiring(built("base"), file_name("a"))));
+  host.loader.reload(deploy("base", "base"));
+  host.loader.load(deploy("linking", "linking"));
+  host.loader.unload(path_of("a"));
+  const paths closed = host.loader.collect().closed;
+  EXPECT_EQ(std::count(closed.begin(), closed.end(), path_of("a")), 0);
+}
+
 TEST_F(Needs, LinkedPluginExistsOnceInEitherOrderAndMayBeOverwritten) {
   SKIP_WITHOUT_SONAMES();
   for (const paths& order : {paths{path_of("base"), path_of("linking")}, paths{path_of("linking"), path_of("base")}}) {

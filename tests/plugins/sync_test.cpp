@@ -109,6 +109,18 @@ TEST_F(Sync, FileThatItsOldVersionKeptOutLoadsOnceThatIsCollected) {
   EXPECT_EQ(global["a"].answer(), 2);
 }
 
+TEST_F(Sync, TriesAgainOnceTheOldVersionIsGoneEvenIfAnotherLoaderHasTheNewOne) {
+  SKIP_WITHOUT_SONAMES();
+  host_of<probe> first{probe_interface, holdfast::plugin_options{.global_symbols = true}};
+  host_of<probe> second{probe_interface, holdfast::plugin_options{.global_symbols = true}};
+  put_probe("a");
+  for (auto* each : {&first, &second}) EXPECT_EQ(sync(each->loader), "+a");
+  put_probe("a", 2);
+  for (auto* each : {&first, &second}) EXPECT_EQ(sync(each->loader), "!a");
+  for (auto* each : {&first, &second}) each->clear();
+  for (auto* each : {&first, &second}) EXPECT_EQ(sync(each->loader), "+a");
+}
+
 TEST_F(Sync, BrokenFileIsNotTriedAgainAfterEachCollect) {
   put_probe("a");
   EXPECT_EQ(sync(), "+a");

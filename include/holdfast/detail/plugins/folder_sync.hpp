@@ -24,10 +24,15 @@ inline std::uint64_t hash_of_file(const std::filesystem::path& path) {
 
 // The files that are not to be tried again yet.
 struct sync_failures {
+  struct beside_old_version {
+    plugin_path path;
+    std::vector<mapping::key_type> mapped;
+  };
+
   std::set<os::native_text> names;
   // Those of which an older version was mapped. That may have been the cause, and collect() removes it without
   // changing the folder.
-  std::vector<plugin_path> beside_old_versions;
+  std::vector<beside_old_version> beside_old_versions;
 };
 
 class folder_sync {
@@ -57,7 +62,10 @@ class folder_sync {
     for (candidate& each : candidates_) {
       if (each.outcome.ok()) continue;
       failed_.names.insert(each.file->name);
-      if (each.was_mapped || steps_.has_version_of(each.path)) failed_.beside_old_versions.push_back(each.path);
+      if (each.mapped.empty()) each.mapped = steps_.mapped_versions(each.path);
+      if (each.was_loaded || !each.mapped.empty() || steps_.has_open(each.path)) {
+        failed_.beside_old_versions.push_back({each.path, std::move(each.mapped)});
+      }
       report_.failed.push_back({given_ / each.file->name, std::move(each.outcome)});
     }
     for (auto* paths : {&report_.loaded, &report_.reloaded, &report_.unloaded}) std::sort(paths->begin(), paths->end());
@@ -70,8 +78,8 @@ class folder_sync {
     const plugin_folder::file* file = nullptr;
     plugin_path path;
     plugin_ptr loaded;
+    std::vector<mapping::key_type> mapped;  // Its versions when it was tried.
     bool was_loaded = false;
-    bool was_mapped = false;
     bool is_stale = false;
     bool was_visited = false;
     status outcome;
@@ -162,7 +170,7 @@ class folder_sync {
       if (each.was_loaded || steps_.index().find(each.path).best() == nullptr) return false;
       failed_.names.erase(each.file->name);
     }
-    each.was_mapped = each.was_loaded || steps_.is_mapped(each.path);
+    each.mapped = steps_.mapped_versions(each.path);
     const bool installed =
         steps_.load(each.outcome, each.path, each.was_loaded ? load_mode::if_changed : load_mode::if_absent);
     explain(each.outcome, each.was_loaded ? "reload the plugin" : "load the plugin", given_ / each.file->name);

@@ -11,9 +11,6 @@
 
 namespace holdfast::detail {
 
-class library_use;
-using use_ptr = std::shared_ptr<library_use>;
-
 // Destroying it does not close it: code that was never collected stays mapped until the process ends.
 class library {
  public:
@@ -25,20 +22,16 @@ class library {
   };
 
   library(mapping_table& mappings, plugin_path path, const file_version& version, std::vector<use_ptr> needs) noexcept
-      : path_(std::move(path)), version_(version), handle_(mappings), needs_(std::move(needs)) {}
+      : path_(std::move(path)), version_(version), handle_(mappings, std::move(needs)) {}
 
   // False if the system keeps it mapped, and then what it needs stays open too.
-  bool close() noexcept {
-    if (!handle_.close()) return false;
-    needs_.clear();
-    return true;
-  }
+  bool close() noexcept { return handle_.close(); }
 
   [[nodiscard]] const plugin_path& path() const noexcept { return path_; }
   [[nodiscard]] const file_version& version() const noexcept { return version_; }
   // These two are for whoever has a library_use, and once the stage is `unused`, for whoever takes it off the list.
   [[nodiscard]] library_handle& handle() noexcept { return handle_; }
-  [[nodiscard]] const std::vector<use_ptr>& needs() const noexcept { return needs_; }
+  [[nodiscard]] const std::vector<use_ptr>& needs() const noexcept { return handle_.needs(); }
   [[nodiscard]] bool was_closed() const noexcept { return handle_.was_closed(); }
 
   // Until its registration has been accepted none of its code is in use, so the thread that opened it may close it.
@@ -55,7 +48,6 @@ class library {
   const plugin_path path_;
   const file_version version_;
   library_handle handle_;
-  std::vector<use_ptr> needs_;
   sync::atomic<std::uintptr_t> opener_{sync::thread_id()};
   sync::atomic<stage> stage_{stage::current};
 };

@@ -11,6 +11,7 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace holdfast::detail {
 
@@ -29,12 +30,18 @@ inline status shadowed_by_old_version() {
 // Only one thread uses it at a time, but for its const calls. Destroying it closes nothing.
 class library_handle {
  public:
-  explicit library_handle(mapping_table& mappings) noexcept : mappings_(mappings) {}
+  library_handle(mapping_table& mappings, std::vector<use_ptr> needs) noexcept : mappings_(mappings) {
+    own_.needs = std::move(needs);
+  }
+  library_handle(const library_handle&) = delete;
+  library_handle& operator=(const library_handle&) = delete;
 
   // Runs the library's constructors, unless it joins a mapping that is there.
   status open(const std::filesystem::path& file, const file_version& version, library_file& contents,
               const open_method& method) {
-    if (!method.copy_folder.empty()) {
+    // A library with global symbols exists once, so if a load has had to open it in place, this one does too.
+    const bool is_open_in_place = method.request.is_global && mappings_.contains(key_in_place(file, version));
+    if (!method.copy_folder.empty() && !is_open_in_place) {
       if (status copied = join_copy(file, version, contents, method); !copied.ok()) return copied;
     }
     const bool in_place = own_.joined == nullptr;
@@ -59,18 +66,20 @@ class library_handle {
         "Unload and collect it first, or let the loader write a private copy");
   }
 
-  // Takes a handle of its own to a library that another load has open. False if none has.
-  bool open_again(const void* theirs) {
-    if (!mappings_.join_open(theirs, own_)) return false;
+  // Takes a handle of its own to another load's mapping. The answer is that of mapping_table::join_bound.
+  mapping_table::answer open_again(const mapping_table::mapping_ptr& theirs) {
+    const answer given = mappings_.join_bound(theirs, own_);
+    if (given != answer::joined) return given;
     std::string why;
     handle_ = os::open_library(own_.joined->name().c_str(), why);
-    return handle_ != nullptr && mappings_.note_opened(own_, handle_, false);
+    return handle_ != nullptr && mappings_.note_opened(own_, handle_, false) ? given : answer::in_transition;
   }
 
-  // It may run the library's destructors. False if the system keeps it mapped though nobody has it open.
+  // It may run the library's destructors. False if the system keeps it mapped though nobody has it open, and then
+  // what it needs stays open too.
   bool close() noexcept {
     const bool is_first = !std::exchange(was_closed_, true);
-    if (own_.joined == nullptr) return true;
+    if (own_.joined == nullptr) return own_.needs.clear(), true;
     const mapping_table::closing_scope closing{mappings_};
     if (is_first) {
       mappings_.begin_leaving(own_, actions_);
@@ -81,6 +90,7 @@ class library_handle {
     const auto is_resident = [&](const void* handle) { return os::is_resident(handle, own_.joined->name().c_str()); };
     if (!mappings_.forget_if_unmapped(own_.joined, is_resident)) return false;
     own_.joined.reset();
+    own_.needs.clear();
     return true;
   }
 
@@ -88,6 +98,7 @@ class library_handle {
 
   [[nodiscard]] void* symbol(const char* name) const noexcept { return os::find_symbol(handle_, name); }
   [[nodiscard]] bool is(const void* handle) const noexcept { return handle_ == handle; }
+  [[nodiscard]] const std::vector<use_ptr>& needs() const noexcept { return own_.needs; }
   [[nodiscard]] bool was_closed() const noexcept { return was_closed_; }
   // Whether open() failed because the file, which it was to open in place, is no longer the one that was checked.
   [[nodiscard]] bool found_file_changed() const noexcept { return found_file_changed_; }
@@ -148,16 +159,24 @@ class library_handle {
     return {};
   }
 
+  static mapping::key_type key_in_place(const std::filesystem::path& file, const file_version& version) {
+    const os::file_stamp& stamp = version.stamp;
+    return {file.native(), mix(mix(stamp.inode) ^ stamp.size) ^ version.hash.value_or(stamp.written)};
+  }
+
   // The system has one mapping of a file, so here there are no fresh statics to be had.
   status join_file_itself(const std::filesystem::path& file, const file_version& version, const open_method& method) {
-    const os::file_stamp& stamp = version.stamp;
+    const mapping_table::request request{method.request.loader, false, method.request.is_global};
+    // This comes first because glibc keeps each name that finds a mapped file, for as long as it is mapped.
+    const answer given = mappings_.join(key_in_place(file, version), nullptr, request, own_);
+    if (given != answer::absent) return outcome_of(given);
     const std::shared_ptr<mapping> made = std::make_unique<mapping>();
-    made->key = {file.native(), mix(mix(stamp.inode) ^ stamp.size) ^ version.hash.value_or(stamp.written)};
+    made->key = key_in_place(file, version);
     made->respelled = os::respelled(file, private_copy::fresh_number());
     const bool is_name_taken = os::mapped_as(file.c_str()) != nullptr;
     made->in_place = is_name_taken ? made->respelled : file;
     made->was_unmapped = !is_name_taken || os::mapped_as(made->respelled.c_str()) == nullptr;
-    return outcome_of(mappings_.join(made->key, made, {method.request.loader, false, method.request.is_global}, own_));
+    return outcome_of(mappings_.join(made->key, made, request, own_));
   }
 
   [[nodiscard]] status refused_by_system(const std::filesystem::path& file, std::string why) const {

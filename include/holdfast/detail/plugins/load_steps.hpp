@@ -17,6 +17,7 @@
 // racing calls each make a revision of their own, and step 5 picks the one that started last.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <holdfast/detail/common/scope_exit.hpp>
@@ -76,12 +77,15 @@ class load_steps {
     return report;
   }
 
-  // Whether any loader of this module has that file mapped, in any version.
-  [[nodiscard]] bool is_mapped(const plugin_path& path) const { return mappings_.has_version_of(path.file.native()); }
+  // The versions of that file that any loader of this module has mapped.
+  [[nodiscard]] std::vector<mapping::key_type> mapped_versions(const plugin_path& path) const {
+    return mappings_.versions_of(path.file.native());
+  }
 
-  // The same, but slower, since it also counts a file that the name led to earlier.
-  [[nodiscard]] bool has_version_of(const plugin_path& path) const {
-    if (is_mapped(path)) return true;
+  [[nodiscard]] bool is_mapped(const mapping::key_type& version) const { return mappings_.contains(version); }
+
+  // Whether this loader has a version of that plugin open, even a file that the name led to earlier.
+  [[nodiscard]] bool has_open(const plugin_path& path) const {
     const auto open = libraries_.versions_of(path, {});
     return open.same || open.other;
   }
@@ -126,7 +130,7 @@ class load_steps {
     const bool is_dependency = !call.chain.empty();
     const load_mode mode = is_dependency ? load_mode::if_absent : call.mode;
     const std::uint64_t ticket = tickets_.fetch_add(1, std::memory_order_seq_cst);
-    std::optional<unlisted_libraries::starting> starting{std::in_place_t{}, unlisted_, path.file};
+    std::optional<unlisted_libraries::starting> starting{std::in_place_t{}, unlisted_, path.file, &call};
 
     library_file contents{path.file, terms_.entry_symbol};
     if (!contents.outcome().ok()) return call.fail(contents.outcome());
@@ -161,7 +165,9 @@ class load_steps {
       call.was_overtaken = code.handle().found_file_changed();
       return call.fail(opened);
     }
-    if (use_ptr running = started_already(code)) return running;
+    // An unchanged file that is opened in place gives the mapping that is serving. If the adapter has started that,
+    // each reload would start it again, and add a tear-down that has to wait for the last one.
+    if (const auto running = terms_.adapter ? table_.renew(state(), code, ticket) : nullptr) return running->use;
 
     registration_call registration{use, terms_, notes.declare_an_interface()};
     if (is_dependency && !(may_register && registration.has_interface())) {
@@ -180,14 +186,6 @@ class load_steps {
     code.note_accepted();
     call.installed = !is_dependency && serving == revision;
     return serving->use;
-  }
-
-  // An unchanged file that is opened in place gives the mapping that is serving. If the adapter has started that, each
-  // reload would start it again, and add a tear-down that has to wait for the last one.
-  use_ptr started_already(library& code) {
-    const plugin_ptr loaded = terms_.adapter ? table_.find(state(), code.path(), false) : nullptr;
-    if (loaded == nullptr || !loaded->revision->code().handle().is_to_tear_down(code.handle())) return nullptr;
-    return loaded->revision->use;
   }
 
   // It is on the list before it is opened, so that no failure afterwards can lose it.
@@ -213,19 +211,37 @@ class load_steps {
       if ((open.same || open.other) && leads_back(use, path, index(), visited, call.chain))
         return call.fail(cycle()), false;
       uses.push_back(use);
-      if (each.is_linked) hold_what_the_system_binds(each.path, *use, uses);
+      if (each.is_linked) call.outcome = hold_what_the_system_binds(each.path, *use, uses);
+      if (!call.outcome.ok()) return false;
       call.chain.pop_back();
     }
     return true;
   }
 
   // The system takes the first library that it mapped with a soname, which may be an older version or another loader's.
-  void hold_what_the_system_binds(const std::filesystem::path& linked, const library_use& newest,
-                                  std::vector<use_ptr>& uses) {
-    const void* const bound = os::mapped_as(linked.filename().c_str());
-    if (bound == nullptr || newest.get().handle().is(bound)) return;
-    uses.push_back(add_library(newest.get().path(), {}, {}));
-    uses.back()->get().handle().open_again(bound);
+  status hold_what_the_system_binds(const std::filesystem::path& linked, const library_use& newest,
+                                    std::vector<use_ptr>& uses) {
+    using answer = mapping_table::answer;
+    for (answer given = answer::ended; given == answer::ended;) {
+      const void* const handle = os::mapped_as(linked.filename().c_str());
+      if (handle == nullptr || newest.get().handle().is(handle)) break;
+      const std::vector<mapping_table::mapping_ptr> candidates = mappings_.candidates_for(handle);
+      const auto bound = std::find_if(candidates.begin(), candidates.end(),
+                                      [&](const auto& each) { return os::mapped_as(each->name().c_str()) == handle; });
+      // Either no loader of this module opened it, or it has gone this moment, and the next oldest will be bound.
+      if (bound == candidates.end() && os::mapped_as(linked.filename().c_str()) == handle) break;
+      if (bound == candidates.end()) continue;
+      const use_ptr holder = add_library(newest.get().path(), {}, {});
+      given = holder->get().handle().open_again(*bound);
+      if (given == answer::joined) uses.push_back(holder);
+      if (given == answer::in_transition) return load_failure("an old version of it is being closed. Try again later");
+      if (given == answer::torn_down) {
+        return load_failure(
+            "the system would bind to an old version of it, whose on_close actions have run but which stays resident. "
+            "Remove what keeps it, which collect() describes, or load both with private_copy off");
+      }
+    }
+    return {};
   }
 
   static status cycle() { return load_failure("they need each other, in a cycle"); }
@@ -233,7 +249,9 @@ class load_steps {
   use_ptr bring_in_need(load_call& call, const plugin_path& path) {
     if (const plugin_ptr loaded = table_.find(state(), path, false)) return loaded->revision->use;
     if (const auto* const caller = unlisted_.starting_on_this_thread(path.file)) {
-      return caller->use != nullptr ? caller->use : call.fail(cycle());
+      if (caller->use != nullptr) return caller->use;
+      // If an outer call is still loading its needs, and one of their listeners made this call, there is no cycle.
+      if (caller->call == &call) return call.fail(cycle());
     }
     if (use_ptr opened = unlisted_.only_opened(path)) return opened;
     if (call.chain.size() > longest_chain) {

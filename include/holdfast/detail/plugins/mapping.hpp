@@ -8,12 +8,18 @@
 #include <holdfast/detail/platform/sync.hpp>
 #include <holdfast/detail/plugins/private_copy.hpp>
 #include <list>
+#include <memory>
 #include <set>
 #include <utility>
+#include <vector>
 
 namespace holdfast::detail {
 
 using close_actions = std::list<std::function<void()>>;
+
+// A token that keeps a library open. See library.hpp.
+class library_use;
+using use_ptr = std::shared_ptr<library_use>;
 
 class mapping {
  public:
@@ -31,6 +37,7 @@ class mapping {
   struct member {
     std::uintptr_t opener;
     phase now;
+    const std::vector<use_ptr>* needs;  // They do not change before it begins to leave.
   };
 
   // These five are set before the mapping is in a table.
@@ -50,6 +57,14 @@ class mapping {
     return std::any_of(members_.begin(), members_.end(), [&](const member& each) { return each.now == wanted; });
   }
 
+  // Null if all are leaving.
+  [[nodiscard]] const member* staying_member() const noexcept {
+    const auto found = std::find_if(members_.begin(), members_.end(), [](const member& each) {
+      return each.now == phase::opening || each.now == phase::open;
+    });
+    return found != members_.end() ? &*found : nullptr;
+  }
+
   [[nodiscard]] bool is_opening_on_this_thread() const noexcept {
     return std::any_of(members_.begin(), members_.end(), [](const member& each) {
       return each.now == phase::opening && each.opener == sync::thread_id();
@@ -64,6 +79,7 @@ class mapping {
   const void* handle_ = nullptr;
   close_actions actions_;
   bool is_global_ = false;
+  bool was_torn_down_ = false;                // Its close actions have run, and no load has started it again.
   bool is_resident_ = false;                  // The system kept it when the last member had left.
   sync::atomic<std::uint32_t> is_ending_{0};  // 1 while a member is tearing down. Atomic only to be waited on.
 };

@@ -17,6 +17,7 @@
 #include <memory>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 namespace holdfast::detail {
 
@@ -34,6 +35,7 @@ class mapping_table {
   struct membership {
     mapping_ptr joined;
     std::list<mapping::member>::iterator place;
+    std::vector<use_ptr> needs;  // The libraries that must stay open for it.
   };
 
   enum class answer {
@@ -42,6 +44,8 @@ class mapping_table {
     used_before,    // The loader has run its statics, and wants fresh ones.
     in_transition,  // Its constructors, destructors or close actions are running, and cannot be waited for.
     shadowed,       // Another mapping of the file has global symbols, which this one's code would call.
+    ended,          // Its close actions were running, and it has been closed since.
+    torn_down,      // Its close actions have run, but the system keeps it.
   };
 
   // Lives around every call that may run a library's destructors.
@@ -75,7 +79,7 @@ class mapping_table {
 
   // Joins the mapping with that key. If there is none, `made` becomes it, unless that is null.
   answer join(const mapping::key_type& key, const mapping_ptr& made, const request& wanted, membership& result) {
-    std::list<mapping::member> member{{sync::thread_id(), mapping::phase::opening}};
+    std::list<mapping::member> member{{sync::thread_id(), mapping::phase::opening, &result.needs}};
     std::unique_lock lock{mutex_};
     auto found = mappings_.find(key);
     for (; found != mappings_.end() && found->second->is_ending_.load(std::memory_order_relaxed) != 0;
@@ -84,6 +88,12 @@ class mapping_table {
     }
     const auto shadows = [](const mapping& other) { return other.is_global_ && other.may_be_mapped(); };
     if (any_other_of_file(key, shadows)) return answer::shadowed;
+    // A file that was opened in place and is no load's any more may have been unmapped, and its name given to another
+    // version. Only `made` knows.
+    if (found != mappings_.end() && found->second->members_.empty() && !found->second->in_place.empty()) {
+      if (made == nullptr) return answer::absent;
+      if (made->was_unmapped) mappings_.erase(std::exchange(found, mappings_.end()));
+    }
     if (found == mappings_.end() && made == nullptr) return answer::absent;
 
     mapping& chosen = found != mappings_.end() ? *found->second : *made;
@@ -100,31 +110,48 @@ class mapping_table {
       found = mappings_.insert({key, made}).first;
     }
     chosen.is_global_ = chosen.is_global_ || wanted.is_global;
+    chosen.was_torn_down_ = false;
     enter(found->second, member, result);
     return answer::joined;
   }
 
-  // Joins the mapping that has this handle, if some load has it open.
-  bool join_open(const void* handle, membership& result) {
-    std::list<mapping::member> member{{sync::thread_id(), mapping::phase::opening}};
+  // The mappings that may have this handle. One that is being opened has not said yet which it has.
+  std::vector<mapping_ptr> candidates_for(const void* handle) {
+    std::vector<mapping_ptr> found;
     const std::lock_guard lock{mutex_};
     for (const auto& [key, each] : mappings_) {
-      if (each->handle_ == handle && each->has(mapping::phase::open)) return enter(each, member, result), true;
+      if (each->handle_ == handle || (each->handle_ == nullptr && each->has(mapping::phase::opening))) {
+        if (!each->is_opening_on_this_thread()) found.push_back(each);
+      }
     }
-    return false;
+    return found;
+  }
+
+  // Joins a mapping for a dependant that the system will bind to it, and shares its needs. It is `absent` if no load
+  // has it, so that there is nothing to hold.
+  answer join_bound(const mapping_ptr& bound, membership& result) {
+    std::list<mapping::member> member{{sync::thread_id(), mapping::phase::opening, &result.needs}};
+    std::unique_lock lock{mutex_};
+    if (bound->is_ending_.load(std::memory_order_relaxed) != 0) {
+      return !is_closing_on_this_thread() && await_end(bound, lock) ? answer::ended : answer::in_transition;
+    }
+    if (bound->was_torn_down_) return answer::torn_down;
+    const mapping::member* const staying = bound->staying_member();
+    if (staying == nullptr) return answer::absent;
+    result.needs = *staying->needs;
+    enter(bound, member, result);
+    return answer::joined;
   }
 
   // False if the system answered with the mapping of another version of the file, which only opening in place risks.
   bool note_opened(const membership& own, const void* handle, bool in_place) {
     const std::lock_guard lock{mutex_};
+    const bool is_new = own.joined->was_unmapped;
     const auto has_handle = [&](const mapping& other) {
-      return other.handle_ == handle && (other.has(mapping::phase::open) || other.is_resident_);
+      return other.handle_ == handle && (other.has(mapping::phase::open) || (other.is_resident_ && !is_new));
     };
-    if (own.joined->was_unmapped) {
-      forget_reused_handle(*own.joined, handle);
-    } else if (in_place && any_other_of_file(own.joined->key, has_handle)) {
-      return false;
-    }
+    if (in_place && any_other_of_file(own.joined->key, has_handle)) return false;
+    if (is_new) forget_reused_handle(*own.joined, handle);
     own.joined->handle_ = handle;
     own.place->now = mapping::phase::open;
     return true;
@@ -136,9 +163,10 @@ class mapping_table {
     const std::lock_guard lock{mutex_};
     left.actions_.splice(left.actions_.begin(), actions);
     own.place->now = mapping::phase::leaving;
-    if (left.actions_.empty() || left.has(mapping::phase::opening) || left.has(mapping::phase::open)) return;
+    if (left.actions_.empty() || left.staying_member() != nullptr) return;
     actions.swap(left.actions_);
     own.place->now = mapping::phase::tearing_down;
+    left.was_torn_down_ = true;
     left.is_ending_.store(1, std::memory_order_relaxed);
   }
 
@@ -173,10 +201,18 @@ class mapping_table {
     return true;
   }
 
-  [[nodiscard]] bool has_version_of(const os::native_text& file) {
+  [[nodiscard]] std::vector<mapping::key_type> versions_of(const os::native_text& file) {
+    std::vector<mapping::key_type> found;
     const std::lock_guard lock{mutex_};
-    const auto first = mappings_.lower_bound({file, 0});
-    return first != mappings_.end() && first->first.first == file;
+    for (auto at = mappings_.lower_bound({file, 0}); at != mappings_.end() && at->first.first == file; ++at) {
+      found.push_back(at->first);
+    }
+    return found;
+  }
+
+  [[nodiscard]] bool contains(const mapping::key_type& key) {
+    const std::lock_guard lock{mutex_};
+    return mappings_.contains(key);
   }
 
   // Tries again to remove the copies that a forked process or another module still had when they were closed here.
@@ -187,7 +223,8 @@ class mapping_table {
 
  private:
   static void enter(const mapping_ptr& joined, std::list<mapping::member>& member, membership& result) noexcept {
-    result = {joined, member.begin()};
+    result.joined = joined;
+    result.place = member.begin();
     joined->members_.splice(joined->members_.end(), member);
   }
 

@@ -27,7 +27,8 @@ struct plugin_revision {
 
   [[nodiscard]] library& code() const noexcept { return use->get(); }
 
-  std::uint64_t ticket;  // Drawn before the file was read: a higher one saw a file at least as new.
+  // Drawn before the file was read: a higher one saw a file at least as new. The registry's write lock guards it.
+  mutable std::uint64_t ticket;
   use_ptr use;
   std::vector<record_ref> records;
   // Set once the file was seen to have these bytes at a time when its stamp was no longer recent.

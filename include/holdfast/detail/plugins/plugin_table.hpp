@@ -3,6 +3,8 @@
 // listener already sees the new list.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <holdfast/detail/plugins/plugin_index.hpp>
 #include <holdfast/detail/registry/draft.hpp>
 #include <holdfast/detail/registry/state.hpp>
@@ -35,6 +37,19 @@ class plugin_table {
       index_.exchange(found, successor(found, path, found.by_file->revision));
     }
     return found.best();
+  }
+
+  // If the loaded revision has started the very mapping that `again` has joined, gives that revision, which from now on
+  // counts as made with that ticket. Otherwise null.
+  std::shared_ptr<const plugin_revision> renew(state_ptr state, library& again, std::uint64_t ticket) {
+    plugin_index::matches found;
+    const draft locked{std::move(state)};
+    found = index_.find(again.path());
+    if (found.best() == nullptr) return nullptr;
+    const std::shared_ptr<const plugin_revision>& loaded = found.best()->revision;
+    if (!loaded->code().handle().is_to_tear_down(again.handle())) return nullptr;
+    loaded->ticket = (std::max)(loaded->ticket, ticket);
+    return loaded;
   }
 
   // Gives the revision that is loaded afterwards, which is an earlier one if `next` lost a race. Null if an id is

@@ -64,8 +64,10 @@ class synced_folders {
   using memory_ptr = std::shared_ptr<const memory>;
 
   static bool old_versions_remain(const load_steps& steps, const sync_failures& failed) {
-    return std::all_of(failed.beside_old_versions.begin(), failed.beside_old_versions.end(),
-                       [&](const plugin_path& each) { return steps.has_version_of(each); });
+    const auto is_mapped = [&](const mapping::key_type& version) { return steps.is_mapped(version); };
+    return std::all_of(failed.beside_old_versions.begin(), failed.beside_old_versions.end(), [&](const auto& each) {
+      return std::any_of(each.mapped.begin(), each.mapped.end(), is_mapped) || steps.has_open(each.path);
+    });
   }
 
   memory_ptr recall(const std::filesystem::path& folder) {

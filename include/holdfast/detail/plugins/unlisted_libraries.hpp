@@ -19,9 +19,10 @@ class unlisted_libraries {
   // Lasts from the start of a load until its registration has returned. Only its own thread looks inside.
   class starting {
    public:
-    starting(unlisted_libraries& owner, const std::filesystem::path& file) : owner_(owner), file_(file) {
+    starting(unlisted_libraries& owner, const std::filesystem::path& file, const void* its_call)
+        : call(its_call), owner_(owner), file_(file) {
       const std::lock_guard lock{owner_.mutex_};
-      place_ = owner_.starting_.insert(owner_.starting_.end(), this);
+      place_ = owner_.starting_.insert(owner_.starting_.begin(), this);
     }
     starting(const starting&) = delete;
     starting& operator=(const starting&) = delete;
@@ -30,7 +31,8 @@ class unlisted_libraries {
       owner_.starting_.erase(place_);
     }
 
-    use_ptr use;  // Null while the libraries that it needs are being loaded.
+    const void* const call;  // Stands for the call of the loader that it is a part of.
+    use_ptr use;             // Null while the libraries that it needs are being loaded.
 
    private:
     friend unlisted_libraries;
@@ -41,7 +43,7 @@ class unlisted_libraries {
     std::list<const starting*>::iterator place_;
   };
 
-  // The load of this file that the caller was itself called by, if any.
+  // The innermost load of this file that the caller was itself called by, if any.
   [[nodiscard]] const starting* starting_on_this_thread(const std::filesystem::path& file) const {
     const std::lock_guard lock{mutex_};
     for (const starting* each : starting_) {
