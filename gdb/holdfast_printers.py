@@ -297,14 +297,14 @@ class RegistrySnapshot(Layers):
     def layers(self):
         stack = self.value["layers_"]
         found = [int(stack["own_"]["node_"])]
-        # A std::optional is its value and then a flag, and a std::vector begins with the address of its elements.
+        # A std::optional is its value and then a flag, and a std::vector begins with its begin and end.
         optional = stack["ancestors_"]
         ancestry = object_at(int(optional.address), plain_type(optional).template_argument(0))
         if not object_at(int(optional.address) + ancestry.type.sizeof, gdb.lookup_type("char")):
             return found
-        inline = elements(ancestry["layers_"])
-        others = gdb.Value(first_pointer(ancestry["others_"])).cast(gdb.lookup_type("void").pointer().pointer())
-        return found + [int(inline[at] if at < len(inline) else others[at - len(inline)]) for at in range(ancestry["size_"])]
+        found += [int(ancestry["holds_"][at]["hold"]["node_"]) for at in range(ancestry["held_"])]
+        others = object_at(int(ancestry["others_"].address), gdb.lookup_type("void").pointer().pointer().array(1))
+        return found + [int(others[0][at]) for at in range(others[1] - others[0])]
 
 
 printers = gdb.printing.RegexpCollectionPrettyPrinter("holdfast")

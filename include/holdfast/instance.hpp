@@ -44,9 +44,7 @@ class instance_deleter {
   template <class Object>
   void operator()(Object* object) noexcept {
     if (dispose_ != nullptr && !detail::object_identity::may_be(maker_.get(), object)) {
-      detail::abort_with(
-          "an instance was given another object after release(), but its deleter belongs to the first. Assign it "
-          "holdfast::adopt(found, object) instead of calling reset(object).");
+      detail::abort_for_another_object();
     }
     (*this)(static_cast<const volatile void*>(object));
   }

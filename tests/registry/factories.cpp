@@ -273,6 +273,37 @@ TEST_F(Instances, MayBeOfAnIncompleteType) {
   EXPECT_EQ(log, "closed maker ");
 }
 
+// All of its objects lie at one address, as they may with any allocator.
+struct at_one_address {
+  virtual ~at_one_address() = default;
+  static void* operator new(std::size_t /*size*/) {
+    static std::max_align_t place;
+    return &place;
+  }
+  static void operator delete(void* /*object*/) {}
+};
+
+template <int Number>
+struct final_kind final : at_one_address {};
+
+struct noting_kind : at_one_address {
+  explicit noting_kind(bool* its_flag) : flag(its_flag) {}
+  ~noting_kind() override { *flag = true; }
+  bool* flag;
+};
+
+TEST(InstancesDeathTest, NeverEndAnObjectAtTheReleasedOnesAddressAsTheFirstOnesClass) {
+  const auto swap_in = [](holdfast::instance<at_one_address> made, auto make_other) {
+    delete made.release();
+    made.reset(make_other());
+  };
+  EXPECT_DEATH(swap_in(holdfast::adopt(nullptr, new final_kind<1>), [] { return new final_kind<2>; }),
+               "another object after release");
+  bool ended = false;
+  swap_in(holdfast::adopt(nullptr, new at_one_address), [&] { return new noting_kind{&ended}; });
+  EXPECT_TRUE(ended);
+}
+
 TEST(InstancesDeathTest, AbortForAnotherObjectAfterRelease) {
   const auto swap_in = [](auto made, auto other) {
     const std::unique_ptr<typename decltype(made)::element_type> released{made.release()};

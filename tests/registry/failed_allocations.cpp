@@ -61,6 +61,20 @@ TEST(FailedAllocations, LeaveAnOverlayAsItWas) {
   expect_every_write_to_be_all_or_nothing(stack.back());
 }
 
+TEST(FailedAllocations, LeaveAnAssignedSnapshotAsItWas) {
+  std::vector<numbers> stack(1);
+  for (int depth = 0; depth < 4; ++depth) stack.push_back(stack.back().overlay());
+  stack.back().add("a", 1);
+  auto assigned = stack.back().snapshot();
+  stack.back().remove("a");
+  const auto newer = stack.back().snapshot();
+  {
+    const support::failing_allocation failing{0};
+    EXPECT_THROW(assigned = newer, std::bad_alloc);
+  }
+  EXPECT_TRUE(assigned.contains("a"));
+}
+
 TEST(FailedAllocations, LeaveATransactionUsable) {
   numbers registry;
   for (int number = 0; number < 200; ++number) registry.add(numbered(number), number);

@@ -1,5 +1,6 @@
 #include <atomic>
 #include <exception>
+#include <numeric>
 #include <stdexcept>
 
 #include "fixtures.hpp"
@@ -234,11 +235,13 @@ TEST(LatestOnly, HearsTheLastChangeWhenNoWriterTakesOver) {
   const auto latest =
       registry.subscribe(holdfast::latest_only, change_handler{[&](const auto&, const auto& after) {
                            heard.push_back(after.at("a"));
-                           if (heard.back() == 5) return;
+                           if (heard.back() == 40) return;
                            support::joining_thread{[&] { registry.replace("a", heard.back() + 1); }}.join();
                          }});
   registry.add("a", 1);
-  EXPECT_EQ(heard, (std::vector{1, 2, 3, 4, 5}));
+  std::vector<int> every(40);  // So many that pauses which doubled without a limit would never end.
+  std::iota(every.begin(), every.end(), 1);
+  EXPECT_EQ(heard, every);
 }
 
 TEST(LatestOnly, NeverNestsWithAnOrdinaryListener) {

@@ -6,7 +6,9 @@
 //
 // That could keep a thread in a slow latest_only listener for as long as others write. So once it has served its own
 // change and the next, it lets the lane go and sleeps briefly. A writer that comes meanwhile takes over. If none does,
-// the thread delivers after all, and offers for twice as long the next time. No writer ever waits for a listener.
+// the thread delivers after all, and offers for twice as long the next time, up to the length of the calls that it has
+// just made: a writer that came during those will be back by then, unless it is waiting for the next call. No writer
+// ever waits for a listener.
 #pragma once
 
 #include <algorithm>
@@ -134,7 +136,8 @@ class change_queue {
     if (merged_.is_taken()) has_other_writers_ = true;
     // A round is one call for each listener that had a change pending when the round began.
     std::size_t left_in_round = merged_.size();
-    std::chrono::milliseconds patience{0};
+    steady_time round_began = left_in_round != 0 ? sync::now() : steady_time{};
+    offer_length offer{0};
     while (every_.needs_deliverer() || merged_.needs_deliverer()) {
       if (every_.needs_deliverer()) {
         every_.deliver_first(lock);
@@ -144,21 +147,27 @@ class change_queue {
         merged_.deliver_first(lock);
       } else {
         if (std::exchange(has_other_writers_, false)) {
-          if (patience.count() != 0 && offer_lane(lock, patience)) return;
-          patience = (std::max)(2 * patience, std::chrono::milliseconds{1});
+          offer = (std::min)(offer, sync::now() - round_began + shortest_offer());
+          if (offer.count() != 0 && offer_lane(lock, offer)) return;
+          offer = (std::max)(2 * offer, shortest_offer());
         }
         left_in_round = merged_.size();
+        round_began = sync::now();
       }
     }
   }
 
  private:
+  using offer_length = steady_time::duration;
+
+  static constexpr offer_length shortest_offer() noexcept { return std::chrono::milliseconds{1}; }
+
   // Says whether another thread took the lane of merged changes in that time.
-  bool offer_lane(std::unique_lock<raw_mutex>& lock, std::chrono::milliseconds patience) noexcept {
+  bool offer_lane(std::unique_lock<raw_mutex>& lock, offer_length length) noexcept {
     const std::uint32_t seen = takeovers_.load(std::memory_order_relaxed);
     is_offered_ = true;
     lock.unlock();
-    sync::wait(takeovers_, seen, sync::now() + patience);
+    sync::wait(takeovers_, seen, sync::now() + length);
     lock.lock();
     return takeovers_.load(std::memory_order_relaxed) != seen;
   }

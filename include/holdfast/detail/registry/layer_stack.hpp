@@ -31,7 +31,12 @@ class layer_stack {
 
   layer_stack(const layer_stack&) = default;
   layer_stack(layer_stack&&) noexcept = default;
-  layer_stack& operator=(const layer_stack&) = default;
+  // Copying the ancestors may throw, and must not leave their list of records beside another layer than it was made
+  // for.
+  layer_stack& operator=(const layer_stack& other) {
+    *this = layer_stack{other};
+    return *this;
+  }
   layer_stack& operator=(layer_stack&&) noexcept = default;
   HOLDFAST_DETAIL_FAST_PATH ~layer_stack() = default;
 
