@@ -1,4 +1,5 @@
 #include <support/allocations.hpp>
+#include <support/fork.hpp>
 
 #include "probes.hpp"
 
@@ -160,6 +161,23 @@ TEST_F(Needs, OldVersionThatADependantIsBoundToKeepsWhatItRequires) {
   host.loader.unload(path_of("a"));
   const paths closed = host.loader.collect().closed;
   EXPECT_EQ(std::count(closed.begin(), closed.end(), path_of("a")), 0);
+}
+
+TEST_F(Needs, DependantMayBeBoundToTheVersionOfALoaderThatHasBeenDestroyed) {
+  SKIP_WITHOUT_SONAMES();
+  put_probe("a");
+  put("base", requiring(built("base"), file_name("a")));
+  deploy("linking", "linking");
+  // In a child, because that version can never be closed.
+  EXPECT_TRUE(support::holds_in_forked_child([&] {
+    holdfast::registry<probe> others;
+    probe_loader{others, probe_interface}.load(path_of("base"));
+    others.remove("base");
+    others.remove("a");
+    host.loader.load(deploy("base", "base"));
+    return host.loader.load(path_of("linking")) && host["linking"].answer() == 1 && host["base"].answer() == 1;
+  }));
+  for (const fs::path& name : support::names_in(folder.path())) fs::remove(folder.path() / name);
 }
 
 TEST_F(Needs, LinkedPluginExistsOnceInEitherOrderAndMayBeOverwritten) {

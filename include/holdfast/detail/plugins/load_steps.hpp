@@ -233,6 +233,8 @@ class load_steps {
       if (bound == candidates.end()) continue;
       const use_ptr holder = add_library(newest.get().path(), {}, {});
       given = holder->get().handle().open_again(*bound);
+      // It may have been torn down and unmapped since it was found.
+      if (given == answer::torn_down && os::mapped_as((*bound)->name().c_str()) != handle) given = answer::ended;
       if (given == answer::joined) uses.push_back(holder);
       if (given == answer::in_transition) return load_failure("an old version of it is being closed. Try again later");
       if (given == answer::torn_down) {

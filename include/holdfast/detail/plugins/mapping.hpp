@@ -37,7 +37,7 @@ class mapping {
   struct member {
     std::uintptr_t opener;
     phase now;
-    const std::vector<use_ptr>* needs;  // They do not change before it begins to leave.
+    std::vector<use_ptr> needs;  // A copy, because a member outlasts a loader that was destroyed without collecting.
   };
 
   // These five are set before the mapping is in a table.

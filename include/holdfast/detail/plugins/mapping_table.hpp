@@ -79,7 +79,7 @@ class mapping_table {
 
   // Joins the mapping with that key. If there is none, `made` becomes it, unless that is null.
   answer join(const mapping::key_type& key, const mapping_ptr& made, const request& wanted, membership& result) {
-    std::list<mapping::member> member{{sync::thread_id(), mapping::phase::opening, &result.needs}};
+    std::list<mapping::member> member{{sync::thread_id(), mapping::phase::opening, result.needs}};
     std::unique_lock lock{mutex_};
     auto found = mappings_.find(key);
     for (; found != mappings_.end() && found->second->is_ending_.load(std::memory_order_relaxed) != 0;
@@ -92,7 +92,10 @@ class mapping_table {
     // version. Only `made` knows.
     if (found != mappings_.end() && found->second->members_.empty() && !found->second->in_place.empty()) {
       if (made == nullptr) return answer::absent;
-      if (made->was_unmapped) mappings_.erase(std::exchange(found, mappings_.end()));
+      if (made->was_unmapped) {
+        found->second->handle_ = nullptr;  // The system may give that address to the new mapping.
+        mappings_.erase(std::exchange(found, mappings_.end()));
+      }
     }
     if (found == mappings_.end() && made == nullptr) return answer::absent;
 
@@ -130,7 +133,7 @@ class mapping_table {
   // Joins a mapping for a dependant that the system will bind to it, and shares its needs. It is `absent` if no load
   // has it, so that there is nothing to hold.
   answer join_bound(const mapping_ptr& bound, membership& result) {
-    std::list<mapping::member> member{{sync::thread_id(), mapping::phase::opening, &result.needs}};
+    std::list<mapping::member> member{{sync::thread_id(), mapping::phase::opening, result.needs}};
     std::unique_lock lock{mutex_};
     if (bound->is_ending_.load(std::memory_order_relaxed) != 0) {
       return !is_closing_on_this_thread() && await_end(bound, lock) ? answer::ended : answer::in_transition;
@@ -138,7 +141,8 @@ class mapping_table {
     if (bound->was_torn_down_) return answer::torn_down;
     const mapping::member* const staying = bound->staying_member();
     if (staying == nullptr) return answer::absent;
-    result.needs = *staying->needs;
+    member.front().needs = staying->needs;
+    result.needs = staying->needs;
     enter(bound, member, result);
     return answer::joined;
   }
@@ -270,6 +274,7 @@ class mapping_table {
     if (!lock) return;
     for (const auto& [key, each] : mappings_) each->copy.remove();
     for (const auto& [key, each] : unmapped_) each->copy.remove();
+    unmapped_.clear();  // If this module is a plugin that is being closed, they would leak.
   }
 
   sync::atomic<std::uint64_t> loaders_{0};
