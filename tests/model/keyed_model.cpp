@@ -598,9 +598,9 @@ void check_keyed(runner& models) {
   models.check<giving_way_starts_again>("keyed: a reservation binds again after a use", {1, 2'000});
   models.check<queue_gives_way_once>("keyed: reservations delay a queue only once", {0, 5'000});
   models.check<reserver_gives_up>("keyed: a reservation is given up", {1, 3'000});
-  models.check<ring<keyed, 2>>("keyed: a cycle of two is reported once", {1, 10'000});
-  models.check<ring<colliding, 3>>("keyed: a cycle of three is reported once", {0, 10'000});
-  models.check<two_upgraders>("keyed: one of two upgraders is refused", {1, 10'000});
+  models.check<ring<keyed, 2>>("keyed: a cycle of two is reported once", {1, 10'000, false});
+  models.check<ring<colliding, 3>>("keyed: a cycle of three is reported once", {0, 10'000, false});
+  models.check<two_upgraders>("keyed: one of two upgraders is refused", {1, 10'000, false});
   models.check<with_slow_wakes<sound_nesting>>("keyed: sound nesting is never reported", {1, 10'000});
   models.check<extend_beside_another_guard>("keyed: extend beside another guard", {1, 10'000});
 }

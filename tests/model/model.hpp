@@ -46,6 +46,9 @@ struct search {
   static constexpr int none = -2;
   int preemptions;
   rl::iteration_t random_runs;
+  // Relacy tries each free both with and without reusing the address, so the strings of one error message can keep a
+  // bounded search from ever ending. If this is false, only the random schedules try both.
+  bool reuses_addresses = true;
 };
 
 struct any_scenario {

@@ -1,6 +1,35 @@
 // Relacy's schedulers, compiled once for all models.
 #include "model.hpp"
 
+namespace {
+
+bool reuses_addresses = true;
+
+template <int Threads>
+using bounded_scheduler =
+    rl::scheduler<rl::context_bound_scheduler<Threads>, rl::context_bound_scheduler_thread_info<Threads>, Threads>;
+
+// For a free, 0 means that the address is not reused yet.
+unsigned choose(auto& scheduler, unsigned limit, rl::sched_type what) {
+  return what == rl::sched_type_mem_realloc && !reuses_addresses ? 0 : scheduler.rand_impl(limit, what);
+}
+
+}  // namespace
+
+// Relacy has no setting for search::reuses_addresses, so these replace the function that makes its choices.
+template <>
+unsigned bounded_scheduler<2>::rand(unsigned limit, sched_type t) {
+  return choose(self(), limit, t);
+}
+template <>
+unsigned bounded_scheduler<3>::rand(unsigned limit, sched_type t) {
+  return choose(self(), limit, t);
+}
+template <>
+unsigned bounded_scheduler<model::most_threads>::rand(unsigned limit, sched_type t) {
+  return choose(self(), limit, t);
+}
+
 namespace model {
 namespace {
 
@@ -56,6 +85,7 @@ unsigned long long simulate(const std::string& name, int threads, rl::scheduler_
 void runner::explore(const std::string& name, search how, int threads, maker make) {
   if (name.find(filter_) == std::string::npos) return;
   make_scenario = make;
+  reuses_addresses = how.reuses_addresses;
   const auto start = std::chrono::steady_clock::now();
   const bool exhaustive = how.preemptions == search::exhaustive;
   const auto random = how.random_runs > 0 ? simulate(name, threads, rl::sched_random, how) : 0;
