@@ -10,6 +10,8 @@
 #include <system_error>
 #else
 #include <dlfcn.h>
+
+#include <holdfast/detail/platform/dynamic_loader_lock.hpp>
 #endif
 
 namespace holdfast::detail::os {
@@ -58,6 +60,7 @@ using path_char = char;
 
 // Binds every symbol now. Gives null, and the OS's reason in `why`, on failure.
 inline void* open_library(const path_char* path, std::string& why, symbol_scope scope = symbol_scope::local) {
+  [[maybe_unused]] const dynamic_loader_lock ordered{};
   void* const library = ::dlopen(path, RTLD_NOW | (scope == symbol_scope::global ? RTLD_GLOBAL : RTLD_LOCAL));
   if (library == nullptr) {
     const char* const reason = ::dlerror();
@@ -68,10 +71,14 @@ inline void* open_library(const path_char* path, std::string& why, symbol_scope 
 
 inline void* find_symbol(void* library, const char* name) noexcept { return ::dlsym(library, name); }
 
-inline void close_library(void* library) noexcept { ::dlclose(library); }
+inline void close_library(void* library) noexcept {
+  [[maybe_unused]] const dynamic_loader_lock ordered{};
+  ::dlclose(library);
+}
 
 // The handle that opening `path` would give without mapping anything, or null. It is good only for comparing.
 inline const void* mapped_as(const path_char* path) noexcept {
+  [[maybe_unused]] const dynamic_loader_lock ordered{};
   void* const found = ::dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD);
   if (found != nullptr) {
     ::dlclose(found);
