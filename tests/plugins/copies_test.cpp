@@ -130,7 +130,10 @@ TEST_F(Copies, WithoutPrivateCopyTheFileItselfIsOpened) {
 }
 
 TEST_F(Copies, ManyReloadsLeaveNoFileMappingOrDescriptor) {
-  const auto descriptors = [] { return fs::exists("/proc/self/fd") ? support::names_in("/proc/self/fd").size() : 0; };
+  // Under Wine that folder is its server's, which all running tests share.
+  const auto descriptors = [] {
+    return !on_windows && fs::exists("/proc/self/fd") ? support::names_in("/proc/self/fd").size() : 0;
+  };
   host.loader.load(put_probe("a"));
   const auto before = std::tuple{private_copies(), folder.mappings(), descriptors()};
   for (int round = 0; round < 30; ++round) {
