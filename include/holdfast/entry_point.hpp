@@ -84,6 +84,7 @@ plugin_terms foreign_terms(foreign_entry_point<Signature, Adapter> entry, plugin
     run_registration(registrar,
                      [&] { std::invoke(*adapter, registrar.template symbol<Signature>(symbol), registrar); });
   };
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a registry may hold pointers
   return {{}, sizeof(T), std::move(entry.symbol), run, std::move(options)};
 }
 

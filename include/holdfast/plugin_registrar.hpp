@@ -39,8 +39,9 @@ class plugin_registrar {
     const entry_id kept{id.name, id.version, id.ns};  // The id may be a view of the value that is about to be moved.
     auto* const owner = new owner_type{detail::entry_access<T>::share(std::forward<Value>(value))};
     const auto release = [](void* erased) noexcept { delete static_cast<owner_type*>(erased); };
+    const auto* const address = static_cast<const void*>(owner->get());
     const detail::plugin_abi::offer entry{
-        text_of(kept.name), text_of(kept.version), text_of(kept.ns), owner->get(), owner, release};
+        text_of(kept.name), text_of(kept.version), text_of(kept.ns), address, owner, release};
     host_.add(host_.self, &entry);
   }
 

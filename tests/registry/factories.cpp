@@ -297,10 +297,11 @@ TEST(InstancesDeathTest, NeverEndAnObjectAtTheReleasedOnesAddressAsTheFirstOnesC
     delete made.release();
     made.reset(make_other());
   };
-  EXPECT_DEATH(swap_in(holdfast::adopt(nullptr, new final_kind<1>), [] { return new final_kind<2>; }),
-               "another object after release");
+  const auto make_final = [] { return new final_kind<2>; };
+  EXPECT_DEATH(swap_in(holdfast::adopt(nullptr, new final_kind<1>), make_final), "another object after release");
   bool ended = false;
-  swap_in(holdfast::adopt(nullptr, new at_one_address), [&] { return new noting_kind{&ended}; });
+  const auto make_noting = [&] { return new noting_kind{&ended}; };
+  swap_in(holdfast::adopt(nullptr, new at_one_address), make_noting);
   EXPECT_TRUE(ended);
 }
 

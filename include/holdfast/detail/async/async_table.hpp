@@ -25,7 +25,7 @@ class async_table : public exact_keys<Key, Hash> {
 
   async_table() = default;
   constexpr async_table(const pool_options& options, const Hash& hash, const Equal& equal)
-      : exact_keys<Key, Hash>(hash), identity_(options), list_holders_(&list_holders), equal_(equal) {}
+      : exact_keys<Key, Hash>(hash), equal_(equal), identity_(options), list_holders_(&list_holders) {}
 
   // For the pool's destructor.
   void end() noexcept {
@@ -37,7 +37,6 @@ class async_table : public exact_keys<Key, Hash> {
           "runs them.";
       abort_with(message.c_str());
     }
-    identity_.end();
   }
 
   // Every request and try_lock begins with this.
@@ -203,9 +202,9 @@ class async_table : public exact_keys<Key, Hash> {
   raw_mutex mutex_;
   request_queues queues_;
   run_queue_function run_queue_{&sync::per_thread<run_queue>};
+  HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS Equal equal_{};
   pool_identity identity_;
   decltype(&list_holders) list_holders_ = nullptr;  // The module that builds the pool takes the address.
-  HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS Equal equal_{};
 };
 
 }  // namespace holdfast::detail

@@ -43,8 +43,6 @@ class key_table : public exact_keys<Key, Hash> {
         identity_(options),
         list_holders_(&list_holders) {}
 
-  constexpr ~key_table() { identity_.end(); }
-
   [[nodiscard]] bool holds(auto& argument) const {
     claim probe{argument, lock_mode::none, this->hasher()};
     probe.thread = buckets_.this_thread();

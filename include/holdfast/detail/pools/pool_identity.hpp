@@ -71,11 +71,12 @@ class pool_identity {
     return known != nullptr ? known : attach(*reinterpret_cast<monitor_entry*>(monitor), describe_table());
   }
 
-  // For the pool's destructor. Other threads may still be using a static pool, so that keeps its record.
+  // It takes the pool out of its monitor's report, so a pool declares this after the members that a report reads. Other
+  // threads may still be using a static pool, so that keeps its record.
   //
   // With a monitor this must not be a constant expression, or Clang would never run a constinit pool's destructor, and
   // the monitor would go on reading a pool whose library has been unloaded.
-  constexpr void end() noexcept {
+  constexpr ~pool_identity() {
     if (!was_given_monitor_) return;
     if (monitor_.load(std::memory_order_relaxed) == nullptr) return;
     pool_record* const known = record();

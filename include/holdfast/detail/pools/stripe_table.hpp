@@ -53,8 +53,6 @@ class stripe_table {
         inlined_in_(is_null(options.monitor) ? &sync::per_thread<held_stripes> : &no_module),
         identity_(options) {}
 
-  constexpr ~stripe_table() { identity_.end(); }
-
   static constexpr std::size_t index_of(std::uint64_t hash) noexcept { return array::index_of(hash); }
 
   template <class Key>
