@@ -152,7 +152,7 @@ class record_tree {
     } else if (last > 0 && std::is_eq(compare_ids((*node)[last - 1].first->key, id))) {
       first = last - 1;
     }
-    tree_node::item items[tree_node::most_items + 1];
+    tree_node::item items[tree_node::most_items + 1]{};
     std::size_t size = 0;
     for (; size < first; ++size) items[size] = (*node)[size];
     if (node->height() == 0 && replacement != nullptr) items[size++] = {replacement, nullptr};
