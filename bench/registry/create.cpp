@@ -39,11 +39,13 @@ struct locked_factories {
   mutable std::shared_mutex mutex;
 };
 
+// The entry has a version and a namespace. Its name is of 17 to 32 bytes, as the median one is, or of the 7% that are
+// longer.
 template <class Factories>
-void measure_creates(benchmark::State& state, int threads) {
+void measure_creates(benchmark::State& state, int threads, bool has_long_name) {
   const Factories& factories = filled<Factories>(ids(1000));
-  const entry_id& hot = *std::find_if(ids(1000).begin(), ids(1000).end(), [](const entry_id& id) {
-    return id.name.size() > 16 && !id.version.empty() && !id.ns.empty();
+  const entry_id& hot = *std::find_if(ids(1000).begin(), ids(1000).end(), [&](const entry_id& id) {
+    return id.name.size() > 16 && (id.name.size() > 32) == has_long_name && !id.version.empty() && !id.ns.empty();
   });
   measure_throughput(state, threads, [&](int /*thread*/) {
     return [&](std::size_t /*step*/) { benchmark::DoNotOptimize(factories.create(hot).get()); };
@@ -53,8 +55,11 @@ void measure_creates(benchmark::State& state, int threads) {
 template <class Factories>
 void add(const std::string& contender) {
   for (const int threads : {1, 2, 8}) {
-    add_self_timed("registry create of one hot entry", with_threads(contender, threads),
-                   [threads](benchmark::State& state) { measure_creates<Factories>(state, threads); });
+    for (const bool has_long_name : {false, true}) {
+      add_self_timed(std::string{"registry create of one hot entry"} + (has_long_name ? " with a long name" : ""),
+                     with_threads(contender, threads),
+                     [=](benchmark::State& state) { measure_creates<Factories>(state, threads, has_long_name); });
+    }
   }
 }
 
