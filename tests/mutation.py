@@ -59,10 +59,12 @@ ORDERED = {
     "registry/state.hpp": registry(),
 }
 
-# The orders that are stronger than the algorithm needs, and so are not weakened: file, text, and how often it stands.
+# The orders that are stronger than the algorithm or its model needs, and so are not weakened: file, text, and how often it stands.
 STRONGER_THAN_NEEDED = [
     # This one is needed, but only for the plain member `is_queued_` of the claims, which Relacy does not see.
     (WAITER, "number_of(to), std::memory_order_acq_rel)", 1),
+    # This one is needed, but only for the order of two writers' stores, which in Relacy is always the order they ran in.
+    ("registry/memo.hpp", "sequence + 1, std::memory_order_acquire)", 1),
     # A waiter goes by these two loads, and accepts a mixture of keys.
     ("pools/thread_use.hpp", "rest = used_.load(std::memory_order_acquire)", 1),
     ("pools/thread_use.hpp", "key_at(index, heads_[index].tag.load(std::memory_order_acquire))", 1),
