@@ -63,8 +63,12 @@ ORDERED = {
 STRONGER_THAN_NEEDED = [
     # This one is needed, but only for the plain member `is_queued_` of the claims, which Relacy does not see.
     (WAITER, "number_of(to), std::memory_order_acq_rel)", 1),
-    # This one is needed, but only for the order of two writers' stores, which in Relacy is always the order they ran in.
+    # These are needed, but only for the order of two threads' stores, which in Relacy is always the order they ran in.
     ("registry/memo.hpp", "sequence + 1, std::memory_order_acquire)", 1),
+    ("cell/waiting.hpp", "wakes.fetch_add(1, std::memory_order_release)", 1),
+    ("cell/waiting.hpp", "wakes.load(std::memory_order_acquire)", 1),
+    # Only a registry depends on this one, so it is weakened in the list below, for that model.
+    ("cell/core.hpp", "std::memory_order_seq_cst)}.version() == &version", 1),
     # A waiter goes by these two loads, and accepts a mixture of keys.
     ("pools/thread_use.hpp", "rest = used_.load(std::memory_order_acquire)", 1),
     ("pools/thread_use.hpp", "key_at(index, heads_[index].tag.load(std::memory_order_acquire))", 1),
@@ -209,6 +213,7 @@ PLANTED = [
 
     ("an overlay's writer keeps a stale parent", "registry/draft.hpp", "!state.has_newer_ancestor_than(layers_)", "true", registry()),
     ("a waiter that marks no ancestor", "registry/state.hpp", "each->cell_.mark_as_watched();", "cell_.mark_as_watched();", registry("on an overlay")),
+    ("an old version passes for current", "cell/core.hpp", "seq_cst)}.version() == &version", "acquire)}.version() == &version", registry()),
     ("ancestors of different moments", "registry/state.hpp", "parent_ == nullptr || has_current_layers(ancestors, ancestors.size())", "true", registry("one moment")),
     ("a merged change that keeps the older state", "registry/change_queue.hpp", "std::swap(hearer.pending->after, made->after);", "", registry("latest_only")),
     ("an offer that nobody took is abandoned", "registry/change_queue.hpp", "return takeovers_.load(std::memory_order_relaxed) != seen;", "return true;", registry("hands over")),
