@@ -87,8 +87,7 @@ TEST_F(Copies, HalfWrittenCopyUnderTheSameNameIsNeverOpened) {
   fs::permissions(copy, fs::perms::owner_all);
   host.loader.reload(put_probe("a"));
   EXPECT_EQ(host["a"].answer(), 1);
-  host.clear();
-  fs::remove(copy);
+  EXPECT_FALSE(fs::exists(copy)) << "nobody held it";
 }
 
 TEST_F(Copies, DeletedCopyDoesNoHarm) {

@@ -29,6 +29,7 @@ struct file_version {
   os::file_stamp stamp;
   std::optional<std::uint64_t> hash;  // Of its bytes. A large file that is opened in place is not read for one.
   bool was_recent = false;
+  bool is_small = false;  // Then it always has a hash.
 
   [[nodiscard]] bool has_bytes_of(const file_version& other) const noexcept {
     return hash && other.hash ? hash == other.hash : stamp.matches(other.stamp);
@@ -91,7 +92,7 @@ class file_reader final : public byte_source {
   }
 
   [[nodiscard]] file_version version(bool hashed) {
-    return {stamp_, hashed || is_small() ? std::optional{hash()} : std::nullopt, was_recent_};
+    return {stamp_, hashed || is_small() ? std::optional{hash()} : std::nullopt, was_recent_, is_small()};
   }
 
  private:

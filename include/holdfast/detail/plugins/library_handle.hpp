@@ -159,9 +159,11 @@ class library_handle {
     return {};
   }
 
+  // Only a load that tried to copy a large file has its hash, and all must arrive at the same key.
   static mapping::key_type key_in_place(const std::filesystem::path& file, const file_version& version) {
     const os::file_stamp& stamp = version.stamp;
-    return {file.native(), mix(mix(stamp.inode) ^ stamp.size) ^ version.hash.value_or(stamp.written)};
+    return {file.native(),
+            mix(mix(stamp.inode) ^ stamp.size) ^ (version.is_small ? version.hash.value_or(0) : stamp.written)};
   }
 
   // The system has one mapping of a file, so here there are no fresh statics to be had.

@@ -274,7 +274,9 @@ class mapping_table {
     if (!lock) return;
     for (const auto& [key, each] : mappings_) each->copy.remove();
     for (const auto& [key, each] : unmapped_) each->copy.remove();
-    unmapped_.clear();  // If this module is a plugin that is being closed, they would leak.
+    // If this module is a plugin that is being closed, these would leak.
+    unmapped_.clear();
+    std::erase_if(mappings_, [](const auto& each) { return each.second->members_.empty(); });
   }
 
   sync::atomic<std::uint64_t> loaders_{0};

@@ -55,14 +55,20 @@ class private_copy {
         };
         exists_ = !lock_.acquire(path_, is_whole);
         if (exists_) return {};
+        // Its writer may have given it up, and been kept from removing it by that look.
+        os::remove_if_unused(path_, false);
         continue;
       }
       if (error) break;
       exists_ = true;
       const bool is_held = os::try_lock(copy, false) == os::lock_outcome::taken && lock_.take_over(copy);
-      bytes.for_each_piece([&](std::string_view piece) { return copy.write(piece), !copy.error(); });
+      std::uint64_t size = 0;
+      bytes.for_each_piece(
+          [&](std::string_view piece) { return copy.write(piece), size += piece.size(), !copy.error(); });
       copy.close();
-      error = copy.error() || is_held ? copy.error() : lock_.acquire(path_, [](os::file&) { return true; });
+      // While it had no lock it may have been removed, and another load may be writing the same bytes under its name.
+      const auto is_complete = [&](os::file& found) { return found.stamp().size == size; };
+      error = copy.error() || is_held ? copy.error() : lock_.acquire(path_, is_complete);
       if (error) remove();
       exists_ = !error;
       if (error != std::errc::no_such_file_or_directory) break;
