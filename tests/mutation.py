@@ -230,7 +230,7 @@ PLANTED = [
     ("dlclose before collect", "plugins/library.hpp", "{ library_->advance_to(", "{ library_->close(), library_->advance_to(", PLUGINS),
     ("an older reload wins", "plugins/plugin_table.hpp", " || next.ticket < current.ticket", "", loader("racing reloads")),
     ("closing is not ordered after the values", "plugins/library.hpp", "(next, std::memory_order_seq_cst)", "(next, std::memory_order_relaxed)", loader("two collects")),
-    ("a mapping that was joined again is forgotten", "plugins/mapping_table.hpp", "lock.lock();\n    if (!left->members_.empty()) return true;", "lock.lock();", loader("share a mapping")),
+    ("a mapping that was joined again is forgotten", "plugins/mapping_table.hpp", "if (left->joins_ != joins) return true;", "static_cast<void>(joins);", loader("share a mapping")),
 ]
 
 # Nearly all of the time goes into building a model program twice, so this keeps to two of them.

@@ -8,7 +8,25 @@
 #include <sys/resource.h>
 #endif
 
+#if defined(__linux__)
+#include <sys/syscall.h>
+
+namespace {
+std::atomic<bool> file_system_has_locks{true};
+}
+
+// This stands in for the C library's, so that a test can have a file system without locks.
+extern "C" int flock(int fd, int operation) noexcept {
+  if (file_system_has_locks) return static_cast<int>(::syscall(SYS_flock, fd, operation));
+  errno = ENOLCK;
+  return -1;
+}
+#endif
+
 namespace plugin_test {
+
+namespace os = holdfast::detail::os;
+using holdfast::detail::mapping_table;
 
 class Copies : public Probes {
  protected:
@@ -19,6 +37,27 @@ class Copies : public Probes {
     }
     return found;
   }
+
+  // What a load has made when it comes to the table. Every call gives the same key, and the same copy.
+  mapping_table::mapping_ptr mapping_with_copy() {
+    os::file source{put_probe("a"), os::file::mode::read};
+    holdfast::detail::file_reader bytes{source};
+    auto made = std::make_shared<holdfast::detail::mapping>();
+    EXPECT_FALSE(made->copy.create(folder.path(), path_of("a"), 1, bytes, bytes.hash()));
+    return made;
+  }
+
+  // Opens and closes the mapping, as far as the table can tell.
+  void join_and_leave(const mapping_table::mapping_ptr& made) {
+    mapping_table::membership own;
+    holdfast::detail::close_actions none;
+    ASSERT_EQ(table.join(made->key, made, {}, own), mapping_table::answer::joined);
+    table.note_opened(own, this, false);
+    table.begin_leaving(own, none);
+    table.finish_leaving(own);
+  }
+
+  mapping_table table;
 };
 
 TEST_F(Copies, CopyHasTheBytesThatRunUntilItsLibraryIsClosed) {
@@ -87,7 +126,86 @@ TEST_F(Copies, HalfWrittenCopyUnderTheSameNameIsNeverOpened) {
   fs::permissions(copy, fs::perms::owner_all);
   host.loader.reload(put_probe("a"));
   EXPECT_EQ(host["a"].answer(), 1);
-  EXPECT_FALSE(fs::exists(copy)) << "nobody held it";
+  EXPECT_EQ(copies(), paths{copy});
+  EXPECT_TRUE(read_file(copy) == read_file(path_of("a"))) << "nobody held it, so it is written again";
+}
+
+TEST_F(Copies, LoadWaitsForTheCopyThatAnotherModuleIsWriting) {
+  host.loader.load(put_probe("a"));
+  const paths shared = copies();
+  const std::string bytes = read_file(path_of("a"));
+  host.clear();
+  os::file copy{shared.at(0), os::file::mode::create_private};
+  ASSERT_EQ(os::try_lock(copy, false), os::lock_outcome::taken);
+  copy.write(bytes.substr(0, 5000));
+  support::run_threads(2, [&](int index) {
+    if (index == 0) return static_cast<void>(host.loader.load(path_of("a")));
+    std::this_thread::sleep_for(std::chrono::milliseconds{100});
+    copy.write(bytes.substr(5000));
+    copy.close();
+  });
+  EXPECT_EQ(copies(), shared);
+  EXPECT_EQ(host["a"].answer(), 1);
+}
+
+TEST_F(Copies, DiscardedCopyThatAnotherStillHeldGoesWithALaterCollect) {
+  const auto made = mapping_with_copy();
+  os::shared_file_lock other;
+  ASSERT_FALSE(other.acquire(made->copy.path(), [](os::file&) { return true; }));
+  table.discard(made);
+  EXPECT_EQ(private_copies(), 1);
+  other.release();
+  table.remove_unmapped_copies();
+  EXPECT_EQ(private_copies(), 0);
+}
+
+TEST_F(Copies, LoserOfARaceLeavesTheWinnersCopyWhereThereAreNoLocks) {
+#if defined(__linux__)
+  file_system_has_locks = false;
+  const auto winner = mapping_with_copy();
+  const auto loser = mapping_with_copy();
+  join_and_leave(winner);
+  table.discard(loser);
+  EXPECT_EQ(private_copies(), 1);
+  table.forget_if_unmapped(winner, [](const void*) { return false; });
+  file_system_has_locks = true;
+#else
+  GTEST_SKIP() << "these tests replace flock only on Linux";
+#endif
+}
+
+TEST_F(Copies, AnswerThatALaterLoadOutdatedRemovesNoCopy) {
+  const auto made = mapping_with_copy();
+  join_and_leave(made);
+  table.forget_if_unmapped(made, [&](const void*) {
+    join_and_leave(made);
+    EXPECT_FALSE(table.forget_if_unmapped(made, [](const void*) { return true; }));
+    return false;
+  });
+  EXPECT_EQ(private_copies(), 1);
+  table.forget_if_unmapped(made, [](const void*) { return false; });
+}
+
+TEST_F(Copies, ExitKeepsTheRecordOfAResidentLibraryOnlyWhileALoaderHasIt) {
+  auto made = mapping_with_copy();
+  join_and_leave(made);
+  EXPECT_FALSE(table.forget_if_unmapped(made, [](const void*) { return true; }));
+  table.remove_all_copies();
+  EXPECT_TRUE(table.contains({}));
+  made.reset();
+  table.remove_all_copies();
+  EXPECT_FALSE(table.contains({}));
+}
+
+TEST_F(Copies, LargeFileInPlaceThatWasTouchedIsTheSameVersion) {
+  if (on_windows) GTEST_SKIP() << "on Windows only the time of writing tells two large files apart";
+  host_of<probe> in_place{probe_interface, holdfast::plugin_options{.private_copy = false}};
+  const fs::path a = put("a", read_file(put_probe("a")) + std::string(300'000, '\0'));
+  in_place.loader.load(a);
+  const void* const statics = in_place["a"].statics;
+  fs::last_write_time(a, fs::last_write_time(a) - std::chrono::hours{1});
+  in_place.loader.reload(a);
+  EXPECT_EQ(in_place["a"].statics, statics);
 }
 
 TEST_F(Copies, DeletedCopyDoesNoHarm) {
@@ -183,6 +301,17 @@ TEST_F(Copies, CopyThatAForkedProcessOutlivedGoesWithALaterCollect) {
   EXPECT_EQ(private_copies(), 0);
 }
 
+TEST_F(Copies, CopyInUseStaysWhenNoDescriptorIsFree) {
+  host.loader.load(put_probe("a"));
+  const fs::path copy = copies().at(0);
+  EXPECT_TRUE(support::holds_in_forked_child([&] {
+    const rlimit none{0, 0};
+    return !os::remove_if_unused(copy, true) && ::setrlimit(RLIMIT_NOFILE, &none) == 0 &&
+           !os::remove_if_unused(copy, true);
+  }));
+  EXPECT_TRUE(fs::exists(copy));
+}
+
 TEST_F(Copies, PluginLoadsInPlaceWhenNoCopyCanBeWritten) {
   put_probe("a");
   EXPECT_TRUE(support::holds_in_forked_child([&] {
@@ -192,7 +321,7 @@ TEST_F(Copies, PluginLoadsInPlaceWhenNoCopyCanBeWritten) {
     return ::setrlimit(RLIMIT_FSIZE, &limit) == 0 && host.loader.load(path_of("a")) && host["a"].answer() == 1 &&
            private_copies() == 0;
   }));
-  EXPECT_TRUE(holdfast::detail::os::is_unwritable(std::make_error_code(std::errc::no_space_on_device)));
+  EXPECT_TRUE(os::is_unwritable(std::make_error_code(std::errc::no_space_on_device)));
 }
 
 TEST_F(Copies, LoadersWithGlobalSymbolsShareAPluginThatHadToBeOpenedInPlace) {

@@ -24,9 +24,12 @@ class HOLDFAST_DETAIL_MODULE_LOCAL dynamic_loader_lock {
   // It goes on without the lock after about a second. The caller may be a constructor that other code's dlopen runs,
   // and so have the real lock, which the holder of this one is waiting for.
   dynamic_loader_lock() noexcept {
-    const std::uint64_t self = system_thread_id();
+    const std::uint64_t process = process_id();
+    const std::uint64_t self = process << 32U | static_cast<std::uint32_t>(system_thread_id());
     for (int tries = 0; tries < 1000; ++tries) {
-      std::uint64_t found = 0;
+      // A holder in another process is a thread that a fork left behind, so the lock is taken from it.
+      std::uint64_t found = holder_.load(std::memory_order_relaxed);
+      if (found >> 32U == process) found = 0;
       is_held_ = holder_.compare_exchange_strong(found, self, std::memory_order_acquire);
       if (is_held_ || found == self) return;
       std::this_thread::sleep_for(std::chrono::milliseconds{1});

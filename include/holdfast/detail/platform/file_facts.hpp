@@ -17,6 +17,14 @@
 
 namespace holdfast::detail::os {
 
+// Whether two files that exist at once never have the same inode. On Windows, some network file systems give every file
+// the same index.
+#if defined(_WIN32)
+inline constexpr bool inodes_are_unique = false;
+#else
+inline constexpr bool inodes_are_unique = true;
+#endif
+
 // Changes when a file is written or replaced, as finely as the file system keeps time. All zeros for no file.
 struct file_stamp {
   std::uint64_t device = 0;
@@ -34,11 +42,8 @@ struct file_stamp {
 
   // For two stamps that were taken at about the same time, since a deleted file's number is soon reused.
   [[nodiscard]] bool is_of_same_file_as(const file_stamp& other) const noexcept {
-#if defined(_WIN32)
-    return *this != file_stamp{} && matches(other);  // Some network file systems give every file the same index.
-#else
-    return inode != 0 && device == other.device && inode == other.inode;
-#endif
+    return inodes_are_unique ? inode != 0 && device == other.device && inode == other.inode
+                             : *this != file_stamp{} && matches(other);
   }
 };
 

@@ -44,7 +44,8 @@ inline bool is_private([[maybe_unused]] const file& opened) noexcept {
 #endif
 }
 
-// False if the file is in use. Where the file system has no locks, it is removed only if `is_ours`.
+// False if the file is in use, or no descriptor is free to find that out. Where the file system has no locks, it is
+// removed only if `is_ours`.
 inline bool remove_if_unused(const std::filesystem::path& path, [[maybe_unused]] bool is_ours) noexcept {
 #if defined(_WIN32)
   return ::_wunlink(path.c_str()) == 0 || errno == ENOENT;
@@ -52,6 +53,9 @@ inline bool remove_if_unused(const std::filesystem::path& path, [[maybe_unused]]
   // NFS gives an exclusive lock only to a writer.
   const file opened{path, file::mode::update_private};
   if (opened.error() == std::errc::no_such_file_or_directory) return true;
+  if (opened.error() == std::errc::too_many_files_open || opened.error() == std::errc::too_many_files_open_in_system) {
+    return false;
+  }
   const lock_outcome lock = opened.error() ? lock_outcome::unsupported : try_lock(opened, true);
   if (lock == lock_outcome::taken || (lock == lock_outcome::unsupported && is_ours)) ::unlink(path.c_str());
   return lock != lock_outcome::refused;
@@ -66,11 +70,14 @@ class shared_file_lock {
   ~shared_file_lock() { release(); }
 
   // Holds the file if `accept(file)` agrees once it is locked. Gives no_such_file_or_directory if it does not, or if
-  // the file is being removed.
+  // the file is being removed or, on Windows, written.
   template <class Accept>
   std::error_code acquire(const std::filesystem::path& path, Accept accept) {
     file& opened = file_.emplace(path, file::mode::read_private);
     std::error_code error = opened.error();
+#if defined(_WIN32)
+    if (error == std::errc::permission_denied) error = std::make_error_code(std::errc::no_such_file_or_directory);
+#endif
     if (!error && (try_lock(opened, false) == lock_outcome::refused || !accept(opened))) {
       error = std::make_error_code(std::errc::no_such_file_or_directory);
     }

@@ -49,6 +49,7 @@ class file_reader final : public byte_source {
     if (is_small()) fill(0, capacity_);
   }
 
+  [[nodiscard]] std::uint64_t size() const noexcept { return stamp_.size; }
   [[nodiscard]] bool is_small() const noexcept { return stamp_.size == capacity_; }
   [[nodiscard]] file_image image() noexcept {
     return is_small() && !came_short_ ? file_image{{buffer_.get(), capacity_}} : file_image{*this, stamp_.size};

@@ -154,16 +154,19 @@ class library_handle {
       return load_failure("a private copy cannot be written in " + quoted_path(method.copy_folder) + ": " +
                           error.message());
     }
-    if (status intact = contents.bytes().is_small() ? status{} : contents.check_intact(); !intact.ok()) return intact;
-    given = mappings_.join(key, made, method.request, own_);
-    return {};
+    status intact = contents.bytes().is_small() ? status{} : contents.check_intact();
+    if (intact.ok()) given = mappings_.join(key, made, method.request, own_);
+    if (own_.joined != made) mappings_.discard(made);
+    return intact;
   }
 
-  // Only a load that tried to copy a large file has its hash, and all must arrive at the same key.
+  // Only a load that tried to copy a large file has its hash, and all must arrive at the same key. The time of
+  // writing is left out where it can be, because touching a file does not make it another version.
   static mapping::key_type key_in_place(const std::filesystem::path& file, const file_version& version) {
     const os::file_stamp& stamp = version.stamp;
+    const std::uint64_t written = os::inodes_are_unique ? 0 : stamp.written;
     return {file.native(),
-            mix(mix(stamp.inode) ^ stamp.size) ^ (version.is_small ? version.hash.value_or(0) : stamp.written)};
+            mix(mix(stamp.inode) ^ stamp.size) ^ (version.is_small ? version.hash.value_or(0) : written)};
   }
 
   // The system has one mapping of a file, so here there are no fresh statics to be had.

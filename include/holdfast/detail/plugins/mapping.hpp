@@ -76,6 +76,7 @@ class mapping {
   // The table's mutex guards the rest.
   std::list<member> members_;
   std::set<std::uint64_t> loaders_;  // Each that has ever joined.
+  std::uint64_t joins_ = 0;          // How many loads have ever joined.
   const void* handle_ = nullptr;
   close_actions actions_;
   bool is_global_ = false;

@@ -118,6 +118,15 @@ class mapping_table {
     return answer::joined;
   }
 
+  // Gives up the copy of a mapping that was made for join() and did not enter the table.
+  void discard(const mapping_ptr& made) {
+    const std::lock_guard lock{mutex_};
+    const auto listed = mappings_.find(made->key);
+    // Where the file system has no locks, removing it would take the file from the mapping that is in use.
+    if (listed != mappings_.end() && listed->second->copy.path() == made->copy.path()) made->copy.disown();
+    if (!made->copy.remove()) unmapped_.insert({made->key, made});
+  }
+
   // The mappings that may have this handle. One that is being opened has not said yet which it has.
   std::vector<mapping_ptr> candidates_for(const void* handle) {
     std::vector<mapping_ptr> found;
@@ -190,10 +199,12 @@ class mapping_table {
     std::unique_lock lock{mutex_};
     if (!left->members_.empty()) return true;
     const void* const handle = left->handle_;
+    const std::uint64_t joins = left->joins_;
     lock.unlock();
     const bool resident = handle != nullptr && is_resident(handle);
     lock.lock();
-    if (!left->members_.empty()) return true;
+    // If a load has joined meanwhile, the answer is out of date, and that load asks for itself when it leaves.
+    if (left->joins_ != joins) return true;
     left->is_resident_ = resident;
     const auto listed = mappings_.find(left->key);
     if (resident || listed == mappings_.end() || listed->second != left) return !resident;
@@ -225,8 +236,26 @@ class mapping_table {
     std::erase_if(unmapped_, [](const auto& each) { return each.second->copy.remove(); });
   }
 
+  // For when the program exits, or this module is closed. After a fork the mutex may belong to a thread that the child
+  // does not have, so the wait has a limit.
+  void remove_all_copies() noexcept {
+    const os::cancellation_disabled uncancelled;
+    const std::unique_lock lock{mutex_, std::chrono::seconds{1}};
+    if (!lock) return;
+    for (const auto& [key, each] : mappings_) each->copy.remove();
+    for (const auto& [key, each] : unmapped_) each->copy.remove();
+    // If this module is a plugin that is being closed, these records would leak. Those stay that a load from a later
+    // static destructor needs: a loader still has them, or they restrict what may be loaded.
+    unmapped_.clear();
+    std::erase_if(mappings_, [](const auto& each) {
+      const mapping& left = *each.second;
+      return left.members_.empty() && each.second.use_count() == 1 && !left.is_global_ && !left.was_torn_down_;
+    });
+  }
+
  private:
   static void enter(const mapping_ptr& joined, std::list<mapping::member>& member, membership& result) noexcept {
+    ++joined->joins_;
     result.joined = joined;
     result.place = member.begin();
     joined->members_.splice(joined->members_.end(), member);
@@ -265,18 +294,6 @@ class mapping_table {
       lock.lock();
     }
     return true;
-  }
-
-  // After a fork the mutex may belong to a thread that the child does not have, so the wait has a limit.
-  void remove_all_copies() noexcept {
-    const os::cancellation_disabled uncancelled;
-    const std::unique_lock lock{mutex_, std::chrono::seconds{1}};
-    if (!lock) return;
-    for (const auto& [key, each] : mappings_) each->copy.remove();
-    for (const auto& [key, each] : unmapped_) each->copy.remove();
-    // If this module is a plugin that is being closed, these would leak.
-    unmapped_.clear();
-    std::erase_if(mappings_, [](const auto& each) { return each.second->members_.empty(); });
   }
 
   sync::atomic<std::uint64_t> loaders_{0};

@@ -29,6 +29,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 namespace holdfast::detail {
@@ -41,39 +42,27 @@ class private_copy {
   ~private_copy() { remove(); }
 
   // Writes the copy with that number, or joins the one that is there if it is whole, which `hash` shows.
+  //
+  // Another number means another mapping, so it waits for a load that is writing this one. It takes a fresh number only
+  // if the file that has the name can never be joined, or its writer seems stuck.
   std::error_code create(const std::filesystem::path& folder, const std::filesystem::path& original,
                          std::uint64_t number, file_reader& bytes, std::uint64_t hash) {
-    std::error_code error;
-    // Another try is needed only if the name is taken, or a sweep came between creating the file and locking it.
-    for (int tries = 0; tries < 16; ++tries, number = fresh_number()) {
+    const auto deadline = sync::now() + std::chrono::seconds{5};
+    for (int numbers = 0; numbers < 16;) {
       path_ = folder / name_for(original.filename().native(), number);
-      os::file copy{path_, os::file::mode::create_private};
-      error = copy.error();
-      if (error == std::errc::file_exists) {
-        const auto is_whole = [&](os::file& found) {
-          return os::is_private(found) && file_reader{found}.hash() == hash;
-        };
-        exists_ = !lock_.acquire(path_, is_whole);
-        if (exists_) return {};
-        // Its writer may have given it up, and been kept from removing it by that look.
-        os::remove_if_unused(path_, false);
-        continue;
+      if (const std::error_code error = write(bytes); error != std::errc::file_exists) return error;
+      const state found = join(bytes.size(), hash);
+      if (found == state::whole) return {};
+      // Its writer may have given it up, and been kept from removing it by that look.
+      os::remove_if_unused(path_, false);
+      if (found == state::unfinished && sync::now() < deadline) {
+        std::this_thread::sleep_for(std::chrono::milliseconds{1});
+      } else {
+        number = fresh_number();
+        ++numbers;
       }
-      if (error) break;
-      exists_ = true;
-      const bool is_held = os::try_lock(copy, false) == os::lock_outcome::taken && lock_.take_over(copy);
-      std::uint64_t size = 0;
-      bytes.for_each_piece(
-          [&](std::string_view piece) { return copy.write(piece), size += piece.size(), !copy.error(); });
-      copy.close();
-      // While it had no lock it may have been removed, and another load may be writing the same bytes under its name.
-      const auto is_complete = [&](os::file& found) { return found.stamp().size == size; };
-      error = copy.error() || is_held ? copy.error() : lock_.acquire(path_, is_complete);
-      if (error) remove();
-      exists_ = !error;
-      if (error != std::errc::no_such_file_or_directory) break;
     }
-    return error;
+    return std::make_error_code(std::errc::file_exists);
   }
 
   [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
@@ -83,6 +72,12 @@ class private_copy {
     lock_.release();
     exists_ = exists_ && !os::remove_if_unused(path_, true);
     return !exists_;
+  }
+
+  // Leaves the file to another private_copy that has it too, and will remove it.
+  void disown() noexcept {
+    lock_.release();
+    exists_ = false;
   }
 
   // The count sets this module's calls apart; its address and the time, those of other modules and processes.
@@ -116,6 +111,43 @@ class private_copy {
   struct name_count {
     sync::atomic<std::uint32_t> value{0};
   };
+
+  enum class state { whole, unfinished, unusable };
+
+  // Gives file_exists if the name is taken, or if the file was removed before it could be locked.
+  std::error_code write(file_reader& bytes) {
+    os::file copy{path_, os::file::mode::create_private};
+    if (copy.error()) return copy.error();
+    exists_ = true;
+    const bool is_held = os::try_lock(copy, false) == os::lock_outcome::taken && lock_.take_over(copy);
+    // On a file system that keeps no owner or mode, not even this file is private.
+    const bool must_be_private = !is_held && os::is_private(copy);
+    std::uint64_t size = 0;
+    bytes.for_each_piece(
+        [&](std::string_view piece) { return copy.write(piece), size += piece.size(), !copy.error(); });
+    copy.close();
+    // While it had no lock it may have been removed, and another load may be writing the same bytes under its name.
+    const auto is_complete = [&](os::file& found) {
+      return found.stamp().size == size && (!must_be_private || os::is_private(found));
+    };
+    const std::error_code error = copy.error() || is_held ? copy.error() : lock_.acquire(path_, is_complete);
+    if (error) remove();
+    exists_ = !error;
+    return error == std::errc::no_such_file_or_directory ? std::make_error_code(std::errc::file_exists) : error;
+  }
+
+  // Holds the file that is there if it is whole. One that has gone meanwhile counts as unfinished.
+  state join(std::uint64_t size, std::uint64_t hash) {
+    state found = state::unfinished;
+    const std::error_code error = lock_.acquire(path_, [&](os::file& opened) {
+      const bool is_private = os::is_private(opened);
+      if (is_private && opened.stamp().size < size) return false;
+      found = is_private && file_reader{opened}.hash() == hash ? state::whole : state::unusable;
+      return found == state::whole;
+    });
+    exists_ = !error;
+    return !error || error == std::errc::no_such_file_or_directory ? found : state::unusable;
+  }
 
   static os::native_text name_for(const os::native_text& original, std::uint64_t number) {
     char numbered[32];
