@@ -38,7 +38,7 @@ class Copies : public Probes {
     return found;
   }
 
-  // What a load has made when it comes to the table. Every call gives the same key, and the same copy.
+  // What a load has made when it comes to the table. Every call asks for the same copy.
   mapping_table::mapping_ptr mapping_with_copy() {
     os::file source{put_probe("a"), os::file::mode::read};
     holdfast::detail::file_reader bytes{source};
@@ -164,6 +164,7 @@ TEST_F(Copies, LoserOfARaceLeavesTheWinnersCopyWhereThereAreNoLocks) {
   file_system_has_locks = false;
   const auto winner = mapping_with_copy();
   const auto loser = mapping_with_copy();
+  EXPECT_NE(loser->copy.path(), winner->copy.path());
   join_and_leave(winner);
   table.discard(loser);
   EXPECT_EQ(private_copies(), 1);
@@ -334,6 +335,18 @@ TEST_F(Copies, LoadersWithGlobalSymbolsShareAPluginThatHadToBeOpenedInPlace) {
 }
 
 #if defined(__GLIBC__)
+TEST_F(Copies, LoadWritesANewCopyIfThatOfALibraryThatWasResidentHasGone) {
+  host.loader.load(put_probe("a"));
+  const fs::path copy = copies().at(0);
+  void* const keeping = ::dlopen(copy.c_str(), RTLD_NOW | RTLD_NOLOAD);
+  host.loader.unload(path_of("a"));
+  EXPECT_EQ(host.loader.collect().kept.size(), 1U);
+  ::dlclose(keeping);
+  fs::remove(copy);
+  host.loader.load(path_of("a"));
+  EXPECT_EQ(host["a"].answer(), 1);
+}
+
 TEST_F(Copies, RollbackInPlaceToAVersionThatStayedResidentForAWhileRunsThatVersion) {
   host_of<probe> in_place{probe_interface, holdfast::plugin_options{.private_copy = false}};
   in_place.loader.load(put_probe("a"));

@@ -44,6 +44,15 @@ inline bool is_private([[maybe_unused]] const file& opened) noexcept {
 #endif
 }
 
+// Whether opening a file may have failed only because its writer still has it open, which Windows reports as a denial.
+inline bool may_be_sharing_violation([[maybe_unused]] std::error_code error) noexcept {
+#if defined(_WIN32)
+  return error == std::errc::permission_denied;
+#else
+  return false;
+#endif
+}
+
 // False if the file is in use, or no descriptor is free to find that out. Where the file system has no locks, it is
 // removed only if `is_ours`.
 inline bool remove_if_unused(const std::filesystem::path& path, [[maybe_unused]] bool is_ours) noexcept {
@@ -70,14 +79,11 @@ class shared_file_lock {
   ~shared_file_lock() { release(); }
 
   // Holds the file if `accept(file)` agrees once it is locked. Gives no_such_file_or_directory if it does not, or if
-  // the file is being removed or, on Windows, written.
+  // the file is being removed.
   template <class Accept>
   std::error_code acquire(const std::filesystem::path& path, Accept accept) {
     file& opened = file_.emplace(path, file::mode::read_private);
     std::error_code error = opened.error();
-#if defined(_WIN32)
-    if (error == std::errc::permission_denied) error = std::make_error_code(std::errc::no_such_file_or_directory);
-#endif
     if (!error && (try_lock(opened, false) == lock_outcome::refused || !accept(opened))) {
       error = std::make_error_code(std::errc::no_such_file_or_directory);
     }

@@ -58,7 +58,12 @@ class library_handle {
     const auto scope = method.request.is_global ? os::symbol_scope::global : os::symbol_scope::local;
     handle_ = os::open_library(own_.joined->name().c_str(), why, scope);
     if (has_changed()) return changed_while_read();
-    if (handle_ == nullptr) return refused_by_system(file, std::move(why));
+    if (handle_ == nullptr) {
+      // The copy of a resident library may have been removed, and the library unmapped since. Closing this handle drops
+      // that record, so the next attempt writes a new copy.
+      found_file_changed_ = !in_place && os::facts_of(own_.joined->name()).is_missing();
+      return refused_by_system(file, std::move(why));
+    }
     if (mappings_.note_opened(own_, handle_, in_place)) return {};
     return load_failure(
         std::string{method.copy_folder.empty() ? "private_copy is off" : "its folder is read-only or full"} +
@@ -100,7 +105,7 @@ class library_handle {
   [[nodiscard]] bool is(const void* handle) const noexcept { return handle_ == handle; }
   [[nodiscard]] const std::vector<use_ptr>& needs() const noexcept { return own_.needs; }
   [[nodiscard]] bool was_closed() const noexcept { return was_closed_; }
-  // Whether open() failed because the file, which it was to open in place, is no longer the one that was checked.
+  // Whether open() failed because the file that it was to open has gone, or is no longer the one that was checked.
   [[nodiscard]] bool found_file_changed() const noexcept { return found_file_changed_; }
 
   // For a handle whose adapter has returned.
@@ -165,8 +170,8 @@ class library_handle {
   static mapping::key_type key_in_place(const std::filesystem::path& file, const file_version& version) {
     const os::file_stamp& stamp = version.stamp;
     const std::uint64_t written = os::inodes_are_unique ? 0 : stamp.written;
-    return {file.native(),
-            mix(mix(stamp.inode) ^ stamp.size) ^ (version.is_small ? version.hash.value_or(0) : written)};
+    const std::uint64_t identity = mix(mix(mix(stamp.device) ^ stamp.inode) ^ stamp.size);
+    return {file.native(), identity ^ (version.is_small ? version.hash.value_or(0) : written)};
   }
 
   // The system has one mapping of a file, so here there are no fresh statics to be had.

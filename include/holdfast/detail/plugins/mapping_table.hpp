@@ -118,13 +118,12 @@ class mapping_table {
     return answer::joined;
   }
 
-  // Gives up the copy of a mapping that was made for join() and did not enter the table.
+  // Gives up the copy of a mapping that was made for join() and did not enter the table. If another still has
+  // the file, it is tried again later.
   void discard(const mapping_ptr& made) {
+    if (made->copy.remove()) return;
     const std::lock_guard lock{mutex_};
-    const auto listed = mappings_.find(made->key);
-    // Where the file system has no locks, removing it would take the file from the mapping that is in use.
-    if (listed != mappings_.end() && listed->second->copy.path() == made->copy.path()) made->copy.disown();
-    if (!made->copy.remove()) unmapped_.insert({made->key, made});
+    unmapped_.insert({made->key, made});
   }
 
   // The mappings that may have this handle. One that is being opened has not said yet which it has.

@@ -74,12 +74,6 @@ class private_copy {
     return !exists_;
   }
 
-  // Leaves the file to another private_copy that has it too, and will remove it.
-  void disown() noexcept {
-    lock_.release();
-    exists_ = false;
-  }
-
   // The count sets this module's calls apart; its address and the time, those of other modules and processes.
   HOLDFAST_DETAIL_MODULE_LOCAL static std::uint64_t fresh_number() noexcept {
     auto& count = sync::per_module<name_count>().value;
@@ -131,22 +125,25 @@ class private_copy {
       return found.stamp().size == size && (!must_be_private || os::is_private(found));
     };
     const std::error_code error = copy.error() || is_held ? copy.error() : lock_.acquire(path_, is_complete);
-    if (error) remove();
+    const bool is_anothers = error && !remove() && os::may_be_sharing_violation(error);
     exists_ = !error;
-    return error == std::errc::no_such_file_or_directory ? std::make_error_code(std::errc::file_exists) : error;
+    const bool was_lost = is_anothers || error == std::errc::no_such_file_or_directory;
+    return was_lost ? std::make_error_code(std::errc::file_exists) : error;
   }
 
-  // Holds the file that is there if it is whole. One that has gone meanwhile counts as unfinished.
+  // Holds the file that is there if it is whole. One that has gone meanwhile counts as unfinished. A file that cannot
+  // be locked is never joined, because its writer could remove it at any moment.
   state join(std::uint64_t size, std::uint64_t hash) {
     state found = state::unfinished;
     const std::error_code error = lock_.acquire(path_, [&](os::file& opened) {
-      const bool is_private = os::is_private(opened);
-      if (is_private && opened.stamp().size < size) return false;
-      found = is_private && file_reader{opened}.hash() == hash ? state::whole : state::unusable;
+      const bool is_safe = os::is_private(opened) && os::try_lock(opened, false) != os::lock_outcome::unsupported;
+      if (is_safe && opened.stamp().size < size) return false;
+      found = is_safe && file_reader{opened}.hash() == hash ? state::whole : state::unusable;
       return found == state::whole;
     });
     exists_ = !error;
-    return !error || error == std::errc::no_such_file_or_directory ? found : state::unusable;
+    const bool may_clear_up = error == std::errc::no_such_file_or_directory || os::may_be_sharing_violation(error);
+    return !error || may_clear_up ? found : state::unusable;
   }
 
   static os::native_text name_for(const os::native_text& original, std::uint64_t number) {
