@@ -48,13 +48,12 @@ class private_copy {
   std::error_code create(const std::filesystem::path& folder, const std::filesystem::path& original,
                          std::uint64_t number, file_reader& bytes, std::uint64_t hash) {
     const auto deadline = sync::now() + std::chrono::seconds{5};
+    int denials = 0;
     for (int numbers = 0; numbers < 16;) {
       path_ = folder / name_for(original.filename().native(), number);
-      if (const std::error_code error = write(bytes); error != std::errc::file_exists) return error;
+      if (const std::error_code error = write(bytes, denials); error != std::errc::file_exists) return error;
       const state found = join(bytes.size(), hash);
       if (found == state::whole) return {};
-      // Its writer may have given it up, and been kept from removing it by that look.
-      os::remove_if_unused(path_, false);
       if (found == state::unfinished && sync::now() < deadline) {
         std::this_thread::sleep_for(std::chrono::milliseconds{1});
       } else {
@@ -109,7 +108,7 @@ class private_copy {
   enum class state { whole, unfinished, unusable };
 
   // Gives file_exists if the name is taken, or if the file was removed before it could be locked.
-  std::error_code write(file_reader& bytes) {
+  std::error_code write(file_reader& bytes, int& denials) {
     os::file copy{path_, os::file::mode::create_private};
     if (copy.error()) return copy.error();
     exists_ = true;
@@ -125,8 +124,11 @@ class private_copy {
       return found.stamp().size == size && (!must_be_private || os::is_private(found));
     };
     const std::error_code error = copy.error() || is_held ? copy.error() : lock_.acquire(path_, is_complete);
-    const bool is_anothers = error && !remove() && os::may_be_sharing_violation(error);
+    if (error) remove();
     exists_ = !error;
+    // A denial of a file that has just been written usually means that another load is removing or rewriting it. If it
+    // keeps coming, the system forbids the copy, and the caller is told so.
+    const bool is_anothers = !copy.error() && os::may_be_sharing_violation(error) && ++denials < 16;
     const bool was_lost = is_anothers || error == std::errc::no_such_file_or_directory;
     return was_lost ? std::make_error_code(std::errc::file_exists) : error;
   }
@@ -135,13 +137,18 @@ class private_copy {
   // be locked is never joined, because its writer could remove it at any moment.
   state join(std::uint64_t size, std::uint64_t hash) {
     state found = state::unfinished;
+    bool was_held = false;
     const std::error_code error = lock_.acquire(path_, [&](os::file& opened) {
+      was_held = true;
       const bool is_safe = os::is_private(opened) && os::try_lock(opened, false) != os::lock_outcome::unsupported;
       if (is_safe && opened.stamp().size < size) return false;
       found = is_safe && file_reader{opened}.hash() == hash ? state::whole : state::unusable;
       return found == state::whole;
     });
     exists_ = !error;
+    // Its writer may have given it up, and been kept from removing it while it was held here. One that could not be
+    // held is left alone, because on Windows nothing protects a copy between its writer's closing and reopening it.
+    if (error && was_held) os::remove_if_unused(path_, false);
     const bool may_clear_up = error == std::errc::no_such_file_or_directory || os::may_be_sharing_violation(error);
     return !error || may_clear_up ? found : state::unusable;
   }
