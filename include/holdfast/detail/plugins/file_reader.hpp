@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/platform/file.hpp>
 #include <holdfast/detail/plugins/file_image.hpp>
@@ -112,5 +113,10 @@ class file_reader final : public byte_source {
   extent held_;
   bool came_short_ = false;
 };
+
+inline std::uint64_t hash_of_file(const std::filesystem::path& path) {
+  os::file source{path, os::file::mode::read};
+  return file_reader{source}.hash();
+}
 
 }  // namespace holdfast::detail

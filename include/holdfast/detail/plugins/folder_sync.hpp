@@ -17,11 +17,6 @@
 
 namespace holdfast::detail {
 
-inline std::uint64_t hash_of_file(const std::filesystem::path& path) {
-  os::file source{path, os::file::mode::read};
-  return file_reader{source}.hash();
-}
-
 // The files that are not to be tried again yet.
 struct sync_failures {
   struct beside_old_version {

@@ -21,6 +21,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <holdfast/detail/common/scope_exit.hpp>
+#include <holdfast/detail/plugins/copy_sweeper.hpp>
 #include <holdfast/detail/plugins/needs.hpp>
 #include <holdfast/detail/plugins/open_libraries.hpp>
 #include <holdfast/detail/plugins/plugin_table.hpp>
