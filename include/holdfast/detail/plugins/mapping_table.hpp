@@ -218,9 +218,7 @@ class mapping_table {
   [[nodiscard]] std::vector<mapping::key_type> versions_of(const os::native_text& file) {
     std::vector<mapping::key_type> found;
     const std::lock_guard lock{mutex_};
-    for (auto at = mappings_.lower_bound({file, 0}); at != mappings_.end() && at->first.first == file; ++at) {
-      found.push_back(at->first);
-    }
+    for_each_of_file(file, [&](const mapping& each) { found.push_back(each.key); });
     return found;
   }
 
@@ -260,21 +258,27 @@ class mapping_table {
     joined->members_.splice(joined->members_.end(), member);
   }
 
+  // A key starts with the file, so the mappings of one file are adjacent.
+  template <class Visit>
+  void for_each_of_file(const os::native_text& file, Visit visit) const {
+    for (auto at = mappings_.lower_bound({file, 0}); at != mappings_.end() && at->first.first == file; ++at) {
+      visit(*at->second);
+    }
+  }
+
   template <class Condition>
   [[nodiscard]] bool any_other_of_file(const mapping::key_type& key, Condition condition) const {
-    for (auto at = mappings_.lower_bound({key.first, 0}); at != mappings_.end() && at->first.first == key.first; ++at) {
-      if (at->first.second != key.second && condition(*at->second)) return true;
-    }
-    return false;
+    bool found = false;
+    for_each_of_file(key.first,
+                     [&](const mapping& each) { found = found || (each.key.second != key.second && condition(each)); });
+    return found;
   }
 
   // A handle is an address, which the system uses again. An older version that had this one is therefore gone.
   void forget_reused_handle(const mapping& newest, const void* handle) {
-    for (auto at = mappings_.lower_bound({newest.key.first, 0});
-         at != mappings_.end() && at->first.first == newest.key.first; ++at) {
-      mapping& other = *at->second;
+    for_each_of_file(newest.key.first, [&](mapping& other) {
       if (&other != &newest && other.handle_ == handle && !other.has(mapping::phase::open)) other.handle_ = nullptr;
-    }
+    });
   }
 
   [[nodiscard]] bool is_closing_on_this_thread() const noexcept {

@@ -72,9 +72,7 @@ class claim_buffer : public Hold {
     for (const claim& original : *this) copies.push_back(original);
     auto* const heap = new std::vector<claim>(std::move(copies));
     relink(heap->data());
-    destroy();
-    heap_ = heap;
-    span_heap();
+    switch_to(heap);
   }
 
   // For claims that nothing points to yet. From then on the buffer moves without moving them.
@@ -125,6 +123,11 @@ class claim_buffer : public Hold {
     storage.reserve(room);
     auto* const heap = new std::vector<claim>(std::move(storage));
     for (claim& moved : *this) heap->push_back(std::move(moved));
+    switch_to(heap);
+  }
+
+  // Destroys the present claims, and takes ownership of `heap`, which has their replacements.
+  void switch_to(std::vector<claim>* heap) noexcept {
     destroy();
     heap_ = heap;
     span_heap();

@@ -36,6 +36,8 @@ constexpr char lower_case(char letter) noexcept {
 
 constexpr bool is_letter(char letter) noexcept { return lower_case(letter) >= 'a' && lower_case(letter) <= 'z'; }
 
+constexpr bool is_alphanumeric(char letter) noexcept { return is_letter(letter) || is_digit(letter); }
+
 // Safe to print whatever the bytes are, and of bounded length.
 inline std::string quoted(std::string_view text) {
   constexpr std::size_t longest_shown = 200;

@@ -38,8 +38,7 @@ enum class spelling : int {
 
 // Whether a word starts or ends at `at`, which is inside the name.
 constexpr bool is_word_boundary(std::string_view name, std::size_t at) noexcept {
-  const auto is_word = [](char letter) { return is_letter(letter) || is_digit(letter); };
-  if (!is_word(name[at]) || !is_word(name[at - 1])) return true;
+  if (!is_alphanumeric(name[at]) || !is_alphanumeric(name[at - 1])) return true;
   return name[at] != lower_case(name[at]) && name[at - 1] == lower_case(name[at - 1]);
 }
 

@@ -15,6 +15,8 @@ namespace holdfast::detail {
 
 constexpr bool starts_with_digit(std::string_view text) noexcept { return !text.empty() && is_digit(text.front()); }
 
+constexpr bool is_version_separator(char letter) noexcept { return letter == '.' || letter == '_' || letter == '-'; }
+
 // Takes a run of digits, and gives it without leading zeros. So zero is empty, and the longer number is the larger.
 constexpr std::string_view take_number(std::string_view& rest) noexcept {
   while (!rest.empty() && rest.front() == '0') rest.remove_prefix(1);
@@ -95,8 +97,6 @@ class version_reader {
     return byte;
   }
 
-  static constexpr bool is_separator(char letter) noexcept { return letter == '.' || letter == '_' || letter == '-'; }
-
   // Semantic Versioning's fields: one of digits alone comes before any other. A further '~' comes before the end.
   constexpr version_token next_in_fields() noexcept {
     const bool was_first = starts_field_;
@@ -116,7 +116,7 @@ class version_reader {
     if (after_letter_ && is_letter(rest_.front())) return version_token::end;
     // A hyphen straight after the release numbers always starts Semantic Versioning's fields.
     if (rest_.front() == '-' && !after_keyword_) return version_token::end;
-    std::string_view after = rest_.substr(is_separator(rest_.front()) ? 1 : 0);
+    std::string_view after = rest_.substr(is_version_separator(rest_.front()) ? 1 : 0);
     char letters[8]{};
     std::size_t size = 0;
     for (; size < sizeof letters && size < after.size() && is_letter(after[size]); ++size) {
@@ -148,7 +148,7 @@ class version_reader {
 
   constexpr std::string_view take_keywords_number() noexcept {
     owes_number_ = after_letter_ = false;
-    if (rest_.size() > 1 && is_separator(rest_[0]) && is_digit(rest_[1])) rest_.remove_prefix(1);
+    if (rest_.size() > 1 && is_version_separator(rest_[0]) && is_digit(rest_[1])) rest_.remove_prefix(1);
     return take_number(rest_);
   }
 
@@ -201,8 +201,7 @@ constexpr std::strong_ordering compare_builds(std::string_view left, std::string
     if (starts_with_digit(rest)) return {256, take_number(rest)};
     const char letter = lower_case(rest.front());
     rest.remove_prefix(1);
-    const bool is_separator = letter == '.' || letter == '-' || letter == '_';
-    return {is_separator ? int{version_token::dot} : int{static_cast<unsigned char>(letter)}};
+    return {is_version_separator(letter) ? int{version_token::dot} : int{static_cast<unsigned char>(letter)}};
   };
   while (!left.empty() && left.front() != '+') left.remove_prefix(1);
   while (!right.empty() && right.front() != '+') right.remove_prefix(1);

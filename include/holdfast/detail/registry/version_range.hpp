@@ -116,11 +116,10 @@ class version_range {
   }
 
   static bool is_well_formed(std::string_view version) noexcept {
-    const auto is_word = [](char letter) { return is_digit(letter) || is_letter(letter); };
-    if (!version_reader{version}.has_number() || !is_word(version.back())) return false;
+    if (!version_reader{version}.has_number() || !is_alphanumeric(version.back())) return false;
     if (version.find("..") != std::string_view::npos) return false;
-    take_while(version, [&](char letter) {
-      return is_word(letter) || std::string_view{".-+~_!"}.find(letter) != std::string_view::npos;
+    take_while(version, [](char letter) {
+      return is_alphanumeric(letter) || std::string_view{".-+~_!"}.find(letter) != std::string_view::npos;
     });
     return version.empty();
   }

@@ -46,11 +46,7 @@ struct resource_tables {
   std::size_t bytes_in_use[most_devices] = {};
 };
 
-HOLDFAST_DETAIL_MODULE_LOCAL inline resource_tables& tables() {
-  alignas(resource_tables) static unsigned char room[sizeof(resource_tables)];
-  static auto* const all = ::new (static_cast<void*>(room)) resource_tables;
-  return *all;
-}
+HOLDFAST_DETAIL_MODULE_LOCAL inline resource_tables& tables() { return never_destroyed<resource_tables>(); }
 
 inline std::uintptr_t key_of(const void* handle) { return reinterpret_cast<std::uintptr_t>(handle); }
 inline unsigned char* bytes_at(CUdeviceptr address) { return reinterpret_cast<unsigned char*>(address); }

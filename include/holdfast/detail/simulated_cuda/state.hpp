@@ -85,13 +85,17 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline context_stack& this_threads_stack() {
   return stack;
 }
 
+// Gives the library's one T, which is made on first use.
+template <class T>
+HOLDFAST_DETAIL_MODULE_LOCAL T& never_destroyed() {
+  alignas(T) static unsigned char room[sizeof(T)];
+  static T* const object = ::new (static_cast<void*>(room)) T;
+  return *object;
+}
+
 // Guards the making and ending of contexts and resources. The stack's calls never take it, so that the simulator does
 // not serialise the threads that tests and benchmarks watch.
-HOLDFAST_DETAIL_MODULE_LOCAL inline std::mutex& big_lock() {
-  alignas(std::mutex) static unsigned char room[sizeof(std::mutex)];
-  static auto* const lock = ::new (static_cast<void*>(room)) std::mutex;
-  return *lock;
-}
+HOLDFAST_DETAIL_MODULE_LOCAL inline std::mutex& big_lock() { return never_destroyed<std::mutex>(); }
 
 inline bool is_device(CUdevice device) { return device >= 0 && device < state.devices; }
 
