@@ -215,7 +215,7 @@ PLANTED = [
     ("a waiter that marks no ancestor", "registry/state.hpp", "each->cell_.mark_as_watched();", "cell_.mark_as_watched();", registry("on an overlay")),
     ("an old version passes for current", "cell/core.hpp", "seq_cst)}.version() == &version", "acquire)}.version() == &version", registry()),
     ("ancestors of different moments", "registry/state.hpp", "parent_ == nullptr || has_current_layers(ancestors, ancestors.size())", "true", registry("one moment")),
-    ("a merged change that keeps the older state", "registry/change_queue.hpp", "std::swap(hearer.pending->after, made->after);", "", registry("latest_only")),
+    ("a merged change that keeps the older state", "registry/change_queue.hpp", "std::swap(recipient.pending->after, made->after);", "", registry("latest_only")),
     ("an offer that nobody took is abandoned", "registry/change_queue.hpp", "return takeovers_.load(std::memory_order_relaxed) != seen;", "return true;", registry("hands over")),
     ("a memo that is not checked again", "registry/memo.hpp", "sequence_.load(std::memory_order_relaxed) != sequence", "false", registry("racing memos")),
     ("two threads deliver at once", "registry/change_queue.hpp", "size_ != 0 && !is_taken()", "size_ != 0", registry()),

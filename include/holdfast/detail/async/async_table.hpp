@@ -173,14 +173,15 @@ class async_table : public exact_keys<Key, Hash> {
     return true;
   }
 
-  // A repeated key stays out of the queue, and points to its twin there, which takes on the stronger of their modes.
+  // A repeated key stays out of the queue, and points to the claim that is queued for that key, which takes on the
+  // stronger of their modes.
   static void merge_repeats(const hold& claims, std::size_t held, async_waiter* waiter) noexcept {
     for (claim* each = claims.begin() + held; each != claims.end(); ++each) {
       if (each->is_queued || each->mode <= each->previous->mode) continue;
-      async_node& twin = *each->previous;
-      twin.mode = each->mode;
-      if (waiter == nullptr || twin.is_first || !twin.is_admitted) continue;
-      twin.is_admitted = false;
+      async_node& queued = *each->previous;
+      queued.mode = each->mode;
+      if (waiter == nullptr || queued.is_first || !queued.is_admitted) continue;
+      queued.is_admitted = false;
       ++waiter->keys_awaited;
     }
   }

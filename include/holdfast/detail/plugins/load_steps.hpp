@@ -54,7 +54,7 @@ class load_steps {
 
     load_call call{outcome, mode, {}, false, false};
     // Renaming is the right way to replace a file that is opened in place, so a load that it overtakes starts again.
-    for (int tries = 1; !try_to_bring_in(call, path) && call.was_overtaken && tries < most_tries; ++tries) {
+    for (int tries = 1; !try_load(call, path) && call.was_overtaken && tries < most_tries; ++tries) {
       outcome = {};
       call.chain.clear();
       call.was_overtaken = false;
@@ -119,15 +119,15 @@ class load_steps {
     }
   };
 
-  bool try_to_bring_in(load_call& call, const plugin_path& path) {
+  bool try_load(load_call& call, const plugin_path& path) {
     scope_exit close_on_failure{[&] { libraries_.close_refused(); }};
-    if (bring_in(call, path) == nullptr) return false;
+    if (load_library(call, path) == nullptr) return false;
     close_on_failure.cancel();
     return true;
   }
 
   // Gives what keeps the library open, or null after a failure.
-  use_ptr bring_in(load_call& call, const plugin_path& path) {
+  use_ptr load_library(load_call& call, const plugin_path& path) {
     const bool is_dependency = !call.chain.empty();
     const load_mode mode = is_dependency ? load_mode::if_absent : call.mode;
     const std::uint64_t ticket = tickets_.fetch_add(1, std::memory_order_seq_cst);
@@ -157,7 +157,7 @@ class load_steps {
       if (open.other || (open.same && mode != load_mode::if_absent)) return call.fail(shadowed_by_old_version());
     }
     std::vector<use_ptr> needs;
-    if (!bring_in_needs(call, path, contents, needs)) return nullptr;
+    if (!load_needed_libraries(call, path, contents, needs)) return nullptr;
 
     use_ptr use = add_library(path, version, std::move(needs));
     library& code = use->get();
@@ -197,8 +197,8 @@ class load_steps {
     return use;
   }
 
-  bool bring_in_needs(load_call& call, const plugin_path& path, const library_file& contents,
-                      std::vector<use_ptr>& uses) {
+  bool load_needed_libraries(load_call& call, const plugin_path& path, const library_file& contents,
+                             std::vector<use_ptr>& uses) {
     std::vector<need> needs;
     call.outcome = need_finder{path, terms_, index()}.find(contents, needs);
     if (!call.outcome.ok()) return false;
@@ -207,9 +207,9 @@ class load_steps {
     std::set<const library*> visited;
     for (const need& each : needs) {
       call.chain.push_back(each.path);
-      const use_ptr use = bring_in_need(call, plugin_path{each.path});
+      const use_ptr use = load_needed_library(call, plugin_path{each.path});
       if (use == nullptr) return false;
-      if ((open.same || open.other) && leads_back(use, path, index(), visited, call.chain))
+      if ((open.same || open.other) && closes_cycle(use, path, index(), visited, call.chain))
         return call.fail(cycle()), false;
       uses.push_back(use);
       if (each.is_linked) call.outcome = hold_what_the_system_binds(each.path, *use, uses);
@@ -249,7 +249,7 @@ class load_steps {
 
   static status cycle() { return load_failure("they need each other, in a cycle"); }
 
-  use_ptr bring_in_need(load_call& call, const plugin_path& path) {
+  use_ptr load_needed_library(load_call& call, const plugin_path& path) {
     if (const plugin_ptr loaded = table_.find(state(), path, false)) return loaded->revision->use;
     if (const auto* const caller = unlisted_.starting_on_this_thread(path.file)) {
       if (caller->use != nullptr) return caller->use;
@@ -260,7 +260,7 @@ class load_steps {
     if (call.chain.size() > longest_chain) {
       return call.fail(load_failure("the chain has over 100 libraries. Load those at its end first"));
     }
-    return bring_in(call, path);
+    return load_library(call, path);
   }
 
   [[nodiscard]] std::filesystem::path copy_folder_for(const plugin_path& path) const {

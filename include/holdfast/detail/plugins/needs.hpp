@@ -81,14 +81,15 @@ class need_finder {
 
 // Whether `from` is a version of `dependant`, or needs one as the plugins are loaded now. If so, the way is appended to
 // `chain`. It is how a cycle shows that a new version would close with plugins that are not read again.
-inline bool leads_back(const use_ptr& from, const plugin_path& dependant, const plugin_index& loaded,
-                       std::set<const library*>& visited, std::vector<std::filesystem::path>& chain) {
+inline bool closes_cycle(const use_ptr& from, const plugin_path& dependant, const plugin_index& loaded,
+                         std::set<const library*>& visited, std::vector<std::filesystem::path>& chain) {
   if (from->get().path().file == dependant.file || from->get().path().spelled == dependant.spelled) return true;
   if (!visited.insert(&from->get()).second) return false;
   for (const use_ptr& held : from->get().needs()) {
     const plugin_ptr current = loaded.find(held->get().path()).best();
     chain.push_back(held->get().path().spelled);
-    if (leads_back(current != nullptr ? current->revision->use : held, dependant, loaded, visited, chain)) return true;
+    if (closes_cycle(current != nullptr ? current->revision->use : held, dependant, loaded, visited, chain))
+      return true;
     chain.pop_back();
   }
   return false;

@@ -84,8 +84,8 @@ class key_buckets {
   }
 
   // Whether `tree` has one of `claims` with this key, in a mode that is at least as strong.
-  [[nodiscard]] bool has_twin(digital_tree<key_node, bucket_bits>& tree, const claim_span<claim>& claims,
-                              const key_node& wanted) const {
+  [[nodiscard]] bool has_covering_claim(digital_tree<key_node, bucket_bits>& tree, const claim_span<claim>& claims,
+                                        const key_node& wanted) const {
     return tree.find(wanted.hash, [&](const key_node& other) {
       return claims.contains(&other) && other.mode >= wanted.mode && same_key(other, wanted);
     }) != nullptr;

@@ -32,7 +32,7 @@ struct key_call {
 };
 
 enum class node_status : unsigned char {
-  absent,    // It is in no bucket. A key that a call repeats stays so, and relies on its twin.
+  absent,    // It is in no bucket. A repeated key stays absent, since the call's other node holds it.
   held,      // Its thread holds the key.
   moving,    // It is held, but its guard is being moved, so the key cannot be compared. Others wait.
   reserved,  // Its thread does not hold the key, but waits for several and has preference on this one.

@@ -171,7 +171,7 @@ class key_request {
     if (std::exchange(is_reserving_, true)) return;
     for (claim& each : claims_) {
       const std::lock_guard guard{buckets_.of(each)};
-      if (!buckets_.has_twin(buckets_.of(each).reservations, claims_, each)) reserve(each);
+      if (!buckets_.has_covering_claim(buckets_.of(each).reservations, claims_, each)) reserve(each);
     }
   }
 

@@ -102,7 +102,7 @@ class key_table : public exact_keys<Key, Hash> {
   [[nodiscard]] bool covers(const hold& guard, const claim& wanted) {
     if (buckets_.of(wanted).looks_empty()) return false;
     const std::lock_guard locked{buckets_.of(wanted)};
-    return buckets_.has_twin(buckets_.of(wanted).holders, guard, wanted);
+    return buckets_.has_covering_claim(buckets_.of(wanted).holders, guard, wanted);
   }
 
   // The first `old_count` claims of `all` are held. This takes the rest, or else releases those and gives false.

@@ -109,14 +109,14 @@ class change_queue {
   void push(notice_list& notices) noexcept {
     const std::lock_guard guard{mutex_};
     for (std::unique_ptr<change>& made : notices) {
-      const listener& hearer = *made->listeners.front().get();
-      if (hearer.pending != nullptr) {
-        std::swap(hearer.pending->after, made->after);
-      } else if (hearer.merges) {
-        hearer.pending = made.get();
+      const listener& recipient = *made->listeners.front().get();
+      if (recipient.pending != nullptr) {
+        std::swap(recipient.pending->after, made->after);
+      } else if (recipient.merges) {
+        recipient.pending = made.get();
         merged_.push(std::move(made));
       } else {
-        every_.push(std::move(made));
+        ordinary_.push(std::move(made));
       }
     }
   }
@@ -132,15 +132,15 @@ class change_queue {
   void deliver() noexcept {
     std::unique_lock lock{mutex_};
     // Calls never nest: a listener's own write is heard after it returns.
-    if (every_.is_taken_by_this_thread() || merged_.is_taken_by_this_thread()) return;
+    if (ordinary_.is_taken_by_this_thread() || merged_.is_taken_by_this_thread()) return;
     if (merged_.is_taken()) has_other_writers_ = true;
     // A round is one call for each listener that had a change pending when the round began.
     std::size_t left_in_round = merged_.size();
     steady_time round_began = left_in_round != 0 ? sync::now() : steady_time{};
     offer_length offer{0};
-    while (every_.needs_deliverer() || merged_.needs_deliverer()) {
-      if (every_.needs_deliverer()) {
-        every_.deliver_first(lock);
+    while (ordinary_.needs_deliverer() || merged_.needs_deliverer()) {
+      if (ordinary_.needs_deliverer()) {
+        ordinary_.deliver_first(lock);
       } else if (left_in_round != 0) {
         --left_in_round;
         end_offers();
@@ -179,7 +179,7 @@ class change_queue {
   }
 
   raw_mutex mutex_;  // It guards all the rest.
-  change_lane every_;
+  change_lane ordinary_;
   change_lane merged_;
   bool has_other_writers_ = false;  // Whether one has left a merged change to the lane's thread in this round.
   bool is_offered_ = false;

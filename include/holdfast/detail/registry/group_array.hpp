@@ -56,24 +56,24 @@ class group_array {
 
   // All of the groups are empty.
   explicit group_array(std::size_t size) : size_(size) {
-    directories_.reserve(size / groups_a_directory + 1);
-    for (std::size_t first = 0; first < size; first += groups_a_page) {
-      if (first % groups_a_directory == 0) directories_.push_back(counted_ref<directory>::adopt(new directory));
-      page_link(first) = page::make((std::min<std::size_t>)(groups_a_page, size - first), nullptr);
+    directories_.reserve(size / groups_per_directory + 1);
+    for (std::size_t first = 0; first < size; first += groups_per_page) {
+      if (first % groups_per_directory == 0) directories_.push_back(counted_ref<directory>::adopt(new directory));
+      page_link(first) = page::make((std::min<std::size_t>)(groups_per_page, size - first), nullptr);
     }
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
   HOLDFAST_DETAIL_FAST_PATH const slot_group& operator[](std::size_t at) const noexcept {
-    return directories_[at / groups_a_directory]
-        ->pages[at / groups_a_page % pages_a_directory]
-        ->groups()[at % groups_a_page];
+    return directories_[at / groups_per_directory]
+        ->pages[at / groups_per_page % pages_per_directory]
+        ->groups()[at % groups_per_page];
   }
 
   // Makes a group this array's alone. A page that is so already stays, so a transaction copies each at most once.
   void unshare(std::size_t at) {
-    counted_ref<directory>& upper = directories_[at / groups_a_directory];
+    counted_ref<directory>& upper = directories_[at / groups_per_directory];
     if (upper->is_shared()) upper = counted_ref<directory>::adopt(new directory{*upper.get()});
     counted_ref<page>& lower = page_link(at);
     if (lower->is_shared()) lower = page::make(lower->size, lower->groups());
@@ -84,9 +84,9 @@ class group_array {
 
  private:
   enum : std::size_t {
-    groups_a_page = 32,
-    pages_a_directory = 64,
-    groups_a_directory = groups_a_page * pages_a_directory
+    groups_per_page = 32,
+    pages_per_directory = 64,
+    groups_per_directory = groups_per_page * pages_per_directory
   };
 
   // The groups follow it in the same block. It aligns them itself, because an aligned allocation is much slower.
@@ -116,11 +116,11 @@ class group_array {
   struct directory : counted<directory> {
     directory() noexcept = default;
 
-    mutable counted_ref<page> pages[pages_a_directory];
+    mutable counted_ref<page> pages[pages_per_directory];
   };
 
   counted_ref<page>& page_link(std::size_t at) noexcept {
-    return directories_[at / groups_a_directory]->pages[at / groups_a_page % pages_a_directory];
+    return directories_[at / groups_per_directory]->pages[at / groups_per_page % pages_per_directory];
   }
 
   std::vector<counted_ref<directory>> directories_;

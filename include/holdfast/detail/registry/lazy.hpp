@@ -45,16 +45,16 @@ class lazy_count {
  public:
   template <class Count>
   std::size_t get(Count count) const noexcept {
-    std::size_t successor = successor_.load(std::memory_order_relaxed);
-    if (successor == 0) {
-      successor = count() + 1;
-      successor_.store(successor, std::memory_order_relaxed);
+    std::size_t count_plus_one = count_plus_one_.load(std::memory_order_relaxed);
+    if (count_plus_one == 0) {
+      count_plus_one = count() + 1;
+      count_plus_one_.store(count_plus_one, std::memory_order_relaxed);
     }
-    return successor - 1;
+    return count_plus_one - 1;
   }
 
  private:
-  mutable sync::atomic<std::size_t> successor_{0};
+  mutable sync::atomic<std::size_t> count_plus_one_{0};  // Zero until it has been counted.
 };
 
 }  // namespace holdfast::detail

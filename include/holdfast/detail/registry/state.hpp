@@ -36,7 +36,7 @@ class registry_state {
   template <class Hold>
   HOLDFAST_DETAIL_FAST_PATH void add_ancestors_to(layer_stack<Hold>& layers) const {
     if (parent_ != nullptr) [[unlikely]]
-      parent_->add_lineage_to(layers);
+      parent_->add_self_and_ancestors_to(layers);
   }
 
   // Sleeps until some layer is not the one in `seen`, and says whether that happened before the limit passed.
@@ -84,7 +84,7 @@ class registry_state {
 
   // If the nearer layers are still current once the farthest has been taken, all were current at that moment.
   template <class Hold>
-  HOLDFAST_DETAIL_SLOW_PATH void add_lineage_to(layer_stack<Hold>& layers) const {
+  HOLDFAST_DETAIL_SLOW_PATH void add_self_and_ancestors_to(layer_stack<Hold>& layers) const {
     for (;;) {
       ancestry<Hold>& ancestors = layers.start_ancestry();
       for (const registry_state* each = this; each != nullptr; each = each->parent_.get()) {

@@ -75,7 +75,7 @@ class version_reader {
   // Only once no release number is left.
   constexpr version_token next_token() noexcept {
     if (!word_.empty()) return {take_byte(word_)};
-    if (owes_number_) return {'0', take_keywords_number()};
+    if (expects_keyword_number_) return {'0', take_keyword_number()};
     if (rest_.empty() || rest_.front() == '+') return {version_token::end};
     if (in_fields_) return next_in_fields();
     if (starts_with_digit(rest_)) {
@@ -142,12 +142,12 @@ class version_reader {
       return version_token::end;
     }
     rest_ = after;
-    owes_number_ = after_keyword_ = true;
+    expects_keyword_number_ = after_keyword_ = true;
     return rank;
   }
 
-  constexpr std::string_view take_keywords_number() noexcept {
-    owes_number_ = after_letter_ = false;
+  constexpr std::string_view take_keyword_number() noexcept {
+    expects_keyword_number_ = after_letter_ = false;
     if (rest_.size() > 1 && is_version_separator(rest_[0]) && is_digit(rest_[1])) rest_.remove_prefix(1);
     return take_number(rest_);
   }
@@ -159,7 +159,7 @@ class version_reader {
   bool after_number_ = false;
   bool after_letter_ = false;
   bool after_keyword_ = false;
-  bool owes_number_ = false;
+  bool expects_keyword_number_ = false;
   bool in_fields_ = false;
   bool starts_field_ = false;
 };

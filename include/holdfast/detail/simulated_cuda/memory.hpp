@@ -43,13 +43,13 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuMemAllocAsync(CUdeviceptr* memory, std::size_t
 
 // Assumed: freeing null does nothing, as the runtime API documents for cudaFree.
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuMemFree_v2(CUdeviceptr memory) {
-  return serve("cuMemFree", [&] { return memory == 0 ? success : unmake(kind::memory, memory); });
+  return serve("cuMemFree", [&] { return memory == 0 ? success : destroy(kind::memory, memory); });
 }
 
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuMemFreeAsync(CUdeviceptr memory, CUstream stream) {
   return serve("cuMemFreeAsync", [&] {
     const int result = check_stream(stream);
-    return result != success || memory == 0 ? result : unmake(kind::memory, memory);
+    return result != success || memory == 0 ? result : destroy(kind::memory, memory);
   });
 }
 
@@ -67,7 +67,7 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuMemHostAlloc(void** memory, std::size_t size, 
 
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuMemFreeHost(void* memory) {
   return serve("cuMemFreeHost",
-               [&] { return memory == nullptr ? success : unmake(kind::host_memory, key_of(memory)); });
+               [&] { return memory == nullptr ? success : destroy(kind::host_memory, key_of(memory)); });
 }
 
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuMemGetInfo_v2(std::size_t* available, std::size_t* total) {

@@ -139,7 +139,7 @@ inline resource_map::node_type free_resource(resource_map::iterator entry) {
   return tables().live.extract(entry);
 }
 
-inline int unmake(kind what, std::uintptr_t address) {
+inline int destroy(kind what, std::uintptr_t address) {
   // Another thread may free it, and give its address to a new resource, before the lock is taken.
   const unsigned long long checked = look_up(address).id;
   if (const int result = check_use(what, address)) return result;

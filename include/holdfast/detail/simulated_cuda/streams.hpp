@@ -39,7 +39,7 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuStreamCreateWithPriority(CUstream* stream, uns
 }
 
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuStreamDestroy_v2(CUstream stream) {
-  return serve("cuStreamDestroy", [&] { return unmake(kind::stream, key_of(stream)); });
+  return serve("cuStreamDestroy", [&] { return destroy(kind::stream, key_of(stream)); });
 }
 
 // Documented: it needs a current context only for a default stream. Assumed: 400 for a bad handle, which is undefined.
@@ -90,7 +90,7 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuEventCreate(CUevent* event, unsigned flags) {
 }
 
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuEventDestroy_v2(CUevent event) {
-  return serve("cuEventDestroy", [&] { return unmake(kind::event, key_of(event)); });
+  return serve("cuEventDestroy", [&] { return destroy(kind::event, key_of(event)); });
 }
 
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuEventRecord(CUevent event, CUstream stream) {
