@@ -19,7 +19,8 @@
 
 namespace holdfast::detail {
 
-// The unfinished requests of one context. It is counted, because a releasing thread may reach it after the service.
+// The unfinished requests of one context. The list is reference-counted, because a releasing thread may reach it after
+// the service.
 class asio_waiters : public counted<asio_waiters> {
  public:
   using place = std::list<async_waiter*>::iterator;
@@ -47,7 +48,8 @@ class asio_waiters : public counted<asio_waiters> {
     if (!waiter.is_finished()) post();
   }
 
-  // It starts with the newest, which seldom lets another in. A waiter leaves the list once its handler is destroyed.
+  // Abandons every waiter, the newest first, because withdrawing the newest seldom grants another request. A waiter
+  // leaves the list once its handler is destroyed.
   void shut_down() const noexcept {
     std::unique_lock guard{mutex_};
     has_shut_down_ = true;
@@ -114,8 +116,7 @@ class asio_waiter final : public request_waiter<State> {
   asio_waiter(State& state, run_queue_function queue, Handler& handler)
       : request_waiter<State>(state, queue), completion_(std::in_place, handler) {}
 
-  // NOLINTBEGIN(bugprone-unchecked-optional-access): the completion exists until the one thread that finishes it is
-  // done
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): only the one thread that finishes it resets the completion
 
   // Says whether the request waits, or has been dropped because its context is shutting down.
   bool begin_waiting() {
@@ -126,7 +127,8 @@ class asio_waiter final : public request_waiter<State> {
     }
     scope_exit abandon_on_failure{[this] { this->abandon(); }};
     if (auto slot = Asio::template slot_of<Handler>::get(completion_->handler); slot.is_connected()) {
-      // It stays in the slot afterwards, where it does nothing. By then the slot may serve another operation.
+      // This handler is left in the slot after completion, where it does nothing. Clearing the slot would be wrong,
+      // because by then it may serve another operation.
       slot.assign([this, alive = counted_ref<async_waiter>::share(this)](typename Asio::cancellation_type type) {
         if ((type & honoured_cancellations()) != Asio::cancellation_type::none) this->stop();
       });

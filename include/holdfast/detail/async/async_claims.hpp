@@ -28,7 +28,7 @@ class async_claims {
     buffer_.~claim_buffer();
   }
 
-  // Whether they are held, or waiting in a waiter.
+  // Whether the claims are in the pool's queues, either holding their keys or waiting for them.
   [[nodiscard]] bool is_queued() const noexcept { return is_queued_; }
   [[nodiscard]] Table& table() const noexcept { return *static_cast<Table*>(buffer_.pool); }
 
@@ -54,7 +54,7 @@ class async_claims {
     return phase == request_phase::waiting;
   }
 
-  // Afterwards it is empty.
+  // Leaves *this empty, and adds the requests that this grants to `ready`.
   void release(ready_list& ready) noexcept {
     if (std::exchange(is_queued_, false) && buffer_.count > 0) table().release(buffer_, ready);
     buffer_.clear();

@@ -27,7 +27,7 @@ class async_table : public exact_keys<Key, Hash> {
   constexpr async_table(const pool_options& options, const Hash& hash, const Equal& equal)
       : exact_keys<Key, Hash>(hash), equal_(equal), identity_(options), list_holders_(&list_holders) {}
 
-  // For the pool's destructor.
+  // The pool's destructor calls this. It aborts if keys are still held or awaited, unless the pool is static.
   void end() noexcept {
     if (!identity_.is_static() && is_in_use()) {
       const std::string message =

@@ -50,7 +50,7 @@ class request_waiter : public async_waiter {
 #endif
 };
 
-// The reference of whoever made a waiter.
+// Owns the reference that a new waiter starts with, and keeps the waiter's derived type.
 template <class Waiter>
 class waiter_ref {
  public:
@@ -65,7 +65,8 @@ class waiter_ref {
   counted_ref<async_waiter> reference_;
 };
 
-// The executor leaves the waiter first. It may own the queue that the task goes into, and the task owns the waiter.
+// The executor is moved out of the waiter first, to avoid an ownership cycle: it may own the queue that the task goes
+// into, and the task owns the waiter.
 template <class Post>
 void post_once(Post& executor, const async_task& task) {
   Post post(std::move(executor));

@@ -10,7 +10,7 @@
 
 namespace holdfast::detail {
 
-// Opens guards and requests to the code that makes and runs them.
+// Guards and requests are friends of this type, which gives the code that makes and runs them their private members.
 struct async_access {
   static auto& claims_of(auto& guard) noexcept { return guard.claims_; }
   static auto& state_of(auto& request) noexcept { return request.state_; }
@@ -21,8 +21,8 @@ struct async_access {
   }
 };
 
-// There are two kinds of request. Each says what to try before waiting, what to do if a stop came before that, and how
-// the claims become a result. Claims that are not queued by then were stopped.
+// A goal is the part of a request that differs between lock() and extend(). It says what to try before waiting, what to
+// do if a stop came before that, and how the claims become a result. Claims that are not queued by then were stopped.
 
 template <class Guard>
 struct lock_goal {
@@ -65,6 +65,7 @@ struct extend_goal {
   bool held_throughout = false;
 };
 
+// Claims is an async_claims, and Goal is one of the two types above.
 template <class Claims, class Goal>
 struct request_state {
   using claims_type = Claims;

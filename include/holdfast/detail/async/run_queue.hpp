@@ -21,7 +21,8 @@ class runnable {
   virtual void run() noexcept = 0;
 
  protected:
-  // One that only wakes a thread runs no code of the user's, and is never put off: the continuation may wait for it.
+  // With `only_wakes`, run() only wakes a blocked thread and runs no user code. It is then never deferred, because the
+  // continuation that is running may be waiting for that thread.
   runnable(run_queue_function queue, bool only_wakes) noexcept : queue_(queue), only_wakes_(only_wakes) {}
   ~runnable() = default;
 

@@ -1,5 +1,5 @@
-// A request that has to wait, and how it goes on afterwards. It is on the heap and counted, because the queue, a stop
-// callback, a posted task and the coroutine can each be the last to need it.
+// A request that has to wait, and how it goes on afterwards. It is on the heap and reference-counted, because the
+// queue, a stop callback, a posted task and the coroutine can each be the last to need it.
 //
 //   created --> waiting --> granted --------------> finished
 //      |           '------> stopping --> stopped ------^
@@ -94,7 +94,7 @@ class async_waiter : public counted<async_waiter>, public runnable {
     if (last == request_phase::waiting) release();
   }
 
-  // Uses up one reference.
+  // Posts the request to its executor. The posted task takes over one of the caller's references.
   void run() noexcept final;
 
   std::size_t keys_awaited = 0;            // It belongs to the pool's mutex.
@@ -117,8 +117,8 @@ class async_waiter : public counted<async_waiter>, public runnable {
   static constexpr std::uint32_t number_of(request_phase phase) noexcept { return static_cast<std::uint32_t>(phase); }
   [[nodiscard]] request_phase phase() const noexcept { return request_phase{phase_.load(std::memory_order_relaxed)}; }
 
-  sync::atomic<std::uint32_t> phase_{
-      number_of(request_phase::created)};  // It is a number so that a thread can wait on it.
+  // It is a number so that a thread can wait on it.
+  sync::atomic<std::uint32_t> phase_{number_of(request_phase::created)};
   sync::atomic<std::uint32_t> task_copies_{1};
 };
 

@@ -36,7 +36,7 @@ class cell_core {
   class writer;
 
   cell_core() noexcept = default;
-  // A thread can wait for all cells that share their wakes at once. `wakes` outlives this cell.
+  // Cells that share one count of wakes can be waited for together (see waiting.hpp). `wakes` must outlive this cell.
   explicit cell_core(wait_word* wakes) noexcept : shared_wakes_(wakes) {}
   cell_core(const cell_core&) = delete;
   cell_core& operator=(const cell_core&) = delete;
@@ -50,7 +50,8 @@ class cell_core {
     }
   }
 
-  // A caller that knows the thread's first slots to be taken names a later one. Any free slot will do if that is too.
+  // `likely_slot` is the hazard slot to try first, so a caller that holds pins already can skip theirs. If that slot is
+  // taken too, the slow path uses any free one.
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH cell_pin read(std::size_t likely_slot = 0) const {
     const reader_thread& self = sync::per_thread<reader_thread>();
     reader_record* record = self.record;

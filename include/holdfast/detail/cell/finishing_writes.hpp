@@ -46,7 +46,7 @@ class finishing_writes {
   finishing_writes(const finishing_writes&) = delete;
   finishing_writes& operator=(const finishing_writes&) = delete;
 
-  // It naps, since a writer could not wake it without touching the cell once more.
+  // It polls with short sleeps, since a writer could not wake it without touching the cell once more.
   ~finishing_writes() {
     while (const std::uint32_t count = count_.load(std::memory_order_acquire)) {
       if (process_ != sync::process_id()) return;

@@ -94,7 +94,7 @@ inline bool has_been_reset(const status& entry, CUcontext handle, const context_
   if (then.had_ended || is_result(entry, context_is_destroyed)) return true;
   const driver_api& api = then.source->api;
   if (then.has_id && entry.ok()) {
-    // It asks about the current context, for which 709 is the documented answer.
+    // This asks about the current context, because CUDA_ERROR_CONTEXT_IS_DESTROYED is documented for that form.
     unsigned long long id = 0;
     const result code = api.context_id(nullptr, &id);
     if (code == success) return id != then.id;

@@ -1,7 +1,7 @@
 // The inside of a lock_monitor: its pools, from their first calls to their ends, and the order in which they are taken.
 //
-// The state is counted, and each pool's record has a reference. So a monitor and its pools may end in either order.
-// The mutexes are taken in this order: the monitor's, then a pool's own internal ones, then a record's.
+// The state is reference-counted, and each pool's record has a reference. So a monitor and its pools may end in either
+// order. The mutexes are taken in this order: the monitor's, then a pool's own internal ones, then a record's.
 #pragma once
 
 #include <algorithm>

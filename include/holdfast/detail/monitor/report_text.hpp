@@ -29,7 +29,7 @@ inline std::string percent(double part, double whole) {
   return decimal(static_cast<long long>(100 * part / whole)) + '%';
 }
 
-// Such as `thread 7 asked for "a" while it held "b". Before that, "a" was held while "b" was asked for`.
+// Such as `thread 7 asked for "a" while it held "b". The order so far was "a", then "b"`.
 inline std::string describe_inversion(const std::vector<std::string>& pools, std::uint64_t thread) {
   const auto quoted = [&](std::size_t index) { return '"' + escaped(pools[index]) + '"'; };
   std::string text = describe_thread(thread) + " asked for " + quoted(0) + " while it held " +

@@ -28,7 +28,7 @@ bool spin(Attempt attempt) {
   return false;
 }
 
-// The `looks` of a preferred waiter, which last some microseconds.
+// What a preferred waiter passes to spin_closely() as `looks`. That spin lasts some microseconds.
 constexpr int preferred_spin = 100;
 
 // Tries `attempt` with hardly any gaps, `looks` times for each round of spin(). A preferred waiter does this, since the

@@ -39,7 +39,7 @@ namespace holdfast::detail {
 
 class wait_queue {
  public:
-  // The preference may have lapsed.
+  // Reads only the flag, so it may give true for a preference that has lapsed.
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool may_have_preferred_waiter() const noexcept {
     return (flags_.load(std::memory_order_relaxed) & preferred) != 0;
   }
@@ -155,7 +155,7 @@ class wait_queue {
     return false;
   }
 
-  // Fails if another waiter has it.
+  // Makes the caller the preferred waiter, and gives false if there is one already.
   bool claim_preference() noexcept {
     for (std::uint32_t seen = flags_.load(std::memory_order_relaxed); (seen & preferred) == 0;) {
       if (flags_.compare_exchange_strong(seen, seen | preferred | current_stamp(), std::memory_order_relaxed))

@@ -38,7 +38,7 @@ struct file_version {
 };
 
 // A file that fits in the buffer is read once, so the bytes that are checked are the ones that get copied, whatever
-// happens to it meanwhile. For a larger one, is_intact() says whether its stamp vouches for that.
+// happens to it meanwhile. For a larger one, is_intact() says whether its stamp shows that it has not changed.
 class file_reader final : public byte_source {
  public:
   explicit file_reader(os::file& source)

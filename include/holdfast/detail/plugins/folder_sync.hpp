@@ -80,7 +80,8 @@ class folder_sync {
     status outcome;
   };
 
-  // Of the names of one file it takes the one that a plugin goes by, or else a link, which outlasts a release.
+  // Where several names lead to one file, this keeps one. It prefers a name of a loaded plugin, and then a link,
+  // because a link keeps its name when a new version is installed.
   void choose_names(const std::vector<plugin_folder::file>& files) {
     const auto rank = [](const candidate& each) {
       const bool names_it = each.loaded != nullptr && each.loaded->names.front() == each.path.spelled;
@@ -129,7 +130,8 @@ class folder_sync {
     }
   }
 
-  // Only the bytes can tell where a write may have left the time of writing as it was.
+  // A write within one tick of the file system's clock can leave the stamp as it was. Where that may have happened,
+  // this compares the hash of the bytes.
   static bool has_changed(const candidate& each) {
     const plugin_revision& revision = *each.loaded->revision;
     const file_version& version = revision.code().version();

@@ -29,7 +29,8 @@ class library {
 
   [[nodiscard]] const plugin_path& path() const noexcept { return path_; }
   [[nodiscard]] const file_version& version() const noexcept { return version_; }
-  // These two are for whoever has a library_use, and once the stage is `unused`, for whoever takes it off the list.
+  // Only the holder of a library_use may call the next two or, once the stage is `unused`, the thread that has taken
+  // the library off the list in open_libraries.
   [[nodiscard]] library_handle& handle() noexcept { return handle_; }
   [[nodiscard]] const std::vector<use_ptr>& needs() const noexcept { return handle_.needs(); }
   [[nodiscard]] bool was_closed() const noexcept { return handle_.was_closed(); }

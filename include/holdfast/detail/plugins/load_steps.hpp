@@ -220,6 +220,7 @@ class load_steps {
   }
 
   // The system takes the first library that it mapped with a soname, which may be an older version or another loader's.
+  // If so, this adds a use of that library to `uses`, so that it stays open for the dependant.
   status hold_what_the_system_binds(const std::filesystem::path& linked, const library_use& newest,
                                     std::vector<use_ptr>& uses) {
     using answer = mapping_table::answer;

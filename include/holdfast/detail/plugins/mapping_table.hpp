@@ -169,7 +169,8 @@ class mapping_table {
     return true;
   }
 
-  // Takes over `actions`. The last to leave gets those of all, the latest first, to run before it closes its handle.
+  // Takes over `actions`. The last member to leave gets every member's actions back in `actions`, the latest first, and
+  // runs them before it closes its handle.
   void begin_leaving(const membership& own, close_actions& actions) noexcept {
     mapping& left = *own.joined;
     const std::lock_guard lock{mutex_};
@@ -191,8 +192,8 @@ class mapping_table {
     own.joined->members_.erase(own.place);
   }
 
-  // For one who has left. False if the mapping has no member and the system keeps it all the same, and then the caller
-  // asks again later.
+  // A load calls this after finish_leaving(). It gives false if the mapping has no member but the system keeps it
+  // resident, and then the caller asks again later.
   template <class IsResident>
   bool forget_if_unmapped(const mapping_ptr& left, IsResident is_resident) noexcept {
     std::unique_lock lock{mutex_};

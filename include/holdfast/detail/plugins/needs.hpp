@@ -80,7 +80,7 @@ class need_finder {
 };
 
 // Whether `from` is a version of `dependant`, or needs one as the plugins are loaded now. If so, the way is appended to
-// `chain`. It is how a cycle shows that a new version would close with plugins that are not read again.
+// `chain`. This finds a cycle that a new version would close through loaded plugins, whose files are not read again.
 inline bool closes_cycle(const use_ptr& from, const plugin_path& dependant, const plugin_index& loaded,
                          std::set<const library*>& visited, std::vector<std::filesystem::path>& chain) {
   if (from->get().path().file == dependant.file || from->get().path().spelled == dependant.spelled) return true;

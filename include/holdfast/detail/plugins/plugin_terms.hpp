@@ -1,4 +1,4 @@
-// What a loader asks of its plugins, and gives them.
+// A loader's settings: the interface and ABI that its plugins must match, and the options that they are loaded with.
 #pragma once
 
 #include <algorithm>

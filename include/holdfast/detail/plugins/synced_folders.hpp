@@ -53,8 +53,8 @@ class synced_folders {
   // A larger file cannot be written again within a tick of the file system's clock.
   enum : std::uint64_t { largest_hashed = std::uint64_t{64} << 20U };
 
-  // All of it is from before the call changed anything. So if a racing call leaves an older memory in its place, or
-  // this one changed the plugins, the next call only looks more closely.
+  // The state of a folder as one call found it, before that call changed anything. So if a racing call leaves an older
+  // state in its place, or this one changed the plugins, the next call only looks more closely.
   struct memory {
     std::uint64_t fingerprint = 0;
     std::uint64_t generation = 0;                     // Of the loader's plugins.

@@ -17,7 +17,7 @@ namespace holdfast::detail {
       "Unlock before changing threads.");
 }
 
-// A pair keeps more in the second byte.
+// With held_as_pair, the high byte also has the key_kind of each of the two keys (see start_pair in stripe_hold.hpp).
 enum class ownership : std::uint16_t { none, held, held_as_pair };
 
 // The Pair of a pool that keeps every guard's keys in a buffer.

@@ -8,8 +8,8 @@
 //           a node's address   That holder alone. No other thread may read the node without inflating.
 //           inflated           The trees have the state. Only a thread that has the mutex changes this value.
 //
-// The buckets of a monitored pool have another number for empty. So the inlined way to take a key fails on them, and a
-// pool without a monitor never has to ask whether it has one.
+// The buckets of a monitored pool have another number for empty. So the inlined fast path for taking a key fails on
+// them, and a pool without a monitor never has to ask whether it has one.
 #pragma once
 
 #include <algorithm>
@@ -45,7 +45,7 @@ class alignas(cache_line) key_bucket {
     return false;
   }
 
-  // For a call that has met another, and so reads before it writes.
+  // The slow path uses this form. It reads the word first, to spare a contended cache line a write that would fail.
   bool try_hold_if_empty(key_node& node) noexcept {
     return node.status == node_status::absent && looks_empty() && try_hold_alone(node, empty_);
   }
@@ -60,7 +60,7 @@ class alignas(cache_line) key_bucket {
     }
   }
 
-  // It is certain only about the calling thread's own nodes.
+  // The answer may be stale, but true does prove that the calling thread has no node in this bucket.
   [[nodiscard]] bool looks_empty() const noexcept { return word_.load(std::memory_order_relaxed) == empty_; }
 
   void lock() noexcept {

@@ -29,7 +29,7 @@ class key_buckets {
   [[nodiscard]] std::uintptr_t empty() const noexcept { return empty_; }
 
   // Turns a thread's id into what its nodes carry, and back. A monitored pool has the complement, so that the inlined
-  // way to release fails its check of the thread. Ids are aligned or small, so no thread has that number.
+  // fast path of a release fails its check of the thread. Ids are aligned or small, so no thread has that number.
   [[nodiscard]] std::uintptr_t encode(std::uintptr_t thread) const noexcept {
     return empty_ == key_bucket::monitored_empty ? ~thread : thread;
   }
@@ -63,7 +63,7 @@ class key_buckets {
     return false;
   }
 
-  // The node is not moving.
+  // The node's status must not be `moving`, because this reads its key.
   [[nodiscard]] static key_label label(const key_node& node) noexcept {
     return detail::label_of(static_cast<const claim&>(node).key, node.hash);
   }

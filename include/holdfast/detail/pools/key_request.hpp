@@ -47,8 +47,8 @@ class key_request {
   key_request(Buckets& buckets, const pool_identity& pool, const claim_span<claim>& claims) noexcept
       : buckets_(buckets), pool_(pool), claims_(claims) {}
 
-  // Both hold all the keys afterwards, or none, also if the keys' equality throws. This one gives null, or the key that
-  // is in the way.
+  // After try_all or wait_for_all the call holds all of its keys or none, also if the keys' equality throws. try_all
+  // gives null on success, and otherwise the key that is in the way.
   claim* try_all(bool will_wait) {
     heeds_reservations_ = will_wait;
     return take_all();
@@ -155,8 +155,9 @@ class key_request {
     return time < retry_at_;
   }
 
-  // Says whether the last refusal has turned out not to bind this call. It looks through all the buckets, so it does so
-  // once at most, and while the call holds no key and no bucket.
+  // A thread that holds keys is exempt from reservations. After a refusal for a reservation, this says whether the
+  // calling thread is such a one. It looks through all the buckets, so it does so once at most, and while the call
+  // holds no key and no bucket.
   bool finds_itself_exempt() {
     if (refusal_ != refusal::reserved || std::exchange(knows_if_exempt_, true)) return false;
     heeds_reservations_ =
@@ -256,7 +257,8 @@ class key_request {
     bucket.wake(reader);
   }
 
-  // A holder that is moving its guard is running, so it is in no cycle.
+  // Enters the wait graph, or raises `deadlock` if waiting would close a cycle. The search skips a holder that is
+  // moving its guard, since that thread is running.
   void join(wait_graph& graph, wait_graph::vertex& vertex) {
     const std::string cycle = graph.join(vertex, &Buckets::label, [&](key_waiter& reached, auto visit) {
       const key_node& wanted = reached.wanted;

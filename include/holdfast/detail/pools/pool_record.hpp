@@ -26,6 +26,7 @@ struct listed_key {
   std::uintptr_t thread = 0;    // Its holder's sync::thread_id(), or zero for a task.
 };
 
+// Receives the keys that a pool or a wait lists for a report.
 class key_sink {
  public:
   virtual void add(const listed_key& key) = 0;
@@ -79,7 +80,7 @@ struct stripe_blocker {
 // The monitor's record of one pool.
 class pool_record {
  public:
-  // Gives the calling thread's. It allocates at the thread's first call.
+  // Gives the calling thread's thread_use for this pool. It allocates at the thread's first call.
   virtual thread_use& own_use() = 0;
   // For a release, which cannot fail. Gives null if the thread has made no call.
   virtual thread_use* find_own_use() noexcept = 0;

@@ -12,7 +12,7 @@
 
 namespace holdfast::detail {
 
-// Each thread has its own.
+// A ring of the labels of the text keys that one thread has passed most recently.
 class recent_texts {
  public:
   template <printable_text Key>

@@ -38,7 +38,7 @@ class stripe_array {
 
   HOLDFAST_DETAIL_FAST_PATH Mutex* mutex_of(std::uint64_t hash) noexcept { return &stripes_[index_of(hash)].mutex; }
 
-  // It belongs to stripe_monitoring.hpp.
+  // Tells which key was last locked on a stripe. Only a monitored pool uses it: see stripe_monitoring.hpp.
   HOLDFAST_DETAIL_FAST_PATH std::atomic<std::uint32_t>& last_key(std::size_t index) noexcept {
     return stripes_[index].last_key;
   }

@@ -28,7 +28,8 @@ struct stripe_claim {
   key_kind kind;
 };
 
-// In the list, the claims are sorted by hash, and so by stripe. Of equal keys, the first has the strongest mode.
+// The keys of one guard, as a node of its thread's list. While it is in the list, the claims are sorted by hash, and so
+// by stripe. Of equal keys, the first has the strongest mode.
 struct stripe_hold : claim_span<stripe_claim> {
   stripe_hold* older = nullptr;
   bool whole_pool = false;

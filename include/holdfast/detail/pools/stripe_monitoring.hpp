@@ -67,7 +67,8 @@ class monitored_stripes {
     return true;
   }
 
-  // Both come before the stripes are given back, so that a report never shows a key that has passed to another thread.
+  // Both forms take a guard's keys out of the monitor's view. They are called before the stripes are given back, so
+  // that a report never shows a key that has passed to another thread.
   HOLDFAST_DETAIL_FAST_PATH static void withdraw(const stripe_pair& pair) noexcept {
     pair.use->keys.clear_pair();
     pair.use->count_released(2);

@@ -1,9 +1,9 @@
 // The inside of a striped pool: what its calls and guards do to the stripes (stripe_array.hpp) and to the thread's
 // record of its guards (stripe_hold.hpp). That record provides re-entry and the nesting rule (stripe_nesting.hpp).
 //
-// There are two ways through this file. acquire_pair and release_pair are inlined, for a thread that holds nothing else
-// and asks for one or two keys. acquire and release do everything else, which includes ranges, timed calls, calls from
-// another module than the pool's, and a thread's first call. A monitored pool has the first way out of line.
+// There is a fast path and a general one. acquire_pair and release_pair are inlined, for a thread that holds nothing
+// else and asks for one or two keys. acquire and release do everything else, which includes ranges, timed calls, calls
+// from another module than the pool's, and a thread's first call. In a monitored pool the fast path is not inlined.
 #pragma once
 
 #include <cstddef>
@@ -257,8 +257,8 @@ class stripe_table {
   }
 
   array stripes_;
-  // The module whose calls may take the inlined way. That is none if the pool has a monitor, so a pool without one
-  // never has to ask.
+  // The module whose calls may take the inlined fast path. That is none if the pool has a monitor, so a pool without
+  // one never has to ask.
   tsan::group<held_function> inlined_in_{&sync::per_thread<held_stripes>};
   held_function held_by_thread_{&sync::per_thread<held_stripes>};
   pool_identity identity_;

@@ -130,7 +130,7 @@ class held_keys {
     heads_[index].tag.store(tag, std::memory_order_release);
   }
 
-  // Gives its part of the tag.
+  // Gives the bytes of the tag that describe the text: its label's kind and its size.
   HOLDFAST_DETAIL_FAST_PATH std::uint64_t store_text(std::size_t index, const key_label& text) noexcept {
     for (std::size_t word = 0; word * 8 < text.size; ++word) {
       std::uint64_t bytes = 0;
@@ -180,7 +180,8 @@ class alignas(cache_line) thread_use {
     }
   }
 
-  // Gives it to a new thread, whose list that is. The count of calls stays, since it is part of the pool's total.
+  // Hands this object to a new thread. `newest_of_thread` is the head of that thread's list. The count of calls stays,
+  // since it is part of the pool's total.
   void pass_to(thread_use*& newest_of_thread) noexcept {
     newest_of_thread_ = &newest_of_thread;
     keys_held_.store(0, std::memory_order_relaxed);

@@ -11,7 +11,8 @@
 
 namespace holdfast::detail {
 
-// The first few take no allocation, and are held as the overlay's own layer is. The others are counted.
+// The nearest few layers are stored inline, each in a Hold like that of the overlay's own layer. Farther ones are kept
+// by counted references in a vector.
 template <class Hold>
 class ancestry {
  public:
@@ -51,7 +52,7 @@ class ancestry {
                                 : *others_[index - inline_count].get();
   }
 
-  // Of these together with the overlay's own layer.
+  // The sorted list and the number of the visible records, of these layers together with the overlay's own.
   lazy<record_list> merged;
   lazy_count visible_count;
 

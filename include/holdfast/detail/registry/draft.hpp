@@ -32,7 +32,8 @@ class draft {
     layers_.set_own(layer_ref::adopt(next_));
   }
 
-  // What the registry would hold if the draft were committed now. Not for sorting.
+  // What the registry would hold if the draft were committed now. Do not call sorted() on it, which would cache a list
+  // of records that may still change.
   [[nodiscard]] const owned_layers& layers() const noexcept { return layers_; }
 
   // Looks only in the layer being written. The result may be a tombstone.

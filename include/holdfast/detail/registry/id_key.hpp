@@ -22,7 +22,7 @@ class word_reader {
   HOLDFAST_DETAIL_FAST_PATH word_reader(const char* text, std::size_t size) noexcept
       : bytes_(reinterpret_cast<const unsigned char*>(text)), size_(size) {}
 
-  // These four give zero for text of any other length than they name.
+  // Each of the following gives zero for text whose length is outside the range that it is meant for.
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH std::uint64_t of_1_to_3() const noexcept {
     const unsigned char* const from = bytes_if_below(size_ - 1, 3);
     return std::uint64_t{from[0]} | std::uint64_t{from[size_ / 2]} << 8U | std::uint64_t{*(from + size_ - 1)} << 16U;

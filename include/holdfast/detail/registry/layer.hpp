@@ -23,7 +23,7 @@ class layer : public cell_version {
         generation(its_generation),
         make_shard(its_shard_maker) {}
 
-  // For iterators, which have random access. Only once the layer is published.
+  // Iterators need this list for random access. It is cached, so this may be called only once the layer is published.
   [[nodiscard]] const record_list& sorted() const {
     return sorted_.get([this] {
       record_list list;
@@ -35,7 +35,7 @@ class layer : public cell_version {
 
   table records;
   std::uint64_t generation;
-  bool is_draft = false;  // Then its records may still change, so no memo may speak of it.
+  bool is_draft = false;  // While this is set its records may change, so no answer about it is cached.
   shard_maker make_shard;
   memo<std::size_t> visible_count;  // In an overlay.
 

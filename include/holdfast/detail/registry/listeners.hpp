@@ -33,7 +33,7 @@ class listener : public counted<listener> {
       : merges(its_merges), function_(std::move(function)) {}
 
   const bool merges;  // Whether it asked for latest_only.
-  // Then, the one change that is queued for it, if any. The queue's mutex guards it.
+  // For a listener that merges, the one change that is queued for it, or null. The queue's mutex guards it.
   mutable change* pending = nullptr;
 
   void call(const owned_layers& before, const owned_layers& after) const noexcept {
@@ -67,8 +67,8 @@ class listener : public counted<listener> {
   }
 
  private:
-  mutable recursive_lock<>
-      running_;  // Held across a call. Only unsubscribe() ever waits for it, which is unsubscribe()'s promise.
+  // It is held across a call, so that unsubscribe() can wait for that call to end. Nothing else ever waits for it.
+  mutable recursive_lock<> running_;
   mutable std::unique_ptr<listener_function> function_;
   mutable bool ended_by_caller_ = false;  // Then call() destroys the function; otherwise unsubscribe() does.
   mutable sync::atomic<bool> ended_{false};

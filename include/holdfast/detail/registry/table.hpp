@@ -38,7 +38,7 @@ class table {
   // Counts records, tombstones too.
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
-  // Not inlined, as the lookups that users make are.
+  // This form is out of line. Users' lookups go to index() directly, and are inlined.
   [[nodiscard]] HOLDFAST_DETAIL_SLOW_PATH const record* find(const id_view& id) const noexcept {
     return index_.find(id);
   }

@@ -180,7 +180,8 @@ constexpr std::strong_ordering compare_releases(std::string_view left, std::stri
   return compare_releases(ours, theirs);
 }
 
-// The order without what only breaks ties: 1.2 has the precedence of v1.2.0+linux. No version comes before any.
+// The order without what only breaks ties: 1.2 has the precedence of v1.2.0+linux. An empty version comes before all
+// others.
 constexpr std::strong_ordering compare_precedence(std::string_view left, std::string_view right) noexcept {
   if (left.empty() || right.empty()) return left.size() <=> right.size();
   version_reader ours{left};

@@ -39,7 +39,8 @@ class version_range {
   [[nodiscard]] const version_bound& lower() const noexcept { return lower_; }
   [[nodiscard]] bool is_any_release() const noexcept { return lower_.version.empty() && upper_.version.empty(); }
 
-  // Comparators speak of numbers. So no version is too old for any of them, and one such as "nightly" is too new.
+  // Comparators apply to numbered versions. So an empty version is too old for every comparator, and one with no
+  // number, such as "nightly", is too new.
   [[nodiscard]] bool is_too_old(std::string_view version) const noexcept {
     if (lower_.version.empty()) return version.empty() && !is_any_release();
     return is_beyond(compare_precedence(lower_.version, version), lower_);

@@ -16,7 +16,7 @@ inline const record* newer_of(const record* first, const record* second) noexcep
 }
 
 // Each search takes time logarithmic in the size of the layers. The first that meets a run of hidden versions walks it,
-// and leaves the way past it in the run's first tombstone.
+// and caches the next visible version in the run's first tombstone.
 template <class Layers>
 class version_search {
  public:

@@ -1,4 +1,5 @@
-// Exported names that have no behaviour of their own: aliases, calls that need a GPU, and tripwires.
+// Exported names that have no behaviour of their own: aliases, calls that need a GPU, and tripwires, which count and
+// fail calls to the wrong version of a function.
 #pragma once
 
 #include <atomic>
