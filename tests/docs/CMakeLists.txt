@@ -18,3 +18,7 @@ foreach(page IN LISTS pages)
   add_test(NAME docs.${name} COMMAND ${holdfast_syntax_check} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   set_tests_properties(docs.${name} PROPERTIES TIMEOUT 120)
 endforeach()
+
+add_test(NAME docs.links
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_links.cmake)
+set_tests_properties(docs.links PROPERTIES TIMEOUT 120)
