@@ -1,7 +1,41 @@
-foreach(way fetch_content add_subdirectory find_package cpack pkg_config include_path no_exceptions)
+option(HOLDFAST_REQUIRE_ALL "Make it an error, not a skipped test, when something that a test needs is absent" OFF)
+
+# add_way(<way> [<program>...]) tests a way in that needs those programs on PATH.
+function(add_way way)
+  foreach(program IN LISTS ARGN)
+    find_program(path_of_${program} ${program} PATHS ENV PATH NO_DEFAULT_PATH NO_CACHE)
+    if(NOT path_of_${program})
+      skip_way(${way} "${program} is not on PATH")
+      return()
+    endif()
+  endforeach()
+  if(way STREQUAL "vcpkg" AND NOT EXISTS "$ENV{VCPKG_ROOT}/.vcpkg-root")
+    skip_way(${way} "VCPKG_ROOT does not name vcpkg's folder")
+    return()
+  endif()
   add_test(NAME package.${way} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/way_in.sh ${way} ${PROJECT_VERSION})
   set_tests_properties(package.${way} PROPERTIES TIMEOUT 300)
-endforeach()
+endfunction()
+
+function(skip_way way reason)
+  if(HOLDFAST_REQUIRE_ALL)
+    message(SEND_ERROR "HOLDFAST_REQUIRE_ALL is on, but the test package.${way} cannot run: ${reason}")
+  endif()
+  message(STATUS "package.${way} will be skipped: ${reason}")
+  add_test(NAME package.${way} COMMAND ${CMAKE_COMMAND} -E echo "skipped: ${reason}")
+  set_tests_properties(package.${way} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: ")
+endfunction()
+
+# The slowest come first, so that parallel jobs end together.
+add_way(conan conan pkg-config)
+add_way(include_path_without_exceptions)
+add_way(vcpkg vcpkg pkg-config)
+add_way(fetch_content git)
+add_way(find_package)
+add_way(meson meson ninja)
+add_way(pkg_config pkg-config)
+add_way(add_subdirectory)
+add_way(cpack)
 
 function(add_dependency_test name available expected)
   add_test(NAME package.${name} COMMAND ${CMAKE_COMMAND} --fresh -DAVAILABLE=${available} ${ARGN}

@@ -1,4 +1,4 @@
-// Uses all three families, with or without exceptions. Its argument is the plugin.
+// Uses every family, with or without exceptions. Its argument is the plugin.
 #include <cstdio>
 #include <holdfast/holdfast.hpp>
 #include <string>
@@ -19,6 +19,14 @@ bool locks_work() {
   async.lock(1, 2).on([](const auto& task) { task(); }).then([&](auto /*guard*/) { called_back = true; });
   if (third.extend(2).wait() || !called_back) return false;
   return striped.holds(1) && second && second.extend("five") && !striped.try_lock(1);
+}
+
+bool monitor_works() {
+  static constinit holdfast::lock_monitor monitor;
+  static constinit holdfast::striped_mutex<> watched{holdfast::pool_options{.name = "watched", .monitor = &monitor}};
+  const auto guard = watched.lock(1);
+  const holdfast::lock_report report = monitor.report();
+  return report.pools.size() == 1 && report.pools[0].calls == 1;
 }
 
 bool registry_works(const char* plugin) {
@@ -45,6 +53,6 @@ bool contexts_work() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 2 || !locks_work() || !registry_works(argv[1]) || !contexts_work()) return 1;
+  if (argc != 2 || !locks_work() || !monitor_works() || !registry_works(argv[1]) || !contexts_work()) return 1;
   std::printf("holdfast %d.%d.%d works\n", HOLDFAST_VERSION_MAJOR, HOLDFAST_VERSION_MINOR, HOLDFAST_VERSION_PATCH);
 }
