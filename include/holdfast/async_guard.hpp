@@ -15,8 +15,9 @@
 
 namespace holdfast {
 
-/// It belongs to no thread: it may be moved, held across `co_await`, and destroyed anywhere, but before its pool.
-/// Releasing its keys may run the continuations that this lets in.
+/// Holds keys of an async_keyed_mutex. It belongs to no thread: it may be moved, held across `co_await`, and destroyed
+/// anywhere, but before its pool. Releasing its keys may run the continuations that this lets in. Name its type as
+/// `Pool::guard`, since the template arguments are internal.
 template <class Table, std::size_t Capacity>
 class [[nodiscard("a discarded guard unlocks at once")]] async_guard {
   // After a release, the request carries the guard's keys as well as its own.
@@ -26,9 +27,10 @@ class [[nodiscard("a discarded guard unlocks at once")]] async_guard {
                             detail::extend_goal<async_guard>>>;
 
  public:
-  /// An empty guard, with no keys.
+  /// Makes an empty guard, with no keys.
   async_guard() noexcept = default;
 
+  /// @private Only a request calls this.
   template <std::size_t OtherCapacity>
   HOLDFAST_DETAIL_FAST_PATH async_guard(detail::async_access /*tag*/,
                                         detail::async_claims<Table, OtherCapacity>& claims) noexcept {
@@ -58,16 +60,16 @@ class [[nodiscard("a discarded guard unlocks at once")]] async_guard {
   /// Releases the keys, if it holds them.
   ~async_guard() = default;
 
-  /// Releases the keys and leaves the guard empty. Raises if it holds none.
+  /// Releases the keys and leaves the guard empty. Raises `std::errc::operation_not_permitted` if it holds none.
   void unlock() {
     if (!owns_lock()) detail::raise(std::errc::operation_not_permitted, "unlock() on a guard that holds nothing");
     claims_.release();
   }
 
-  /// A request to add keys to this guard, which must stay where it is until the request is over. If the keys can be had
-  /// without waiting, it gives true. Otherwise it releases the guard's keys, waits for old and new together, and gives
-  /// false: what was read under the guard is then stale. If it is stopped, or fails after that release, the guard is
-  /// left empty. Raises if the guard holds nothing.
+  /// Gives an async_request that adds keys to this guard, which must stay where it is until the request is over. If the
+  /// keys can be had without waiting, the result is true. Otherwise it releases the guard's keys, waits for old and new
+  /// together, and the result is false: what was read under the guard is then stale. If it is stopped, or fails after
+  /// that release, the guard is left empty. Raises `std::errc::operation_not_permitted` if the guard holds nothing.
   template <class... Keys>
     requires detail::keys_of<Table, Keys...>
   extension<sizeof...(Keys)> extend(Keys&&... keys) {

@@ -20,6 +20,8 @@
 
 namespace holdfast {
 
+/// A pool of locks on exact keys, for coroutines, callbacks and threads at once.
+///
 /// Requests are granted first come, first served, all their keys at once: when no holder and no earlier request
 /// conflicts. So none starves, and requests that are made with nothing held never deadlock. There is no re-entry: a
 /// task that holds keys asks for more with its guard's `extend`, never with `lock`.
@@ -50,17 +52,19 @@ class async_keyed_mutex {
                                                           detail::lock_goal<guard_for<Keys...>>>>;
 
  public:
-  /// What every request gives, or for more than four arguments, converts to.
+  /// The guard that every request gives. A call with more than four arguments gives a larger one, which converts to
+  /// this.
   using guard = guard_for<>;
 
-  /// May be `constinit`. Do not unload the shared library that constructed the pool while the pool exists.
+  /// Makes a pool with no name and no monitor. It may be `constinit`. Do not unload the shared library that constructed
+  /// the pool while the pool exists.
   async_keyed_mutex() = default;
 
-  /// With a hash and an equality that have state.
+  /// Makes a pool with copies of a hash and an equality that have state.
   constexpr explicit async_keyed_mutex(const Hash& hash, const Equal& equal = Equal{})
       : table_(pool_options{}, hash, equal) {}
 
-  /// With a name or a monitor. May be `constinit`.
+  /// Makes a pool with a name or a monitor. It may be `constinit`.
   template <std::same_as<pool_options> Options = pool_options>  // A template, so that `{}` still means a hash.
   constexpr explicit async_keyed_mutex(const Options& options, const Hash& hash = Hash{}, const Equal& equal = Equal{})
       : table_(options, hash, equal) {}
@@ -71,14 +75,16 @@ class async_keyed_mutex {
   /// Aborts if any key is held or awaited. A static pool that was constant-initialised is exempt, and goes on working.
   ~async_keyed_mutex() { table_.end(); }
 
-  /// Gives an async_request for the keys. It does nothing until it is awaited, waited for or given a callback.
+  /// Gives an async_request for the keys, and does not block. The request does nothing until it is awaited, waited for
+  /// or given a callback.
   template <class... Keys>
     requires detail::keys_of<table, Keys...>
   HOLDFAST_DETAIL_FAST_PATH request_for<Keys...> lock(Keys&&... keys) {
     return {detail::async_access{}, {}, table_, detail::lock_mode::exclusive, keys...};
   }
 
-  /// Gives an async_request for every key in shared mode.
+  /// Gives an async_request for every key in shared mode, and does not block. The request does nothing until it is
+  /// awaited, waited for or given a callback.
   template <class... Keys>
     requires detail::keys_of<table, Keys...>
   HOLDFAST_DETAIL_FAST_PATH request_for<Keys...> lock_shared(Keys&&... keys) {

@@ -17,15 +17,17 @@
 
 namespace holdfast {
 
-/// Owns copies of its keys, and does nothing until it is awaited, waited for or given a callback. It takes its place
-/// in the queues then. Using it a second time, or after a move, raises `std::errc::operation_not_permitted`.
+/// A request for keys of an async_keyed_mutex. It owns copies of its keys, and does nothing until it is awaited, waited
+/// for or given a callback. It takes its place in the queues then. Using it a second time, or after a move, raises
+/// `std::errc::operation_not_permitted`.
 template <class State, class Post = detail::run_in_place>
 class [[nodiscard("a request does nothing until it is awaited, waited for or given a callback")]] async_request {
  public:
-  /// A guard for `lock`, which is empty if the request was stopped. For `extend`, whether the keys were held
-  /// throughout.
+  /// What the request gives. For `lock` it is a guard, which is empty if the request was stopped. For `extend` it is a
+  /// `bool` that says whether the keys were held throughout.
   using result_type = typename State::result_type;
 
+  /// @private Only a pool or a guard calls this.
   template <class... Keys>
   HOLDFAST_DETAIL_FAST_PATH async_request(detail::async_access /*tag*/, typename State::goal_type goal,
                                           typename State::claims_type::table_type& pool, detail::lock_mode mode,
@@ -34,6 +36,7 @@ class [[nodiscard("a request does nothing until it is awaited, waited for or giv
     state_.claims.add(pool, mode, keys...);
   }
 
+  /// @private Only `on` calls this.
   async_request(detail::async_access /*tag*/, State& state, Post& post)
       : post_(std::move(post)), state_(std::move(state)) {}
 
@@ -60,8 +63,8 @@ class [[nodiscard("a request does nothing until it is awaited, waited for or giv
   }
 #endif
 
-  /// Suspends the coroutine only if the keys cannot be had at once. Without an executor, it is resumed on the thread
-  /// that released or stopped it. Destroying the suspended coroutine withdraws the request.
+  /// Awaits the result, and suspends the coroutine only if the keys cannot be had at once. Without an executor, it is
+  /// resumed on the thread that released or stopped it. Destroying the suspended coroutine withdraws the request.
   auto operator co_await() noexcept { return detail::request_awaiter<State, Post>{state_, post_}; }
 
   /// Calls `callback(result)`: inside this call if the keys can be had at once, and otherwise as a coroutine would be

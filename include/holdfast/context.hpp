@@ -114,24 +114,24 @@ class basic_context_mutex {
   /// Blocks until this thread holds the mutex, with holdfast::mutex's fairness. Each lock needs its own unlock.
   void lock() noexcept { mutex_.lock(); }
 
-  /// Never blocks.
+  /// Takes the mutex without blocking, and says whether it did. It succeeds if this thread holds it already.
   [[nodiscard]] bool try_lock() noexcept {
     return mutex_.lock_by([](inner& mutex) { return mutex.try_acquire<access>(); });
   }
 
-  /// Blocks for at most `timeout`.
+  /// Blocks until this thread holds the mutex, or for `timeout`, and says whether it holds it.
   template <class Rep, class Period>
   [[nodiscard]] bool try_lock_for(const std::chrono::duration<Rep, Period>& timeout) {
     return mutex_.lock_by([&](inner& mutex) { return mutex.acquire_within<access>(timeout); });
   }
 
-  /// Blocks until `deadline` at most, on any clock.
+  /// Blocks until this thread holds the mutex, or until `deadline` on any clock, and says whether it holds it.
   template <class Clock, class Duration>
   [[nodiscard]] bool try_lock_until(const std::chrono::time_point<Clock, Duration>& deadline) {
     return mutex_.lock_by([&](inner& mutex) { return mutex.acquire_within<access>(deadline); });
   }
 
-  /// Aborts with a message if this thread does not hold the mutex.
+  /// Undoes one lock. Aborts with a message if this thread does not hold the mutex.
   void unlock() noexcept {
     if (!mutex_.is_held_by_this_thread()) {
       detail::abort_with(
@@ -154,7 +154,7 @@ class basic_context_mutex {
 template <context_backend Backend>
 class [[nodiscard]] basic_context_lock {
  public:
-  /// What it locks.
+  /// The type of the mutexes that this lock takes.
   using mutex_type = basic_context_mutex<Backend>;
 
   /// Blocks until it holds up to 16 mutexes, named in any order, repeats allowed. Raises the back end's failure, with

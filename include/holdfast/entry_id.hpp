@@ -27,21 +27,23 @@
 
 namespace holdfast {
 
-/// An id that owns its text. Each part is a literal, a string or a string view; a null `const char*` is empty.
+/// The name, version and namespace of a registry's entry, which owns its text. Each part is a literal, a string or a
+/// string view; a null `const char*` is empty.
 struct entry_id {
-  std::string name;     ///< Not empty, in an id that a registry accepts.
-  std::string version;  ///< Empty for none.
+  std::string name;     ///< A registry refuses an id in which this is empty.
+  std::string version;  ///< It is empty for an entry with no version.
   std::string ns;       ///< The namespace. Empty for none, which is a namespace like any other.
 
+  /// Makes an id whose parts are all empty, which no registry accepts.
   entry_id() = default;
-  /// A name alone.
+  /// Copies a name, with no version and no namespace.
   template <detail::id_text Text>
   entry_id(const Text& its_name) : entry_id(its_name, {}) {}
-  /// A name, a version and a namespace.
+  /// Copies a name, a version and a namespace. A registry checks them, and this does not.
   entry_id(detail::id_part its_name, detail::id_part its_version, detail::id_part its_ns = {})
       : name(its_name.text), version(its_version.text), ns(its_ns.text) {}
 
-  /// Byte for byte.
+  /// Compares the three parts byte for byte, so versions "1.2" and "1.2.0" differ.
   friend bool operator==(const entry_id&, const entry_id&) = default;
 
   /// The order of enumeration: by namespace, name, then version, oldest first. No version is oldest. Versions follow
@@ -55,17 +57,17 @@ struct entry_id {
 
 /// An id that borrows its text, as std::string_view does: for parameters. To keep one, use entry_id.
 struct id_view {
-  std::string_view name;     ///< As in entry_id.
-  std::string_view version;  ///< As in entry_id.
-  std::string_view ns;       ///< As in entry_id.
+  std::string_view name;     ///< A registry refuses an id in which this is empty.
+  std::string_view version;  ///< It is empty for no version.
+  std::string_view ns;       ///< The namespace, which is empty for none.
 
-  /// A name alone.
+  /// Refers to a name, which must outlive this, with no version and no namespace.
   template <detail::id_text Text>
   constexpr id_view(const Text& its_name) : name(detail::id_part{its_name}.text) {}
-  /// A name, a version and a namespace.
+  /// Refers to a name, a version and a namespace, which must outlive this.
   constexpr id_view(detail::id_part its_name, detail::id_part its_version, detail::id_part its_ns = {}) noexcept
       : name(its_name.text), version(its_version.text), ns(its_ns.text) {}
-  /// Valid while `id` is unchanged.
+  /// Refers to the parts of `id`, and is valid while that is unchanged.
   id_view(const entry_id& id) noexcept : name(id.name), version(id.version), ns(id.ns) {}
 };
 
@@ -100,7 +102,8 @@ struct printed_id {
 
 }  // namespace detail
 
-/// For people: `"h264" version "1.2" in namespace "acme"`, with unprintable bytes escaped and long parts cut.
+/// Gives the id for a person to read, such as `"h264" version "1.2" in namespace "acme"`, with unprintable bytes
+/// escaped and long parts cut.
 inline std::string to_string(id_view id) {
   std::string text = detail::quoted(id.name);
   if (!id.version.empty()) text.append(" version ").append(detail::quoted(id.version));
@@ -117,9 +120,11 @@ Stream& operator<<(detail::printing_stream to, detail::printed_id printed) {
 
 }  // namespace holdfast
 
-/// The same in every module. It is a partial specialisation, so that a program's own wins.
+/// Lets a holdfast::entry_id be the key of an unordered container. It is a partial specialisation, so that a program's
+/// own wins.
 template <std::same_as<holdfast::entry_id> Id>
 struct std::hash<Id> {
+  /// Hashes all three parts, with the same result in every module.
   std::size_t operator()(const Id& id) const noexcept {
     std::uint64_t state = 0;
     for (const std::string* part : {&id.name, &id.version, &id.ns}) {
@@ -133,6 +138,7 @@ struct std::hash<Id> {
 /// Formats `to_string(id)` as a string, so fill, alignment and width apply. A program's own formatter wins.
 template <holdfast::detail::any_id Id, std::same_as<char> Char>
 struct std::formatter<Id, Char> : std::formatter<std::basic_string_view<Char>, Char> {
+  /// Writes `holdfast::to_string(id)` to the context's output.
   template <class Context>
   auto format(const Id& id, Context& context) const {
     return std::formatter<std::basic_string_view<Char>, Char>::format(holdfast::to_string(id), context);

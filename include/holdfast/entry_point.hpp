@@ -24,16 +24,16 @@
 
 namespace holdfast {
 
-/// What an adapter is given. It is valid only during that call, on its thread.
+/// What the adapter of a foreign library offers its entries to. It is valid only during that call, on its thread.
 template <class T>
 class foreign_registrar : public plugin_registrar<T> {
  public:
-  /// Made by the loader.
+  /// @private Only the loader calls this.
   foreign_registrar(const detail::plugin_abi::host& host, detail::library_handle& code) noexcept
       : plugin_registrar<T>(host), code_(code) {}
 
-  /// Another function or variable with C linkage, of the library or its dependencies, or null. The pointer is good for
-  /// as long as the library is open.
+  /// Gives another function or variable with C linkage, of the library or its dependencies, or null. The pointer is
+  /// good for as long as the library is open.
   template <class Signature>
   [[nodiscard]] Signature* symbol(std::string_view name) const {
     return reinterpret_cast<Signature*>(code_.symbol(std::string{name}.c_str()));
@@ -57,8 +57,8 @@ class foreign_registrar : public plugin_registrar<T> {
 /// What `entry_point` gives, for a `plugin_loader`'s constructor.
 template <class Signature, class Adapter>
 struct foreign_entry_point {
-  std::string symbol;
-  Adapter adapter;
+  std::string symbol;  ///< The name that each library must export with C linkage.
+  Adapter adapter;     ///< It is called on each load, with the symbol's address and a foreign_registrar.
 };
 
 /// Describes plugins that export `symbol` with C linkage, as a function or variable of type Signature. On each load and

@@ -22,12 +22,12 @@ namespace holdfast {
 enum class errc {
   nested_lock = 1,      ///< A thread that holds keys asked for more in a way that its pool does not allow.
   deadlock,             ///< A wait in a keyed_mutex would close a cycle, or a `serialized` called itself.
-  nested_update,        ///< A cell or registry was written from inside its own update.
-  not_found,            ///< No such entry.
+  nested_update,        ///< A cell or registry was written or waited for from inside its own update.
+  not_found,            ///< No entry matches the id or the version query.
   already_registered,   ///< An entry with this id exists.
-  invalid_id,           ///< An id has an empty name or a part over 4,096 bytes.
+  invalid_id,           ///< An id has an empty name or a part over 4,096 bytes, or a version range is malformed.
   load_failed,          ///< A library is missing or damaged, or its registration threw or declined.
-  not_a_plugin,         ///< A library has no plugin descriptor.
+  not_a_plugin,         ///< A library has no HOLDFAST_PLUGIN, or lacks the symbol of a foreign entry point.
   incompatible_plugin,  ///< A plugin was built for another interface or ABI.
   driver_unavailable,   ///< The driver's library cannot be opened or used.
   lock_order,           ///< A call would take monitored pools in an order that contradicts an earlier one.
@@ -63,7 +63,7 @@ inline std::error_code make_error_code(errc value) noexcept {
   return {static_cast<int>(value), detail::category_of<detail::errc_names>()};
 }
 
-/// The condition that matches that code, whichever shared library made it.
+/// The condition that matches holdfast's code for `value`, whichever shared library made that code.
 inline std::error_condition make_error_condition(errc value) noexcept {
   return {static_cast<int>(value), detail::category_of<detail::errc_names>()};
 }
@@ -71,10 +71,12 @@ inline std::error_condition make_error_condition(errc value) noexcept {
 /// The one exception type that holdfast throws. `what()` says what happened and what to do.
 class HOLDFAST_DETAIL_SHARED_TYPE error : public std::system_error {
  public:
-  /// An error whose `what()` is exactly `message`.
+  /// Makes an error with any code, whose `what()` is exactly `message`.
   error(std::error_code code, const std::string& message) : std::system_error(code), message_(message) {}
+  /// Makes an error with one of holdfast's own codes, whose `what()` is exactly `message`.
   error(errc code, const std::string& message) : error(make_error_code(code), message) {}
 
+  /// Gives the message as it was given, without the text of the code that std::system_error would append.
   [[nodiscard]] const char* what() const noexcept override { return message_.what(); }
 
  private:
@@ -84,9 +86,9 @@ class HOLDFAST_DETAIL_SHARED_TYPE error : public std::system_error {
 /// The outcome of a call that was asked not to raise. Each call that takes one overwrites it.
 class status {
  public:
-  /// Success.
+  /// Makes a status that means success.
   status() noexcept = default;
-  /// The failure that `error{code, message}` would be.
+  /// Makes a status for the failure that `error{code, message}` would be.
   status(std::error_code code, std::string message) noexcept : code_(code), message_(std::move(message)) {}
 
   /// Whether the call succeeded.
@@ -104,5 +106,6 @@ class status {
 }  // namespace holdfast
 
 // A condition, not a code: only that comparison asks the categories, and each module has its own.
+/// Makes `code == holdfast::errc::not_found` compile, and hold whichever shared library made the code.
 template <>
 struct std::is_error_condition_enum<holdfast::errc> : std::true_type {};

@@ -48,18 +48,18 @@ struct tied_to_library;
 
 }  // namespace detail
 
-/// Copies share one creator. One that a plugin_loader registered keeps the plugin's library open, as do its copies and
-/// all that they make.
+/// Makes objects of `Interface` from `Args`, on any number of threads at once. Copies share one creator. One that a
+/// plugin_loader registered keeps the plugin's library open, as do its copies and all that they make.
 template <class Interface, class... Args>
 class factory {
  public:
-  /// What it makes.
+  /// The type that the factory's instances point to.
   using interface_type = Interface;
 
-  /// Empty, as after a move. It makes nothing.
+  /// Makes an empty factory, as a move leaves one. Calling it gives an empty instance.
   factory() noexcept = default;
 
-  /// From anything that is callable as const with `Args...` and returns a std::unique_ptr, with any deleter, to
+  /// Takes anything that is callable as const with `Args...` and returns a std::unique_ptr, with any deleter, to
   /// Interface or a class derived from it. A null function pointer gives an empty factory.
   template <class Source, class Creator = std::decay_t<Source>>
     requires(!std::same_as<Creator, factory> && detail::creator_of<const Creator, Interface, Args...> &&
@@ -78,19 +78,24 @@ class factory {
     release_ = [](void* state) noexcept { static_cast<shared*>(state)->release(); };
   }
 
-  /// Refused: threads would race inside it.
+  /// A creator that is not callable as const is refused, since threads would race inside it. Wrap it in
+  /// holdfast::serialized.
   template <detail::mutable_creator_of<Interface, Args...> Creator>
   factory(Creator) = delete;  // The creator is not callable as const: wrap it in holdfast::serialized(...).
 
+  /// Shares the creator of `other`, and does not copy it.
   factory(const factory& other) noexcept
       : state_(other.state_), create_(other.create_), retain_(other.retain_), release_(other.release_) {
     if (state_ != nullptr) retain_(state_);
   }
+  /// Takes the creator of `other`, which is left empty.
   factory(factory&& other) noexcept { swap(other); }
+  /// Lets go of this factory's creator, and takes that of `other`.
   factory& operator=(factory other) noexcept {
     swap(other);
     return *this;
   }
+  /// Destroys the creator, if no copy of this factory is left.
   ~factory() {
     if (state_ != nullptr) release_(state_);
   }

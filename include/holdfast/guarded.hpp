@@ -33,15 +33,17 @@ concept pool_of_addresses = because(requires(const void* address) { Pool.lock(ad
 struct guarded_access;
 }  // namespace detail
 
-/// `Pool` is a striped_mutex, or a keyed_mutex of addresses, with static storage. The key is this object's address, so
-/// it can be neither copied nor moved. Its constructor and destructor take no lock.
+/// A value that can be reached only while a pool's lock on it is held, at no cost in size. `Pool` is a striped_mutex,
+/// or a keyed_mutex of addresses, with static storage. The key is this object's address, so it can be neither copied
+/// nor moved. Its constructor and destructor take no lock.
 template <class T, auto& Pool>
   requires std::is_object_v<T> && detail::pool_of_addresses<Pool>
 class guarded {
  public:
+  /// What `with` and `locked` give a reference to.
   using value_type = T;
 
-  /// The value is value-initialised, so a number starts at zero.
+  /// Value-initialises the value, so a number starts at zero.
   constexpr guarded()
     requires std::default_initializable<T>
       : value_() {}
@@ -59,14 +61,16 @@ class guarded {
   guarded(const guarded&) = delete;
   guarded& operator=(const guarded&) = delete;
 
-  /// Calls `work(value)` under the lock. A result that is a reference is copied, so that it cannot escape the lock.
+  /// Blocks until it has the lock, and returns `work(value)`. A result that is a reference is copied, so that it cannot
+  /// escape the lock. It raises what the pool's `lock` raises.
   template <std::invocable<T&> Work>
   auto with(Work&& work) {
     const auto guard = Pool.lock(key());
     return std::forward<Work>(work)(value_);
   }
 
-  /// Calls `work(value)` with a const value, which is locked shared if the pool can do that.
+  /// Blocks until it has the lock, in shared mode if the pool can do that, and returns `work(value)` for a const value.
+  /// A result that is a reference is copied. It raises what the pool's `lock` raises.
   template <class Work>
   auto with(Work&& work) const {  // A constraint would compile a generic `work` as const for the other form too.
     const auto guard = Pool.lock(key());
@@ -123,20 +127,22 @@ struct guarded_access {
 
 }  // namespace detail
 
-/// What `locked` gives. It holds the values' locks until it ends, which must be on the thread that made it.
+/// The references that `locked` gives. It holds the values' locks until it ends, which must be on the thread that made
+/// it.
 template <detail::guarded_value... Values>
 class [[nodiscard("the values are unlocked at once")]] locked_values {
  public:
-  /// Locks the values, as `locked` does.
+  /// Blocks until it has locked the values, as `locked` does, and raises what the pool's `lock` raises.
   HOLDFAST_DETAIL_FAST_PATH explicit locked_values(Values&... values)
     requires detail::of_one_pool<Values...>
       : guard_(detail::guarded_access::lock(values...)), values_(values...) {}
 
   locked_values(const locked_values&) = delete;
   locked_values& operator=(const locked_values&) = delete;
+  /// Unlocks the values. References to them must not be used afterwards.
   HOLDFAST_DETAIL_FAST_PATH ~locked_values() = default;
 
-  /// The value of that argument of `locked`. Structured bindings use this.
+  /// Gives the value of the argument of `locked` at `Index`. Structured bindings use this.
   template <std::size_t Index>
     requires(Index < sizeof...(Values))
   [[nodiscard]] auto& get() const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND {
@@ -149,6 +155,7 @@ class [[nodiscard("the values are unlocked at once")]] locked_values {
   {
     return get<0>();
   }
+  /// This is refused, because the reference would outlive the lock.
   void operator*() const&& = delete;
 
   /// The only value, as in `holdfast::locked(a)->balance += 1;`.
@@ -163,25 +170,28 @@ class [[nodiscard("the values are unlocked at once")]] locked_values {
   std::tuple<Values&...> values_;
 };
 
-/// Locks any number of values of one pool in one call, in any order and with repeats. A const value is given as const,
-/// and is locked shared if the pool can do that. It raises what the pool's `lock` raises.
+/// Blocks until it has locked any number of values of one pool in one call, in any order and with repeats. A const
+/// value is given as const, and is locked shared if the pool can do that. It raises what the pool's `lock` raises.
 template <detail::guarded_value First, detail::guarded_value... Rest>
   requires detail::of_one_pool<First, Rest...>
 HOLDFAST_DETAIL_FAST_PATH locked_values<First, Rest...> locked(First& first, Rest&... rest) {
   return locked_values<First, Rest...>{first, rest...};
 }
 
-/// A temporary would end while it is locked.
+/// Locking a temporary is refused, because it would end while it is locked.
 template <class... Values>
   requires(!std::is_lvalue_reference_v<Values> || ...)
 void locked(Values&&... values) = delete;
 
 }  // namespace holdfast
 
+/// Lets a structured binding take one name for each argument of `holdfast::locked`.
 template <class... Values>
 struct std::tuple_size<holdfast::locked_values<Values...>> : std::integral_constant<std::size_t, sizeof...(Values)> {};
 
+/// Gives each name in a structured binding of `holdfast::locked` its type.
 template <std::size_t Index, class... Values>
 struct std::tuple_element<Index, holdfast::locked_values<Values...>> {
+  /// A reference to the value, which is const if that argument was.
   using type = decltype(std::declval<holdfast::locked_values<Values...>&>().template get<Index>());
 };

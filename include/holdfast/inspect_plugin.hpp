@@ -30,9 +30,8 @@ struct plugin_info {
   std::map<std::string, std::string> metadata;
 };
 
-/// Reads the file's headers and notes, in time and memory that do not grow with its size. Raises load_failed if the
-/// file is missing, damaged or for another machine, not_a_plugin for an ordinary library, and incompatible_plugin for
-/// notes of a later format. The form that takes a `status` puts that there, and gives an empty result.
+/// Reads what a plugin's file says of itself, and runs none of its code. It puts in `outcome` what
+/// `inspect_plugin(path)` would raise, and then gives an empty result.
 inline plugin_info inspect_plugin(status& outcome, const std::filesystem::path& path) {
   const detail::os::cancellation_disabled uncancelled;
   const detail::library_file contents{path, detail::plugin_abi::descriptor_symbol()};
@@ -47,6 +46,10 @@ inline plugin_info inspect_plugin(status& outcome, const std::filesystem::path& 
   info.interfaces.erase(std::unique(info.interfaces.begin(), info.interfaces.end()), info.interfaces.end());
   return info;
 }
+/// Reads what a plugin's file says of itself, and runs none of its code. It reads only headers and notes, in time and
+/// memory that do not grow with the file's size. Raises `errc::load_failed` if the file is missing, damaged or for
+/// another machine, `errc::not_a_plugin` for an ordinary library, and `errc::incompatible_plugin` for notes of a later
+/// format.
 inline plugin_info inspect_plugin(const std::filesystem::path& path) {
   return detail::or_raise([&](status& outcome) { return inspect_plugin(outcome, path); });
 }

@@ -25,10 +25,12 @@ struct instance_access;
 /// The deleter of every instance. It is bound to one object, which it destroys as that object's maker would.
 class instance_deleter {
  public:
-  /// Bound to nothing, as in an empty instance.
+  /// Makes a deleter that is bound to nothing, as in an empty instance.
   instance_deleter() noexcept = default;
+  /// Takes over the object and maker of `other`, which is then bound to nothing.
   instance_deleter(instance_deleter&& other) noexcept
       : handle_(other.handle_), dispose_(std::exchange(other.dispose_, nullptr)), maker_(std::move(other.maker_)) {}
+  /// Lets go of this deleter's maker without destroying its object, and takes over from `other`.
   instance_deleter& operator=(instance_deleter&& other) noexcept {
     instance_deleter{std::move(other)}.swap(*this);
     return *this;
@@ -49,7 +51,8 @@ class instance_deleter {
     (*this)(static_cast<const volatile void*>(object));
   }
 
-  /// The same for a pointer with no type, which it cannot check.
+  /// Destroys the object that this is bound to, for a pointer with no type, which it cannot check. Aborts if it is
+  /// bound to nothing.
   void operator()(const volatile void* /*object*/) noexcept {
     // On the stack, because the object's destructor may end the instance that holds this deleter.
     instance_deleter spent{std::move(*this)};
@@ -74,7 +77,8 @@ class instance_deleter {
   std::shared_ptr<const void> maker_;  // It owns the maker, if any, but its pointer is an object_identity.
 };
 
-/// What `create` and `adopt` return. It may end on any thread, and outlive its registry.
+/// A std::unique_ptr that also keeps its object's maker, and so the maker's library, alive. `create` and `adopt` return
+/// one. It may end on any thread, and outlive its registry.
 ///
 /// Never move-assign it from an instance that its own object owns: std::unique_ptr destroys the old object before it
 /// reads the source's deleter. For `a = std::move(a->inner)`, write `a = std::exchange(a->inner, nullptr)`.

@@ -18,28 +18,29 @@
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast {
 
-/// Has `guard`, `lock`, `try_lock`, `try_lock_for`, `try_lock_until`, their `_shared` forms and `holds`
-/// from lock_pool. Arguments convert to `Key`, and the guard owns the copies.
+/// A pool of locks on exact keys, in which unrelated keys never block each other. A call takes any number of keys, in
+/// any order, with repeats, and gets all or none; `shared(key)` and `each(range)` are keys too. Arguments convert to
+/// `Key`, and the guard owns the copies.
 ///
-/// Calls nest, keys are re-entrant, and a sole reader may upgrade. A call that would wait in a cycle of this
-/// pool's keys raises `errc::deadlock`; one made with nothing held never does. A call that is passed over for
-/// 1 ms gets preference on its keys, oldest call first, but no free key is kept for it longer than 25 ms.
+/// Calls nest, keys are re-entrant, and a sole reader may upgrade. A call that would wait in a cycle of this pool's
+/// keys raises `errc::deadlock`; one made with nothing held never does. A call that is passed over for 1 ms gets
+/// preference on its keys, oldest call first, but no free key is kept for it longer than 25 ms.
 ///
-/// `Equal` runs under an internal lock, so it must be quick and must not use the pool. A forked child must not use
-/// a pool that other threads were using at the fork.
+/// `Equal` runs under an internal lock, so it must be quick and must not use the pool. A forked child must not use a
+/// pool that other threads were using at the fork.
 template <class Key = const void*, class Hash = std::hash<Key>, class Equal = std::equal_to<Key>>
   requires detail::keyed_by<Key, Hash, Equal>
 class keyed_mutex : public lock_pool<detail::key_table<Key, Hash, Equal>> {
  public:
-  /// May be `constinit`.
+  /// Makes a pool with no name and no monitor. It may be `constinit`.
   keyed_mutex() = default;
 
-  /// With a hash and an equality that have state.
+  /// Makes a pool with copies of a hash and an equality that have state.
   constexpr explicit keyed_mutex(const Hash& hash, const Equal& equal = Equal{})
       : keyed_mutex(pool_options{}, hash, equal) {}
 
-  /// With a name, a monitor, or without re-entry. May be `constinit`. Do not unload the shared library that constructed
-  /// a monitored pool while the pool exists.
+  /// Makes a pool with a name, with a monitor, or without re-entry. It may be `constinit`. Do not unload the shared
+  /// library that constructed a monitored pool while the pool exists.
   template <std::same_as<pool_options> Options = pool_options>  // A template, so that `{}` still means a hash.
   constexpr explicit keyed_mutex(const Options& options, const Hash& hash = Hash{}, const Equal& equal = Equal{})
       : keyed_mutex::lock_pool(detail::from_pool{}, options, hash, equal) {}

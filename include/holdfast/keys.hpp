@@ -8,13 +8,15 @@
 
 namespace holdfast {
 
-/// Asks for `key`, or for all of an `each(range)`, in shared mode. Refers to an lvalue and keeps an rvalue.
+/// Asks a pool for `key`, or for all of an `each(range)`, in shared mode. The result refers to an lvalue argument,
+/// which must outlive it, and keeps an rvalue.
 template <class Key>
 [[nodiscard]] constexpr detail::shared_key<Key> shared(Key&& key) {
   return {std::forward<Key>(key)};
 }
 
-/// Asks for every element of `range`, which is walked once. Refers to an lvalue and keeps an rvalue.
+/// Asks a pool for every element of `range`, which is walked once. The result refers to an lvalue argument, which must
+/// outlive it, and keeps an rvalue.
 template <detail::key_range Range>
 [[nodiscard]] constexpr detail::each_key<Range> each(Range&& range) {
   return {std::forward<Range>(range)};

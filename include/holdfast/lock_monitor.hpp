@@ -23,29 +23,32 @@ enum class order_check {
   raise,   ///< The report lists it, and the call raises `errc::lock_order` before it takes anything.
 };
 
-/// Watches the pools whose pool_options name it. A monitored pool allocates at its first call and at each thread's, so
-/// a replaced `operator new` must not use one. Nor may a forked child, if other threads were using it at the fork.
+/// Records holders, waits and lock order for the pools whose pool_options name it. A monitored pool allocates at its
+/// first call and at each thread's, so a replaced `operator new` must not use one. Nor may a forked child, if other
+/// threads were using it at the fork.
 class lock_monitor {
  public:
-  /// May be `constinit`. Do not unload the shared library that constructed the monitor while it or its pools exist.
+  /// Makes a monitor that lists inversions and raises nothing. It may be `constinit`. Do not unload the shared library
+  /// that constructed the monitor while it or its pools exist.
   constexpr lock_monitor() noexcept : lock_monitor(order_check::report) {}
 
-  /// With the choice of raising at an inversion.
+  /// Makes a monitor that treats an inversion as `check` says. It may be `constinit`.
   constexpr explicit lock_monitor(order_check check) noexcept
       : core_{.raises = check == order_check::raise}, is_static_(std::is_constant_evaluated()) {}
 
   lock_monitor(const lock_monitor&) = delete;
   lock_monitor& operator=(const lock_monitor&) = delete;
 
-  /// A static monitor that was constant-initialised goes on working afterwards.
+  /// The pools that name this monitor must have ended first. A static monitor that was constant-initialised is exempt,
+  /// and goes on working.
   ~lock_monitor() {
     if (is_static_) return;
     const auto* const state = static_cast<detail::monitor_state*>(core_.state.exchange(nullptr));
     if (state != nullptr) state->release();
   }
 
-  /// For any thread at any time, also while the program is deadlocked: it waits for no key. It allocates, so it is not
-  /// for a signal handler.
+  /// Gives what the monitor has seen so far. Any thread may call it at any time, also while the program is deadlocked,
+  /// since it waits for no key. It allocates, so it is not for a signal handler.
   [[nodiscard]] lock_report report() const {
     auto* const state = static_cast<detail::monitor_state*>(core_.state.load(std::memory_order_acquire));
     return state != nullptr ? state->report() : lock_report{};

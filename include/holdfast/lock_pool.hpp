@@ -22,8 +22,11 @@
 
 namespace holdfast {
 
-/// Every call takes any number of keys, in any order, with repeats; `shared(key)` and `each(range)` are keys too.
-/// It gets all of them or none, also when it raises or a key's hash or copy throws.
+/// The base class that has the locking calls of striped_mutex and keyed_mutex.
+///
+/// Every call takes any number of keys, in any order, with repeats; `shared(key)` and `each(range)` are keys too. It
+/// gets all of them or none, also when it raises or a key's hash or copy throws. A call that could wait also raises
+/// `errc::lock_order` if the pool's monitor has `order_check::raise` and the call would invert the order of its pools.
 template <class Table>
 class lock_pool {
   using claim = typename Table::hold::claim;
@@ -32,15 +35,15 @@ class lock_pool {
   using guard_for = pool_guard<Table, detail::inline_capacity<claim>(sizeof...(Keys))>;
 
  public:
-  /// What every call returns, or for more than four arguments, converts to.
+  /// The guard that every call returns. A call with more than four arguments returns a larger one, which converts to
+  /// this.
   using guard = guard_for<>;
 
   lock_pool(const lock_pool&) = delete;
   lock_pool& operator=(const lock_pool&) = delete;
 
-  /// Blocks until this thread holds the keys.
-  /// On a thread that holds keys, a striped_mutex raises `nested_lock` for any other key or a stronger mode, and a
-  /// keyed_mutex raises `deadlock` if waiting would close a cycle.
+  /// Blocks until this thread holds the keys. On a thread that holds keys, a striped_mutex raises `errc::nested_lock`
+  /// for any other key or a stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
   template <class... Keys>
     requires detail::pool_call<Table, detail::wait_forever, false, Keys...>
   [[nodiscard("a discarded guard unlocks at once")]] HOLDFAST_DETAIL_FAST_PATH guard_for<Keys...> lock(Keys&&... keys) {
@@ -48,15 +51,16 @@ class lock_pool {
   }
 
   /// Takes the keys if that needs no wait for a holder. The guard says whether it got them. It never raises
-  /// `nested_lock` or `deadlock`, but hashing, copying or comparing a key may throw.
+  /// `errc::nested_lock` or `errc::deadlock`, but hashing, copying or comparing a key may throw.
   template <class... Keys>
     requires detail::pool_call<Table, detail::never_wait, false, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock(Keys&&... keys) {
     return acquire(detail::never_wait{}, detail::lock_mode::exclusive, keys...);
   }
 
-  /// Blocks until this thread holds the keys, or for `timeout` in all. The guard says which. Raises by the nesting
-  /// rule.
+  /// Blocks until this thread holds the keys, or for `timeout` in all. The guard says whether it got them. On a thread
+  /// that holds keys, a striped_mutex raises `errc::nested_lock` for any other key or a stronger mode, and a
+  /// keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
   template <class Rep, class Period, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, false, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_for(const std::chrono::duration<Rep, Period>& timeout, Keys&&... keys) {
@@ -64,9 +68,8 @@ class lock_pool {
   }
 
   /// Blocks until this thread holds the keys, or until `deadline` on any clock, even if that clock is set meanwhile.
-  /// The guard says which.
-  /// On a thread that holds keys, a striped_mutex raises `nested_lock` for any other key or a stronger mode, and a
-  /// keyed_mutex raises `deadlock` if waiting would close a cycle.
+  /// The guard says whether it got them. On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for
+  /// any other key or a stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
   template <class Clock, class Duration, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, false, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_until(const std::chrono::time_point<Clock, Duration>& deadline,
@@ -74,9 +77,9 @@ class lock_pool {
     return acquire(deadline, detail::lock_mode::exclusive, keys...);
   }
 
-  /// Blocks until this thread holds every key in shared mode.
-  /// On a thread that holds keys, a striped_mutex raises `nested_lock` for any other key or a stronger mode, and a
-  /// keyed_mutex raises `deadlock` if waiting would close a cycle.
+  /// Blocks until this thread holds every key in shared mode. On a thread that holds keys, a striped_mutex raises
+  /// `errc::nested_lock` for any other key or a stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting
+  /// would close a cycle.
   template <class... Keys>
     requires detail::pool_call<Table, detail::wait_forever, true, Keys...>
   [[nodiscard("a discarded guard unlocks at once")]] HOLDFAST_DETAIL_FAST_PATH guard_for<Keys...> lock_shared(
@@ -85,16 +88,16 @@ class lock_pool {
   }
 
   /// Takes every key in shared mode if that needs no wait. The guard says whether it got them. It never raises
-  /// `nested_lock` or `deadlock`, but hashing, copying or comparing a key may throw.
+  /// `errc::nested_lock` or `errc::deadlock`, but hashing, copying or comparing a key may throw.
   template <class... Keys>
     requires detail::pool_call<Table, detail::never_wait, true, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_shared(Keys&&... keys) {
     return acquire(detail::never_wait{}, detail::lock_mode::shared, keys...);
   }
 
-  /// Blocks until this thread holds every key in shared mode, or for `timeout` in all. The guard says which.
-  /// On a thread that holds keys, a striped_mutex raises `nested_lock` for any other key or a stronger mode, and a
-  /// keyed_mutex raises `deadlock` if waiting would close a cycle.
+  /// Blocks until this thread holds every key in shared mode, or for `timeout` in all. The guard says whether it got
+  /// them. On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for any other key or a stronger
+  /// mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
   template <class Rep, class Period, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, true, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_shared_for(const std::chrono::duration<Rep, Period>& timeout,
@@ -102,9 +105,9 @@ class lock_pool {
     return acquire(timeout, detail::lock_mode::shared, keys...);
   }
 
-  /// Blocks until this thread holds every key in shared mode, or until `deadline`. The guard says which.
-  /// On a thread that holds keys, a striped_mutex raises `nested_lock` for any other key or a stronger mode, and a
-  /// keyed_mutex raises `deadlock` if waiting would close a cycle.
+  /// Blocks until this thread holds every key in shared mode, or until `deadline`. The guard says whether it got them.
+  /// On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for any other key or a stronger mode, and
+  /// a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
   template <class Clock, class Duration, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, true, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_shared_until(const std::chrono::time_point<Clock, Duration>& deadline,
@@ -114,18 +117,17 @@ class lock_pool {
 
 #if HOLDFAST_DETAIL_STOP_TOKEN
   /// Blocks until this thread holds the keys, or a stop is requested. After a stop the guard holds nothing, even if the
-  /// keys are free.
-  /// On a thread that holds keys, a striped_mutex raises `nested_lock` for any other key or a stronger mode, and a
-  /// keyed_mutex raises `deadlock` if waiting would close a cycle.
+  /// keys are free. On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for any other key or a
+  /// stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
   template <class... Keys>
     requires detail::pool_call<Table, detail::wait_until, false, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_until(const std::stop_token& stop, Keys&&... keys) {
     return acquire(detail::stop_limit{stop}, detail::lock_mode::exclusive, keys...);
   }
 
-  /// Blocks until this thread holds every key in shared mode, or a stop is requested. The guard says which.
-  /// On a thread that holds keys, a striped_mutex raises `nested_lock` for any other key or a stronger mode, and a
-  /// keyed_mutex raises `deadlock` if waiting would close a cycle.
+  /// Blocks until this thread holds every key in shared mode, or a stop is requested. After a stop the guard holds
+  /// nothing, even if the keys are free. On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for
+  /// any other key or a stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
   template <class... Keys>
     requires detail::pool_call<Table, detail::wait_until, true, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_shared_until(const std::stop_token& stop, Keys&&... keys) {
@@ -133,7 +135,7 @@ class lock_pool {
   }
 #endif
 
-  /// Whether this thread holds all these very keys, in either mode. For assertions.
+  /// Whether this thread holds all these very keys, in either mode. It waits for no key, and is meant for assertions.
   template <class... Keys>
     requires detail::keys_of<Table, Keys...>
   [[nodiscard]] bool holds(Keys&&... keys) const {

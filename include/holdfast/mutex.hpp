@@ -14,9 +14,11 @@
 
 namespace holdfast {
 
-/// Not recursive. It may be `constinit`, and has no destructor to run. Waiters spin briefly, then sleep until woken.
+/// A 12-byte TimedLockable that is not recursive. It may be `constinit`, and has no destructor to run. Waiters spin
+/// briefly, then sleep until woken.
 class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) mutex {
  public:
+  /// Makes an unlocked mutex, with no allocation and no system call.
   mutex() noexcept = default;
   mutex(const mutex&) = delete;
   mutex& operator=(const mutex&) = delete;
@@ -26,26 +28,30 @@ class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) mutex {
   /// library.
   void lock() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(acquire_capability()) { lock_.acquire<access>(); }
 
-  /// Never blocks. Fails if the mutex is held, or is being kept for a preferred waiter.
+  /// Takes the mutex without blocking, and says whether it did. It fails if the mutex is held, or is being kept for a
+  /// preferred waiter.
   [[nodiscard]] bool try_lock() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(try_acquire_capability(true)) {
     return lock_.try_acquire<access>();
   }
 
-  /// Blocks for at most `timeout`. With none left it is `try_lock()`.
+  /// Blocks until this thread holds the mutex, or for `timeout`, and says whether it holds it. With no time left it
+  /// acts as `try_lock()`.
   template <class Rep, class Period>
   [[nodiscard]] bool try_lock_for(const std::chrono::duration<Rep, Period>& timeout)
       HOLDFAST_DETAIL_THREAD_SAFETY(try_acquire_capability(true)) {
     return lock_.acquire_within<access>(timeout);
   }
 
-  /// Blocks until `deadline` at most, on any clock. If that clock is set past the deadline, the wait ends.
+  /// Blocks until this thread holds the mutex, or until `deadline` on any clock, and says whether it holds it. If that
+  /// clock is set past the deadline, the wait ends.
   template <class Clock, class Duration>
   [[nodiscard]] bool try_lock_until(const std::chrono::time_point<Clock, Duration>& deadline)
       HOLDFAST_DETAIL_THREAD_SAFETY(try_acquire_capability(true)) {
     return lock_.acquire_within<access>(deadline);
   }
 
-  /// Never sleeps. The next owner may destroy the mutex even before this call returns. Aborts if it is not locked.
+  /// Releases the mutex, and never sleeps. The next owner may destroy the mutex even before this call returns. Aborts
+  /// if it is not locked.
   void unlock() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(release_capability()) { lock_.release<access>(); }
 
  private:

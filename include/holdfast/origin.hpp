@@ -13,19 +13,21 @@
 
 namespace holdfast {
 
-/// Owns its text, so it may outlive the library that made it.
+/// Where a registry's entry came from, for errors and listings. It owns its text, so it may outlive the library that
+/// made it.
 class origin {
  public:
-  /// "file:line" of the caller. As a default argument, of the call that left the argument out.
+  /// Records the caller's "file:line"; pass it no argument. As a default argument, it records the call that left the
+  /// argument out.
   origin(detail::call_site site = detail::call_site::current())
       : text_(std::string{site.file} + ':' + detail::decimal(site.line)) {
     text_.shrink_to_fit();
   }
 
-  /// Any text, such as the path of a library.
+  /// Records any text, such as the path of a library.
   explicit origin(std::string text) noexcept : text_(std::move(text)) {}
 
-  /// What errors and `entry::origin()` show.
+  /// What errors and `registry_entry::origin()` show.
   [[nodiscard]] const std::string& text() const noexcept { return text_; }
 
  private:

@@ -46,10 +46,10 @@ class basic_owned {
   using context_type = typename Backend::context_type;
   /// What threads that take turns in the context lock.
   using mutex_type = basic_context_mutex<Backend>;
-  /// What it owns.
+  /// The type that `get` gives, and the deleter takes.
   using handle_type = Handle;
 
-  /// Empty.
+  /// Makes an empty owner, with no handle and no context.
   basic_owned() = default;
 
   /// Adopts `handle`, which was made in `context`, and keeps the context. A handle equal to `Handle{}` leaves it empty.
@@ -79,7 +79,7 @@ class basic_owned {
     adopt(outcome, mutex, handle, deleter);
   }
 
-  /// Leaves `other` empty, with no context.
+  /// Takes over the handle, deleter and context of `other`, which is left empty.
   basic_owned(basic_owned&& other) noexcept { take(other); }
 
   /// Destroys the old handle in the old context, and leaves `other` empty.
@@ -90,7 +90,8 @@ class basic_owned {
     return *this;
   }
 
-  /// Destroys the handle, and ignores a failure. If the context cannot be entered, the deleter is not called.
+  /// Destroys the handle, and ignores a failure. If the context cannot be entered, the deleter is not called. If it was
+  /// given a mutex, it blocks while another thread holds that.
   ~basic_owned() {
     if (!deleter_) return;
     status ignored;
@@ -118,7 +119,7 @@ class basic_owned {
     return released;
   }
 
-  /// Does now what the destructor would, and leaves it empty, with no context.
+  /// Destroys the handle now, as the destructor would, and leaves this empty, with no context.
   void reset() noexcept { const basic_owned outgoing{std::move(*this)}; }
 
   /// Destroys the handle, and reports a failure in `outcome`. If the context could not be entered nothing has changed,

@@ -30,12 +30,14 @@
 
 namespace holdfast {
 
-/// Every call may be made from any threads at once, and from listeners, factories, and a plugin's registration and
-/// static constructors and destructors. None runs such code under a lock of holdfast's. Lookups never wait for any.
-/// A plugin that loads or reloads itself while it is starting, directly or through others, changes nothing by that.
+/// Loads shared libraries into a registry, and replaces them while they are in use.
 ///
-/// A load, a reload and an unload are each one transaction of the registry: they block for its other writers, and
-/// raise nested_update from inside its `update`. One that fails changes nothing. A path names a file, never a library
+/// Every call may be made from any threads at once, and from listeners, factories, and a plugin's registration and
+/// static constructors and destructors. None runs such code under a lock of holdfast's. Lookups never wait for any. A
+/// plugin that loads or reloads itself while it is starting, directly or through others, changes nothing by that.
+///
+/// A load, a reload and an unload are each one transaction of the registry: they block for its other writers, and raise
+/// `errc::nested_update` from inside its `update`. One that fails changes nothing. A path names a file, never a library
 /// to search for, and a relative one starts at the working directory.
 ///
 /// The forms that take a `status` put there what the others raise, and give an empty result. Both can throw
@@ -43,19 +45,21 @@ namespace holdfast {
 template <class T>
 class plugin_loader {
  public:
-  /// A loader of plugins that were built with `HOLDFAST_PLUGIN(T, interface_name, ...)`. Each gets `host_data`.
+  /// Makes a loader of plugins that were built with `HOLDFAST_PLUGIN(T, interface_name, ...)`. Each gets `host_data`.
   /// `entries` must not end or move while any call but `collect` and `loaded` may still be made.
   plugin_loader(registry<T>& entries, std::string_view interface_name, void* host_data = nullptr)
       : plugin_loader(entries, interface_name, plugin_options{.host_data = host_data}) {}
 
-  /// The same, with a choice of how libraries are opened.
+  /// Makes a loader of plugins that were built with `HOLDFAST_PLUGIN(T, interface_name, ...)`, which opens them as
+  /// `options` says. `entries` must not end or move while any call but `collect` and `loaded` may still be made.
   plugin_loader(registry<T>& entries, std::string_view interface_name, plugin_options options)
       : core_(
             entries,
             {std::string{interface_name}, sizeof(T), detail::plugin_abi::descriptor_symbol(), {}, std::move(options)}) {
   }
 
-  /// A loader of the libraries that `holdfast::entry_point` describes. One without the symbol is not_a_plugin.
+  /// Makes a loader of the libraries that `holdfast::entry_point` describes. Loading one that lacks the symbol raises
+  /// `errc::not_a_plugin`. `entries` must not end or move while any call but `collect` and `loaded` may still be made.
   template <class Signature, detail::adapter_for<Signature, T> Adapter>
   plugin_loader(registry<T>& entries, foreign_entry_point<Signature, Adapter> entry, plugin_options options = {})
       : core_(entries, detail::foreign_terms<T>(std::move(entry), std::move(options))) {}
@@ -67,12 +71,14 @@ class plugin_loader {
   ~plugin_loader() = default;
 
   /// Opens the library and adds all that it offers. Returns false, and changes nothing, if that file is loaded already
-  /// under any name. Raises load_failed, not_a_plugin, incompatible_plugin, already_registered or invalid_id.
-  /// It first loads the files that the plugin requires, and the plugins beside it that it links, each as a transaction
-  /// of its own. Those stay loaded if this one then fails.
+  /// under any name. Blocks for the registry's other writers. Raises `errc::load_failed`, `errc::not_a_plugin`,
+  /// `errc::incompatible_plugin`, `errc::already_registered` or `errc::invalid_id`. It first loads the files that the
+  /// plugin requires, and the plugins beside it that it links, each as a transaction of its own. Those stay loaded if
+  /// this one then fails.
   bool load(const std::filesystem::path& path) {
     return detail::or_raise([&](status& outcome) { return load(outcome, path); });
   }
+  /// Loads a plugin as `load(path)` does, but puts a failure in `outcome` and then returns false.
   bool load(status& outcome, const std::filesystem::path& path) {
     return load_(core_, outcome, path, detail::load_mode::if_absent);
   }
@@ -80,28 +86,33 @@ class plugin_loader {
   /// Opens a private copy of the file, with statics that this loader has not used, and replaces the entries of the
   /// previous load with this one's in one step. Objects from the previous load go on running its code. If the file is
   /// not loaded, loads it. Raises as `load` does, and then the previous load still serves. Where it opens the file
-  /// itself, it raises load_failed if the system returns the old code, and under `global_symbols` it does so while any
-  /// version is open. Of racing reloads, the one that started last stays.
+  /// itself, it raises `errc::load_failed` if the system returns the old code, and under `global_symbols` it does so
+  /// while any version is open. Of racing reloads, the one that started last stays.
   void reload(const std::filesystem::path& path) {
     detail::or_raise([&](status& outcome) { reload(outcome, path); });
   }
+  /// Reloads a plugin as `reload(path)` does, but puts a failure in `outcome`. The previous load then still serves.
   void reload(status& outcome, const std::filesystem::path& path) {
     load_(core_, outcome, path, detail::load_mode::replacing);
   }
 
-  /// Removes the plugin's entries, except any that the host has replaced, and says whether it was loaded. The file
-  /// need not exist any more. The library stays open until `collect`.
+  /// Removes the plugin's entries, except any that the host has replaced, and says whether it was loaded. The file need
+  /// not exist any more. The library stays open until `collect`. Blocks for the registry's other writers, and raises
+  /// `errc::nested_update` inside its `update`.
   bool unload(const std::filesystem::path& path) {
     return detail::or_raise([&](status& outcome) { return unload(outcome, path); });
   }
+  /// Unloads a plugin as `unload(path)` does, but puts a failure in `outcome` and then returns false.
   bool unload(status& outcome, const std::filesystem::path& path) { return unload_(core_, outcome, path); }
 
   /// Loads each file in `folder` that has a library's extension, in order of name, each as a transaction of its own.
-  /// Files that fail are reported and stop nothing. Raises load_failed only if the folder cannot be read.
-  /// Where libx.so is a link, it leaves out each libx.so.<version> that the link does not lead to.
+  /// Files that fail are reported and stop nothing. Raises `errc::load_failed` only if the folder cannot be read. Where
+  /// `libx.so` is a link, it leaves out each `libx.so.<version>` that the link does not lead to.
   directory_report load_directory(const std::filesystem::path& folder) {
     return detail::or_raise([&](status& outcome) { return load_directory(outcome, folder); });
   }
+  /// Loads a folder as `load_directory(folder)` does. If the folder cannot be read, it puts that in `outcome` and gives
+  /// an empty report. Files that fail are listed in the report, and not in `outcome`.
   directory_report load_directory(status& outcome, const std::filesystem::path& folder) {
     return load_directory_(core_, outcome, folder);
   }
@@ -110,10 +121,12 @@ class plugin_loader {
   /// changed, and unloads those that are gone. A file that fails leaves its old version serving, is reported once, and
   /// is tried again when any file of the folder changes, or its old version has been unloaded and collected. If nothing
   /// has changed it opens no library and writes nothing, so it may be polled, or called by a watcher. Raises
-  /// load_failed, and changes nothing, only if the folder cannot be read.
+  /// `errc::load_failed`, and changes nothing, only if the folder cannot be read.
   sync_report sync_directory(const std::filesystem::path& folder) {
     return detail::or_raise([&](status& outcome) { return sync_directory(outcome, folder); });
   }
+  /// Makes the plugins match a folder as `sync_directory(folder)` does. If the folder cannot be read, it puts that in
+  /// `outcome` and gives an empty report. Files that fail are listed in the report, and not in `outcome`.
   sync_report sync_directory(status& outcome, const std::filesystem::path& folder) {
     return sync_directory_(core_, outcome, folder);
   }
@@ -122,6 +135,7 @@ class plugin_loader {
   /// says which stay, and why. It cannot see a library's threads, exceptions or other objects: be rid of those first,
   /// and do not call it from code of a library that it might close. It never fails.
   collect_report collect() { return collect_(core_); }
+  /// Closes unused libraries as `collect()` does. That never fails, so `outcome` is always success.
   collect_report collect(status& outcome) {
     outcome = {};
     return collect();

@@ -8,7 +8,7 @@
 
 namespace holdfast {
 
-/// The last argument of a `plugin_loader`'s constructor.
+/// How a plugin_loader opens libraries, as the last argument of its constructor.
 struct plugin_options {
   /// What each plugin's `host_data()` gives.
   void* host_data = nullptr;

@@ -21,11 +21,11 @@
 
 namespace holdfast {
 
-/// What the body of HOLDFAST_PLUGIN is given. It is valid only during that body, on its thread.
+/// What the body of HOLDFAST_PLUGIN offers its entries to. It is valid only during that body, on its thread.
 template <class T>
 class plugin_registrar {
  public:
-  /// Made by HOLDFAST_PLUGIN.
+  /// @private Only HOLDFAST_PLUGIN and the loader call this.
   explicit plugin_registrar(const detail::plugin_abi::host& host) noexcept : host_(host) {}
   plugin_registrar(const plugin_registrar&) = delete;
   plugin_registrar& operator=(const plugin_registrar&) = delete;
@@ -45,7 +45,7 @@ class plugin_registrar {
     host_.add(host_.self, &entry);
   }
 
-  /// Declines: the load fails with `load_failed` and this reason. The call returns, and so should the body.
+  /// Declines: the load fails with `errc::load_failed` and this reason. The call returns, and so should the body.
   void fail(std::string_view why) noexcept { host_.fail(host_.self, text_of(why)); }
 
   /// The pointer that the host gave to its loader, or null.

@@ -11,9 +11,9 @@
 
 namespace holdfast {
 
-/// A plugin that is loaded.
+/// One of the plugins that `plugin_loader::loaded` lists.
 struct loaded_plugin {
-  std::filesystem::path path;     ///< As it was first loaded, made absolute.
+  std::filesystem::path path;     ///< The path that it was first loaded by, made absolute.
   std::vector<entry_id> entries;  ///< What its latest load registered, in that order.
 };
 
@@ -21,12 +21,12 @@ struct loaded_plugin {
 struct directory_report {
   /// A library that did not load.
   struct failure {
-    std::filesystem::path path;
-    holdfast::status status;  ///< What `load(status, path)` gave.
+    std::filesystem::path path;  ///< The folder as it was given, and the file's name.
+    holdfast::status status;     ///< What `load(status, path)` gave.
   };
 
-  std::vector<std::filesystem::path> loaded;  ///< Including those that were loaded already.
-  std::vector<failure> failed;
+  std::vector<std::filesystem::path> loaded;  ///< The files that are now loaded, whether or not by this call.
+  std::vector<failure> failed;                ///< The files that did not load.
 };
 
 /// What `sync_directory` changed. Each list is sorted by name, and all are empty if nothing had changed.
@@ -34,10 +34,10 @@ struct sync_report {
   /// A file that was tried in this call and did not load. Its old version, if it has one, still serves.
   using failure = directory_report::failure;
 
-  std::vector<std::filesystem::path> loaded;
-  std::vector<std::filesystem::path> reloaded;
-  std::vector<std::filesystem::path> unloaded;
-  std::vector<failure> failed;
+  std::vector<std::filesystem::path> loaded;    ///< Files that were not loaded before, and now are.
+  std::vector<std::filesystem::path> reloaded;  ///< Files that had changed, and whose new version now serves.
+  std::vector<std::filesystem::path> unloaded;  ///< Files that are gone. Their libraries stay open until `collect`.
+  std::vector<failure> failed;                  ///< Files that were tried in this call, and did not load.
 };
 
 /// What `collect` did with each loaded library that has since been unloaded or replaced. Loaded plugins are in neither
@@ -51,13 +51,13 @@ struct collect_report {
 
   /// A library that is still mapped. The next `collect` looks at it again.
   struct kept_library {
-    std::filesystem::path path;
-    reason why;
-    std::string message;  ///< The reason and its cure, for a log.
+    std::filesystem::path path;  ///< The plugin's own file, and not its private copy.
+    reason why;                  ///< Whether the program or the system keeps it.
+    std::string message;         ///< The reason and its cure, for a log.
   };
 
   std::vector<std::filesystem::path> closed;  ///< Closed by this call, and unmapped unless another load shares it.
-  std::vector<kept_library> kept;
+  std::vector<kept_library> kept;             ///< The libraries that are still mapped, each with the reason.
 };
 
 }  // namespace holdfast

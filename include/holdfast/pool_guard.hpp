@@ -25,6 +25,7 @@ struct from_pool {};
 
 /// Holds keys of one pool for the thread that locked them. Moving, unlocking, extending or destroying it on another
 /// thread while it holds them aborts. Guards may be destroyed in any order, and must be destroyed before their pool.
+/// Name its type as `Pool::guard`, since the template arguments are internal.
 template <class Table, std::size_t Capacity>
 class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
   using claim = typename Table::hold::claim;
@@ -32,15 +33,17 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
   using ownership = detail::ownership;
 
  public:
-  /// An empty guard, with no keys.
+  /// Makes an empty guard, with no keys.
   HOLDFAST_DETAIL_FAST_PATH pool_guard() noexcept { state_.start_buffer(nullptr); }
 
+  /// @private Only a pool calls this.
   template <class Acquire>
   HOLDFAST_DETAIL_FAST_PATH pool_guard(detail::from_pool /*tag*/, Table& pool, Acquire acquire) : pool_guard() {
     state_.buffer.pool = &pool;
     if (acquire(state_.buffer)) state_.owns = ownership::held;
   }
 
+  /// @private Only a pool calls this.
   template <class Wait, class... Keys>
   HOLDFAST_DETAIL_FAST_PATH pool_guard(detail::from_pool /*tag*/, Table& pool, claim a, claim b, Wait wait,
                                        Keys&... keys) {
@@ -76,7 +79,9 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
     }
   }
 
-  /// Locks the same keys again, as the pool's `lock` would. Raises if the guard is empty or holds them already.
+  /// Blocks until it holds the same keys again, and raises what the pool's `lock` would. Raises
+  /// `std::errc::operation_not_permitted` if the guard has no keys, and `std::errc::resource_deadlock_would_occur` if
+  /// it holds them already.
   void lock() {
     if (owns_lock()) detail::raise(std::errc::resource_deadlock_would_occur, "lock() on a guard that holds its keys");
     if (state_.buffer.pool == nullptr) detail::raise(std::errc::operation_not_permitted, "lock() on an empty guard");
@@ -84,19 +89,20 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
     state_.owns = ownership::held;
   }
 
-  /// Releases the keys and remembers them for `lock()`. Raises if the guard does not hold them.
+  /// Releases the keys and remembers them for `lock()`. Raises `std::errc::operation_not_permitted` if the guard does
+  /// not hold them.
   void unlock() {
     if (!owns_lock()) detail::raise(std::errc::operation_not_permitted, "unlock() on a guard that holds nothing");
     release();
   }
 
-  /// Adds keys to those that the guard holds. If it can have them without waiting, it gives true. Otherwise it
-  /// releases its own, takes old and new in one call, and gives false: what was read under the guard is then stale.
-  /// Either way it holds them all afterwards.
+  /// Adds keys to those that the guard holds. If it can have them without waiting, it gives true. Otherwise it releases
+  /// its own, takes old and new in one call, and gives false: what was read under the guard is then stale. Either way
+  /// it holds them all afterwards.
   ///
   /// While the thread has another guard on the pool, this releases nothing and acts as a nested `lock`, which may
-  /// raise. It also raises if the guard holds nothing. If a key or a stripe throws, the guard is unchanged, or else
-  /// empty if it had already released its keys.
+  /// raise. It raises `std::errc::operation_not_permitted` if the guard holds nothing. If a key or a stripe throws, the
+  /// guard is unchanged, or else empty if it had already released its keys.
   template <class... Keys>
     requires detail::pool_call<Table, detail::wait_forever, false, Keys...>
   [[nodiscard("false means that the guard's keys were released meanwhile")]] bool extend(Keys&&... keys) {

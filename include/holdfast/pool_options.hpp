@@ -20,8 +20,7 @@ struct pool_options {
   std::string_view name{};  // NOLINT(readability-redundant-member-init): compilers warn when a field has no default
 
   /// The monitor that watches the pool, from <holdfast/lock_monitor.hpp>. Unless it is static, it must outlive the
-  /// pool.
-  /// Only if a monitored pool is `constinit` may other threads go on using it while static objects are destroyed.
+  /// pool. Only if a monitored pool is `constinit` may other threads go on using it while static objects are destroyed.
   lock_monitor* monitor = nullptr;
 
   /// If false, a call that names a key which its thread holds raises `errc::nested_lock`, and `try_lock` fails. That is

@@ -10,14 +10,15 @@
 
 namespace holdfast {
 
-/// From now on, cells and registries that the calling module built never make the call, and their readers use fences.
-/// A value published before is kept until its cell ends. In a program with shared libraries that use holdfast, set
-/// `HOLDFAST_NO_PROCESS_BARRIER=1` in the environment instead: only that reaches every module.
+/// Stops the cells and registries that the calling module built from making Linux's membarrier call. Their readers use
+/// fences instead. A value published before is kept until its cell ends. In a program with shared libraries that use
+/// holdfast, set `HOLDFAST_NO_PROCESS_BARRIER=1` in the environment instead: only that reaches every module.
 HOLDFAST_DETAIL_MODULE_LOCAL inline void disable_process_barrier() noexcept {
   detail::sync::per_module<detail::cell_domain>().barrier.turn_off();
 }
 
-/// Whether the calling module's cells use the barrier. The first call may take 20 ms to register for it.
+/// Whether the calling module's cells use a process barrier, such as Linux's membarrier, so that readers need no fence.
+/// The first call may take 20 ms to register for it.
 [[nodiscard]] HOLDFAST_DETAIL_MODULE_LOCAL inline bool process_barrier_enabled() noexcept {
   return detail::sync::per_module<detail::cell_domain>().barrier.usable();
 }

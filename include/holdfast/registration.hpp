@@ -17,18 +17,22 @@ namespace holdfast {
 template <class T>
 class registry;
 
-/// Movable, and may end on any thread, before or after its registry. It does not keep the value alive.
+/// Keeps one entry registered for as long as it lives, as `registry::add_scoped` gives it. It can be moved, and may end
+/// on any thread, before or after its registry. It does not keep the value alive.
 class [[nodiscard]] registration {
  public:
-  /// Holds no entry, as after a move.
+  /// Makes a registration that holds no entry, as a move leaves one.
   registration() noexcept = default;
+  /// Takes over the entry of `other`, which then holds none.
   registration(registration&& other) noexcept : claim_(std::move(other.claim_)) {}
+  /// Removes this registration's entry as the destructor would, and takes over that of `other`.
   registration& operator=(registration&& other) noexcept {
     registration{std::move(other)}.claim_.swap(claim_);
     return *this;
   }
 
-  /// Removes the entry, if it is still the one that was added. Running out of memory here terminates the program.
+  /// Removes the entry, if it is still the one that was added. Blocks for other writers, and aborts inside that
+  /// registry's `update`. Running out of memory here terminates the program.
   ~registration() { reset(); }
 
   /// Removes the entry, unless it has been removed or replaced since: a newer entry with the same id stays. An

@@ -46,36 +46,37 @@ template <class T>
 class loader_core;
 }
 
-/// Every call may be made from any threads at once, except moving and destruction. Values are reached only as const.
+/// Named, versioned values that many threads read without a lock while others change them. Every call may be made from
+/// any threads at once, except moving and destruction. Values are reached only as const.
 ///
 /// A value is given as a T, as what converts to one, as an object of a derived class, or as a std::shared_ptr or
-/// std::unique_ptr to any of them; a null pointer raises std::errc::invalid_argument.
+/// std::unique_ptr to any of them; a null pointer raises `std::errc::invalid_argument`.
 ///
-/// Each write names its entry exactly, blocks for other writers, and does all or nothing. It raises invalid_id for an
-/// empty name or a part over 4,096 bytes, and nested_update from inside this registry's `update`.
+/// Each write names its entry exactly, blocks for other writers, and does all or nothing. It raises `errc::invalid_id`
+/// for an empty name or a part over 4,096 bytes, and `errc::nested_update` from inside this registry's `update`.
 template <class T>
 class registry {
  public:
-  /// What is registered.
+  /// The type of the registered values.
   using mapped_type = T;
-  /// What enumeration yields.
+  /// An id with its value and origin, as enumerating a snapshot or a view yields it.
   using entry = registry_entry<T>;
-  /// What `read` gives.
+  /// The entries as `read` gives them, for one scope on one thread.
   using view = registry_view<T>;
-  /// What `snapshot` gives, and listeners are passed.
+  /// The entries as `snapshot` gives them and listeners are passed them, for any thread.
   using snapshot_type = registry_snapshot<T>;
-  /// What `update` passes.
+  /// The argument of the body of `update`.
   using transaction = registry_transaction<T>;
 
-  /// Empty. It allocates nothing, and may be `constinit`.
+  /// Makes an empty registry. It allocates nothing, and may be `constinit`.
   registry() noexcept = default;
   /// Takes the entries, listeners and overlays of `other`, which is left empty.
   registry(registry&& other) noexcept = default;
   /// Discards this registry's contents without calling its listeners, then takes all that `other` has.
   registry& operator=(registry&& other) noexcept = default;
 
-  /// Adds an entry. Raises already_registered, with the existing entry's origin, if this registry has the id. An
-  /// overlay may shadow an entry of its parent.
+  /// Adds an entry, and blocks for other writers. Raises `errc::already_registered`, with the existing entry's origin,
+  /// if this registry has the id. An overlay may shadow an entry of its parent.
   template <detail::value_for<T> Value = T>
   void add(id_view id, Value&& value, origin from = {}) {
     const detail::record_ref added = access::make(id, std::forward<Value>(value), std::move(from));
@@ -84,7 +85,7 @@ class registry {
     change.commit();
   }
 
-  /// Adds the entry, in place of any with that id.
+  /// Adds an entry in place of any with that id, and blocks for other writers. Readers that have the old value keep it.
   template <detail::value_for<T> Value = T>
   void replace(id_view id, Value&& value, origin from = {}) {
     const detail::record_ref added = access::make(id, std::forward<Value>(value), std::move(from));
@@ -93,7 +94,8 @@ class registry {
     change.commit();
   }
 
-  /// Adds an entry that is removed when the result is destroyed or reset. Raises already_registered as `add` does.
+  /// Adds an entry that is removed when the result is destroyed or reset. Blocks for other writers. Raises
+  /// `errc::already_registered` if this registry has the id.
   template <detail::value_for<T> Value = T>
   registration add_scoped(id_view id, Value&& value, origin from = {}) {
     return {state_.share(), access::make(id, std::forward<Value>(value), std::move(from))};
@@ -117,14 +119,15 @@ class registry {
     return access::share_value_of(added.get());
   }
 
-  /// Says whether the entry was there. Afterwards it is not: an overlay hides its parent's entry with that id, whether
-  /// or not it had one of its own.
+  /// Removes the entry with exactly this id, and says whether it was there. Blocks for other writers. An overlay hides
+  /// its parent's entry with that id, whether or not it had one of its own.
   bool remove(id_view id) {
     return update([id](transaction& tx) { return tx.remove(id); });
   }
 
-  /// Removes every version of a name as one change, the entry with none too, and gives their number. An overlay hides
-  /// those that its parent has now. A namespace is given as `{name, {}, ns}`. Raises invalid_id for a version.
+  /// Removes every version of a name as one change, the entry with none too, and gives their number. Blocks for other
+  /// writers. An overlay hides those that its parent has now. A namespace is given as `{name, {}, ns}`. Raises
+  /// `errc::invalid_id` for a version.
   std::size_t remove_all(id_view name) {
     std::size_t count = 0;
     update([&](transaction& tx) { count = tx.remove_all(name); });
@@ -132,14 +135,14 @@ class registry {
   }
 
   /// Takes back this overlay's entry for the id, or its hiding of it, so that the parent's shows again. Says whether
-  /// there was either. Without a parent it is `remove`.
+  /// there was either. Blocks for other writers. Without a parent it is `remove`.
   bool revert(id_view id) {
     return update([id](transaction& tx) { return tx.revert(id); });
   }
 
-  /// Runs `body(tx)` once, while other writers wait, and publishes its changes as one. If the body throws or returns
-  /// false, nothing changes and no listener is called. Returns false if the body did. Nothing can fail once the body
-  /// has returned. Reads of the registry itself from inside see it as it was.
+  /// Runs `body(tx)` once, while other writers wait, and publishes its changes as one. `tx` is a registry_transaction.
+  /// If the body throws or returns false, nothing changes and no listener is called. Returns false if the body did.
+  /// Nothing can fail once the body has returned. Reads of the registry itself from inside see it as it was.
   template <detail::update_body<transaction> Body>
   bool update(Body&& body) {
     transaction tx{state_.share()};
@@ -148,44 +151,52 @@ class registry {
     return true;
   }
 
-  /// The fastest way to look: it never blocks. A view uses one of the thread's six reader slots, and an overlay's view
-  /// one more for each of its three nearest ancestors. Within those limits, and after the thread's first read, it
-  /// allocates nothing and writes to no shared memory.
+  /// Gives a view of the entries as they are now, for this thread only. It is the fastest way to look, and never
+  /// blocks. A view uses one of the thread's six reader slots, and an overlay's view one more for each of its three
+  /// nearest ancestors. Within those limits, and after the thread's first read, it allocates nothing and writes to no
+  /// shared memory.
   HOLDFAST_DETAIL_FAST_PATH view read() const { return view{state_.get()}; }
 
-  /// The entries as they are now. It never blocks. An overlay's own layer is taken just before its ancestors'.
+  /// Gives the entries as they are now, in a form that may cross threads and outlive the registry. It never blocks. An
+  /// overlay's own layer is taken just before its ancestors'.
   [[nodiscard]] snapshot_type snapshot() const { return snapshot_type{detail::owned_layers{state_.get()}}; }
 
   /// Gives the value, kept alive by the result, or null. An id without a version finds the entry that has none, or else
-  /// the newest.
+  /// the newest. It never blocks.
   [[nodiscard]] std::shared_ptr<const T> find(id_view id) const {
     return access::share_value_of(read().layers_.find(id));
   }
-  /// Gives the newest version in the range that `holdfast::newest` was given, or null.
+  /// Gives the newest version in the range that `holdfast::newest` was given, or null. It never blocks.
   [[nodiscard]] std::shared_ptr<const T> find(const version_query& query) const {
     return access::share_value_of(read().layers_.find(query));
   }
 
-  /// Gives the value with exactly this id, an ancestor's too, or null. Without a version, only the entry that has none.
+  /// Gives the value with exactly this id, an ancestor's too, or null. An id without a version finds only the entry
+  /// that has none. It never blocks.
   [[nodiscard]] std::shared_ptr<const T> find_exact(id_view id) const {
     return access::share_value_of(read().layers_.find_exact(id));
   }
 
-  /// Calls the factory that `find` selects, and gives its product. Raises not_found if there is none.
-  /// The factory runs under no lock, and may change the registry.
+  /// Calls the factory that `find` selects with `args`, and gives its product as an `instance`. The factory runs under
+  /// no lock, may change the registry, and may throw. Raises `errc::not_found` if there is none, `errc::invalid_id` for
+  /// an id that no entry could have, and `std::errc::bad_address` if the factory returns null.
   template <class... Args>
     requires detail::creates_from<T, Args...>
   [[nodiscard]] auto create(id_view id, Args&&... args) const {
     return create_with(maker_at(id), std::forward<Args>(args)...);
   }
+  /// Calls the newest factory in the query's range with `args`, and gives its product as an `instance`. The factory
+  /// runs under no lock, may change the registry, and may throw. Raises `errc::not_found` if there is none, and
+  /// `std::errc::bad_address` if the factory returns null.
   template <class... Args>
     requires detail::creates_from<T, Args...>
   [[nodiscard]] auto create(const version_query& query, Args&&... args) const {
     return create_with(maker_at(query), std::forward<Args>(args)...);
   }
 
-  /// Whether `find` would succeed.
+  /// Whether `find` would give a value for this id. It never blocks.
   [[nodiscard]] bool contains(id_view id) const { return read().contains(id); }
+  /// Whether any version is in the query's range. It never blocks.
   [[nodiscard]] bool contains(const version_query& query) const { return read().contains(query); }
   /// The number of visible entries, including inherited ones.
   [[nodiscard]] std::size_t size() const { return read().size(); }
@@ -196,13 +207,15 @@ class registry {
 
   /// Sleeps until this registry or an ancestor has been written since `seen` was taken from it, and gives a new
   /// snapshot. It returns at once if that is so already, so a loop misses no change, though it may see several as one.
-  /// Raises nested_update inside this registry's `update`. The registry must outlive the call.
+  /// Raises `errc::nested_update` inside this registry's `update`. The registry must outlive the call.
   [[nodiscard]] snapshot_type wait_for_change(const snapshot_type& seen) const {
     state_.share()->wait_for_change(seen.layers_, detail::deadline{});
     return snapshot();
   }
 
-  /// The same, but it gives nothing once `timeout` has passed with no change.
+  /// Sleeps until this registry or an ancestor has been written since `seen` was taken, and gives a new snapshot, or
+  /// nothing once `timeout` has passed. Raises `errc::nested_update` inside this registry's `update`. The registry must
+  /// outlive the call.
   template <class Rep, class Period>
   [[nodiscard]] std::optional<snapshot_type> wait_for_change(const snapshot_type& seen,
                                                              const std::chrono::duration<Rep, Period>& timeout) const {
@@ -212,7 +225,9 @@ class registry {
   }
 
 #if HOLDFAST_DETAIL_STOP_TOKEN
-  /// The same, but it gives nothing once a stop is requested, even if the registry has changed.
+  /// Sleeps until this registry or an ancestor has been written since `seen` was taken, and gives a new snapshot. Once
+  /// a stop is requested it gives nothing, even if the registry has changed. Raises `errc::nested_update` inside this
+  /// registry's `update`. The registry must outlive the call.
   [[nodiscard]] std::optional<snapshot_type> wait_for_change(const snapshot_type& seen,
                                                              const std::stop_token& token) const {
     const detail::until_stopped limit{token};
@@ -221,8 +236,8 @@ class registry {
   }
 #endif
 
-  /// A new, empty registry that falls through to this one as it changes. Layers merge by exact id, the nearest winning.
-  /// Its writes never reach this registry, which must outlive it.
+  /// Gives a new, empty registry that falls through to this one as it changes. Layers merge by exact id, the nearest
+  /// winning. Its writes never reach this registry, which must outlive it.
   [[nodiscard]] registry overlay() const { return registry{state_.share()}; }
 
   /// Calls `listener(before, after)` for each later change of this registry's own layer: in order, one call at a
@@ -235,10 +250,10 @@ class registry {
     return {state_.share(), std::make_unique<detail::typed_listener<T, Listener>>(std::move(listener)), false};
   }
 
-  /// The same, but the changes that come while the listener waits or runs merge into one call, so none queue for it.
-  /// That call's `before` is from before the first of them, and its `after` from after the last. It runs on the
-  /// threads of writers, who take turns if changes keep coming. Ordinary listeners do not wait for it, so one of those
-  /// may run at the same time on another thread.
+  /// Calls `listener(before, after)` for later changes, and merges those that come while it waits or runs into one
+  /// call, so none queue for it. That call's `before` is from before the first of them, and its `after` from after the
+  /// last. It runs on the threads of writers, who take turns if changes keep coming. Ordinary listeners do not wait for
+  /// it, so one of those may run at the same time on another thread.
   template <std::invocable<const snapshot_type&, const snapshot_type&> Listener>
   subscription subscribe(latest_only_t /*tag*/, Listener listener) const {
     return {state_.share(), std::make_unique<detail::typed_listener<T, Listener>>(std::move(listener)), true};

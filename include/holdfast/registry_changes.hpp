@@ -12,15 +12,17 @@
 
 namespace holdfast {
 
-/// Each list is in the order of entry_id, and no id is in two of them.
+/// The ids that differ between two snapshots, as `changes` gives them. Each list is in the order of entry_id, and no id
+/// is in two of them.
 struct registry_changes {
   std::vector<entry_id> added;     ///< Visible only afterwards.
   std::vector<entry_id> removed;   ///< Visible only before.
   std::vector<entry_id> replaced;  ///< Visible in both, but registered anew, whether or not the values are equal.
 
-  /// Whether both show the same entries.
+  /// Whether the two snapshots show the same entries.
   [[nodiscard]] bool empty() const noexcept { return added.empty() && removed.empty() && replaced.empty(); }
 
+  /// Whether all three lists are equal.
   friend bool operator==(const registry_changes&, const registry_changes&) = default;
 };
 

@@ -15,7 +15,8 @@ template <class T>
 struct entry_access;
 }
 
-/// Immutable. A reference is valid while its snapshot or view is; a copy keeps the value alive by itself.
+/// An id with its value and origin, as enumerating a snapshot or view yields it. It never changes. A reference is valid
+/// while its snapshot or view is; a copy keeps the value alive by itself.
 template <class T>
 class registry_entry : detail::record {
  public:
@@ -25,7 +26,7 @@ class registry_entry : detail::record {
   [[nodiscard]] const T& value() const noexcept { return *static_cast<const T*>(record::value.get()); }
   /// Where it was registered: "file:line", a plugin's path, or the text given as holdfast::origin.
   [[nodiscard]] const std::string& origin() const noexcept { return origin_text(); }
-  /// The value as `registry::find` gives it.
+  /// Gives a pointer that keeps the value alive, as `registry::find` does.
   [[nodiscard]] std::shared_ptr<const T> share() const noexcept { return {record::value, std::addressof(value())}; }
 
  private:

@@ -38,70 +38,78 @@ struct contents_access {
 };
 }  // namespace detail
 
-/// The calls of a snapshot and of a view, which derive from it. Its Hold argument is internal.
-/// None blocks. Pointers, references and iterators are valid until the snapshot
-/// or view ends or is assigned to. One that was moved from is empty.
+/// The base class that has the calls of registry_snapshot and registry_view. No call blocks. Pointers, references and
+/// iterators are valid until the snapshot or view ends or is assigned to. One that was moved from is empty. The `Hold`
+/// argument is internal.
 template <class T, class Hold>
 class registry_contents {
  public:
-  /// The elements.
+  /// What the iterators refer to.
   using value_type = registry_entry<T>;
-  /// Random access, to const entries.
+  /// A random-access iterator to const entries.
   using iterator = detail::entry_iterator<T>;
   /// Entries are immutable, so this is the same type as `iterator`.
   using const_iterator = iterator;
 
-  /// Null if absent. Without a version, finds the entry that has none, else the newest. Allocates nothing.
+  /// Gives the value, or null. An id without a version finds the entry that has none, or else the newest. It allocates
+  /// nothing.
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const T* find(id_view id) const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND {
     return access::value_of(layers_.find(id));
   }
-  /// The newest version in the range that `holdfast::newest` was given, or null. Allocates nothing.
+  /// Gives the newest version in the range that `holdfast::newest` was given, or null. It allocates nothing.
   [[nodiscard]] const T* find(const version_query& query) const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND {
     return access::value_of(layers_.find(query));
   }
 
-  /// Null unless an entry has exactly this id. Without a version, finds only the entry that has none.
+  /// Gives the value with exactly this id, or null. An id without a version finds only the entry that has none.
   [[nodiscard]] const T* find_exact(id_view id) const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND {
     return access::value_of(layers_.find_exact(id));
   }
 
-  /// Whether `find` would succeed.
+  /// Whether `find` would give a value for this id.
   [[nodiscard]] bool contains(id_view id) const noexcept { return find(id) != nullptr; }
+  /// Whether any version is in the query's range.
   [[nodiscard]] bool contains(const version_query& query) const noexcept { return find(query) != nullptr; }
 
-  /// Gives the value that `find` selects. Raises not_found, naming the near misses, or invalid_id.
+  /// Gives the value that `find` selects. Raises `errc::not_found`, naming the near misses, or `errc::invalid_id`.
   [[nodiscard]] const T& at(id_view id) const HOLDFAST_DETAIL_LIFETIME_BOUND {
     return access::entry_of(record_at(id)).value();
   }
+  /// Gives the newest version in the query's range. Raises `errc::not_found`, naming the range and the nearest
+  /// versions.
   [[nodiscard]] const T& at(const version_query& query) const HOLDFAST_DETAIL_LIFETIME_BOUND {
     return access::entry_of(record_at(query)).value();
   }
 
-  /// Calls what `at` gives with `args`, and gives an instance that keeps the entry alive. Throws what the factory
-  /// throws. If it returns null, raises std::errc::bad_address.
+  /// Calls the factory that `find` selects with `args`, and gives an `instance` that keeps the entry alive. Throws what
+  /// the factory throws. Raises what `at` raises, and `std::errc::bad_address` if the factory returns null.
   template <class... Args>
     requires detail::creates_from<T, Args...>
   [[nodiscard]] auto create(id_view id, Args&&... args) const {
     return create_with(record_at(id), std::forward<Args>(args)...);
   }
+  /// Calls the newest factory in the query's range with `args`, and gives an `instance` that keeps the entry alive.
+  /// Throws what the factory throws. Raises `errc::not_found` if there is none, and `std::errc::bad_address` if the
+  /// factory returns null.
   template <class... Args>
     requires detail::creates_from<T, Args...>
   [[nodiscard]] auto create(const version_query& query, Args&&... args) const {
     return create_with(record_at(query), std::forward<Args>(args)...);
   }
 
-  /// The number of entries. Constant time, except that an overlay walks its own the first time after a change.
+  /// The number of entries. It takes constant time, except that an overlay walks its own the first time after a change.
   [[nodiscard]] std::size_t size() const noexcept { return layers_.size(); }
-  /// Whether there are none.
+  /// Whether there is no entry.
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
 
   /// The number of changes made to the registry and its ancestors. Equal numbers from one registry mean equal entries;
   /// from an overlay, only if one view or snapshot was taken before the call for the other began.
   [[nodiscard]] std::uint64_t generation() const noexcept { return layers_.generation(); }
 
-  /// In the order of entry_id. The first enumeration after a change makes a list, and may throw std::bad_alloc.
+  /// Starts an enumeration in the order of entry_id. The first enumeration after a change makes a list, and may throw
+  /// std::bad_alloc.
   [[nodiscard]] iterator begin() const { return iterator{layers_.sorted().first}; }
-  /// Past the last entry.
+  /// Gives the position after the last entry. The first enumeration after a change may throw std::bad_alloc.
   [[nodiscard]] iterator end() const { return iterator{layers_.sorted().second}; }
 
  protected:
@@ -132,11 +140,13 @@ class registry_contents {
   detail::layer_stack<Hold> layers_;
 };
 
-/// Owning and immutable. It is cheap to copy, may be used by any threads at once, and outlives its registry.
+/// Owns a registry's entries as they were at one moment, as a sorted range. It is cheap to copy, may be used by any
+/// threads at once, and may outlive its registry. No call blocks. Pointers, references and iterators into it are valid
+/// until it ends or is assigned to.
 template <class T>
 class registry_snapshot : public registry_contents<T, detail::layer_ref> {
  public:
-  /// Empty.
+  /// Makes a snapshot with no entries.
   registry_snapshot() noexcept = default;
 
  private:
@@ -148,7 +158,9 @@ class registry_snapshot : public registry_contents<T, detail::layer_ref> {
       : registry_contents<T, detail::layer_ref>(std::move(layers)) {}
 };
 
-/// Movable, but it belongs to the thread that took it: destroying it on another aborts.
+/// Borrows a registry's entries as they were at one moment, as a sorted range. It can be moved, but belongs to the
+/// thread that took it: destroying it on another aborts. No call blocks. Pointers, references and iterators into it are
+/// valid until it ends or is assigned to.
 template <class T>
 class [[nodiscard]] registry_view : public registry_contents<T, detail::cell_pin> {
  private:

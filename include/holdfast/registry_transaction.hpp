@@ -21,15 +21,16 @@ namespace holdfast {
 template <class T>
 class registry;
 
-/// Valid only inside `update`, on its thread. Each call sees the ones before it. A call that fails changes nothing,
-/// so the body may catch the error and go on. Pointers that it gives are valid until the body returns.
+/// The changes that one `registry::update` publishes together. It is valid only inside `update`, on its thread. Each
+/// call sees the ones before it. A call that fails changes nothing, so the body may catch the error and go on. Pointers
+/// that it gives are valid until the body returns.
 template <class T>
 class registry_transaction {
  public:
   registry_transaction(const registry_transaction&) = delete;
   registry_transaction& operator=(const registry_transaction&) = delete;
 
-  /// Adds an entry when the update commits. Raises already_registered if this registry has the id.
+  /// Adds an entry when the update commits. Raises `errc::already_registered` if this registry has the id.
   template <detail::value_for<T> Value = T>
   void add(id_view id, Value&& value, origin from = {}) {
     draft_.add(made_.emplace_back(access::make(id, std::forward<Value>(value), std::move(from))));
@@ -43,8 +44,8 @@ class registry_transaction {
 
   /// Removes the entry with this id, or in an overlay hides the parent's. Says whether there was one.
   bool remove(id_view id) { return draft_.remove(id); }
-  /// Removes every version of a name, the entry with none too, and gives their number. Raises invalid_id if `name` has
-  /// a version.
+  /// Removes every version of a name, the entry with none too, and gives their number. Raises `errc::invalid_id` if
+  /// `name` has a version.
   std::size_t remove_all(id_view name) { return draft_.remove_all(name); }
   /// Drops this registry's own entry or removal for the id, so that a parent's shows. Says whether there was one.
   bool revert(id_view id) { return draft_.revert(id); }

@@ -19,7 +19,8 @@
 
 namespace holdfast {
 
-/// It cannot be copied, because two mutexes would not guard what the copies of X share. A factory made from it can.
+/// Puts a creator that is not thread-safe behind a mutex of its own. It cannot be copied, because two mutexes would not
+/// guard what the copies of X share. A factory made from it can.
 template <class X>
 class serialized {
  public:
@@ -44,15 +45,16 @@ class serialized {
     requires(!std::same_as<Other, X> && std::convertible_to<Other, X>)
   serialized(serialized<Other>&& other) : guarded_(std::move(other.guarded_)) {}
 
-  /// Returns `use(x)`, by value so that no reference outlasts the lock. Blocks while another thread is inside.
-  /// Raises deadlock if this thread is.
+  /// Returns `use(creator)`, by value so that no reference outlasts the lock. Blocks while another thread is inside a
+  /// call on this object. Raises `errc::deadlock` if this thread is.
   template <std::invocable<X&> Use>
   auto with(Use&& use) const {  // NOLINT(modernize-use-nodiscard): `use` may return nothing
     const auto held = enter();
     return std::invoke(std::forward<Use>(use), guarded_);
   }
 
-  /// Returns `x(args...)`, in the same way.
+  /// Returns `creator(args...)`, by value so that no reference outlasts the lock. Blocks while another thread is inside
+  /// a call on this object. Raises `errc::deadlock` if this thread is.
   template <class... Args>
     requires std::invocable<X&, Args...>
   std::decay_t<std::invoke_result_t<X&, Args...>> operator()(Args&&... args) const {

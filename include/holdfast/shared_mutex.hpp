@@ -12,9 +12,11 @@
 
 namespace holdfast {
 
-/// Not recursive, in either mode. It may be `constinit`, and has no destructor to run.
+/// A 12-byte SharedTimedLockable that starves neither readers nor writers. It is not recursive, in either mode. It may
+/// be `constinit`, and has no destructor to run.
 class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) shared_mutex {
  public:
+  /// Makes an unlocked mutex, with no allocation and no system call.
   shared_mutex() noexcept = default;
   shared_mutex(const shared_mutex&) = delete;
   shared_mutex& operator=(const shared_mutex&) = delete;
@@ -23,7 +25,8 @@ class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) shared_mutex {
   /// A reader that calls this hangs, since readers are counted and not named.
   void lock() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(acquire_capability()) { lock_.acquire<writing>(); }
 
-  /// Never blocks. Fails if the mutex is held, or is being kept for a preferred waiter.
+  /// Takes the mutex as its only holder without blocking, and says whether it did. It fails if the mutex is held, or is
+  /// being kept for a preferred waiter.
   [[nodiscard]] bool try_lock() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(try_acquire_capability(true)) {
     return lock_.try_acquire<writing>();
   }
@@ -42,13 +45,14 @@ class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) shared_mutex {
     return lock_.acquire_within<writing>(deadline);
   }
 
-  /// Never sleeps. The next owner may destroy the mutex even before this call returns. Aborts if no writer holds it.
+  /// Releases a writer's hold, and never sleeps. The next owner may destroy the mutex even before this call returns.
+  /// Aborts if no writer holds it.
   void unlock() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(release_capability()) { lock_.release<writing>(); }
 
-  /// Blocks while a writer holds the mutex, or another waiter is preferred.
+  /// Takes the mutex as a reader. It blocks while a writer holds the mutex, or another waiter is preferred.
   void lock_shared() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(acquire_shared_capability()) { lock_.acquire<reading>(); }
 
-  /// Never blocks. Fails where `lock_shared` would wait.
+  /// Takes the mutex as a reader without blocking, and says whether it did. It fails where `lock_shared` would wait.
   [[nodiscard]] bool try_lock_shared() noexcept HOLDFAST_DETAIL_THREAD_SAFETY(try_acquire_shared_capability(true)) {
     return lock_.try_acquire<reading>();
   }

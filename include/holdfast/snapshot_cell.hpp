@@ -25,21 +25,24 @@
 
 namespace holdfast {
 
-/// Always holds a value. Taking a view never waits for a writer, nor a writer for a view to end. An old value is
-/// destroyed, with no lock held, by the thread that replaced it or by the last one that used it.
-/// Do not unload a shared library that constructed or wrote the cell while the cell or its values exist.
+/// A value that many threads read without a lock, and that writers replace whole. It is never empty. Taking a view
+/// never waits for a writer, nor a writer for a view to end. An old value is destroyed, with no lock held, by the
+/// thread that replaced it or by the last one that used it. Do not unload a shared library that constructed or wrote
+/// the cell while the cell or its values exist.
 template <class T>
   requires std::is_object_v<T>
 class snapshot_cell {
   struct version;
 
  public:
-  /// One value, for one scope on one thread. Destroying it on another thread aborts.
+  /// Keeps one value of the cell alive, for one scope on one thread. Destroying it on another thread aborts.
   class [[nodiscard("a discarded view protects nothing")]] view {
    public:
-    /// The value. The view must not have been moved from.
+    /// Points to the value that was current at `read`, until the view ends. The view must not have been moved from.
     [[nodiscard]] const T* get() const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND { return owner().get(); }
+    /// Gives the value, which is valid until the view ends. The view must not have been moved from.
     const T& operator*() const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND { return *get(); }
+    /// Reaches a member of the value. The view must not have been moved from.
     const T* operator->() const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND { return get(); }
 
    private:
@@ -58,10 +61,11 @@ class snapshot_cell {
     requires std::default_initializable<T>
       : snapshot_cell(std::make_shared<const T>()) {}
 
-  /// Holds a copy of `value`, or `value` moved.
+  /// Holds a copy of `value`.
   explicit snapshot_cell(const T& value)
     requires std::copy_constructible<T>
       : snapshot_cell(std::make_shared<const T>(value)) {}
+  /// Holds an object that is moved from `value`.
   explicit snapshot_cell(T&& value)
     requires std::move_constructible<T>
       : snapshot_cell(std::make_shared<const T>(std::move(value))) {}
@@ -73,7 +77,7 @@ class snapshot_cell {
   /// allocation and no shared write. Further views use a reference count.
   [[nodiscard("a discarded view protects nothing")]] HOLDFAST_DETAIL_FAST_PATH view read() const { return view{core_}; }
 
-  /// The current value, owned: it may cross threads and outlive the cell.
+  /// Gives the current value without locking. The pointer owns it, so it may cross threads and outlive the cell.
   [[nodiscard]] std::shared_ptr<const T> load() const { return read().owner(); }
 
   /// Sleeps until the cell holds another object than `seen`, which `load` or an earlier wait gave, and gives that
@@ -84,7 +88,8 @@ class snapshot_cell {
     return wait(seen.get(), detail::deadline{});
   }
 
-  /// The same, but it gives null once `timeout` has passed with no change.
+  /// Sleeps until the cell holds another object than `seen`, and gives that object, or null once `timeout` has passed
+  /// with no change. Raises `errc::nested_update` inside this cell's `update`. The cell must outlive the call.
   template <class Rep, class Period>
   [[nodiscard]] std::shared_ptr<const T> wait_for_change(const std::shared_ptr<const T>& seen,
                                                          const std::chrono::duration<Rep, Period>& timeout) const {
@@ -94,7 +99,9 @@ class snapshot_cell {
   }
 
 #if HOLDFAST_DETAIL_STOP_TOKEN
-  /// The same, but it gives null once a stop is requested, even if the value has changed.
+  /// Sleeps until the cell holds another object than `seen`, and gives that object. Once a stop is requested it gives
+  /// null, even if the value has changed. Raises `errc::nested_update` inside this cell's `update`. The cell must
+  /// outlive the call.
   [[nodiscard]] std::shared_ptr<const T> wait_for_change(const std::shared_ptr<const T>& seen,
                                                          const std::stop_token& token) const {
     const detail::until_stopped limit{token};
@@ -103,19 +110,23 @@ class snapshot_cell {
   }
 #endif
 
-  /// Replaces the value. Blocks for other writers. Raises `errc::nested_update` inside this cell's `update`.
+  /// Replaces the value with a copy of `value`. Blocks for other writers. Raises `errc::nested_update` inside this
+  /// cell's `update`.
   void store(const T& value)
     requires std::copy_constructible<T>
   {
     store(std::make_shared<const T>(value));
   }
+  /// Replaces the value with an object that is moved from `value`. Blocks for other writers. Raises
+  /// `errc::nested_update` inside this cell's `update`.
   void store(T&& value)
     requires std::move_constructible<T>
   {
     store(std::make_shared<const T>(std::move(value)));
   }
 
-  /// Replaces the value with `*value`, sharing its ownership. Raises `std::errc::invalid_argument` if it is null.
+  /// Replaces the value with `*value`, sharing its ownership. Blocks for other writers. Raises
+  /// `std::errc::invalid_argument` if it is null, and `errc::nested_update` inside this cell's `update`.
   void store(std::shared_ptr<const T> value) {
     auto next = make_version(std::move(value));
     detail::finishing_writes::ticket finishing;

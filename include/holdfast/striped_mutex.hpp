@@ -27,15 +27,15 @@ using stripe_for =
                        std::conditional_t<std::is_same_v<Mutex, shared_mutex>, shared_stripe_mutex, Mutex>>;
 }  // namespace detail
 
-/// Has `guard`, `lock`, `try_lock`, `try_lock_for`, `try_lock_until`, their `_shared` forms and `holds`
-/// from lock_pool, each exactly when `Mutex` supports it.
+/// A fixed pool of `Stripes` mutexes, picked by key, whose calls cannot deadlock with each other. It has the try, timed
+/// and shared calls of lock_pool exactly when `Mutex` supports them. A call takes any number of keys, in any order,
+/// with repeats, and gets all or none; `shared(key)` and `each(range)` are keys too.
 ///
-/// Keys: a pointer is its address, a smart pointer its pointee's; integers are equal by value, and strings, views
-/// and literals by text; other types use `std::hash`. Keys with equal 64-bit hashes count as one.
+/// As a key, a pointer is its address, and a smart pointer its pointee's. Integers are equal by value, and strings,
+/// views and literals by text. Other types use `std::hash`. Keys with equal 64-bit hashes count as one.
 ///
-/// Nesting: while a thread holds keys of the pool, a call that could wait succeeds at once if the thread holds
-/// every key in a strong enough mode, and otherwise raises `errc::nested_lock`. Only `try_lock` and a guard's `extend`
-/// add keys.
+/// While a thread holds keys of the pool, a call that could wait succeeds at once if the thread holds every key in a
+/// strong enough mode, and otherwise raises `errc::nested_lock`. Only `try_lock` and a guard's `extend` add keys.
 template <std::size_t Stripes = 256, detail::lockable_by<detail::wait_forever> Mutex = mutex>
   requires(detail::because(Stripes >= 1 && Stripes < (1U << 31U), "a striped_mutex needs at least one stripe"))
 class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::stripe_for<Mutex>>> {
@@ -44,10 +44,11 @@ class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::str
  public:
   using typename lock_pool<table>::guard;
 
-  /// May be `constinit`. Do not unload the shared library that constructed the pool while the pool exists.
+  /// Makes a pool with no name and no monitor. It may be `constinit`. Do not unload the shared library that constructed
+  /// the pool while the pool exists.
   striped_mutex() = default;
 
-  /// With a name, a monitor, or without re-entry. May be `constinit`.
+  /// Makes a pool with a name, with a monitor, or without re-entry. It may be `constinit`.
   constexpr explicit striped_mutex(const pool_options& options) : lock_pool<table>(detail::from_pool{}, options) {}
 
   /// Blocks until this thread holds every key. Raises `errc::nested_lock` if it holds some but not all.
@@ -58,7 +59,7 @@ class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::str
             }};
   }
 
-  /// The stripe of `key`, below `Stripes`. The mapping may differ between versions of holdfast.
+  /// Gives the index of the stripe of `key`, below `Stripes`. The mapping may differ between versions of holdfast.
   template <class Key>
     requires detail::keys_of<table, Key> && detail::stripe_key<Key>
   [[nodiscard]] static std::size_t stripe_of(Key&& key) {
@@ -69,7 +70,7 @@ class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::str
   [[nodiscard]] static constexpr std::size_t stripe_count() noexcept { return Stripes; }
 };
 
-/// A striped pool with shared locking.
+/// A striped_mutex that also has the `_shared` calls, and takes `shared(key)`.
 template <std::size_t Stripes = 256>
 using striped_shared_mutex = striped_mutex<Stripes, shared_mutex>;
 

@@ -47,24 +47,30 @@ class typed_listener final : public listener_function {
 
 /// The type of `latest_only`.
 struct latest_only_t {
+  /// It is explicit, so that `{}` never means this tag.
   explicit latest_only_t() = default;
 };
 
 /// Asks `registry::subscribe` to merge the changes that a listener has yet to hear of into one call.
 HOLDFAST_DETAIL_MODULE_LOCAL inline constexpr latest_only_t latest_only{};
 
-/// Movable, and may end on any thread, before or after its registry.
+/// Keeps a listener subscribed to a registry for as long as it lives. It can be moved, and may end on any thread,
+/// before or after its registry.
 class [[nodiscard]] subscription {
  public:
-  /// Holds no listener, as after a move.
+  /// Makes a subscription that holds no listener, as a move leaves one.
   subscription() noexcept = default;
+  /// Takes over the other's listener, which stays subscribed.
   subscription(subscription&&) noexcept = default;
+  /// Takes over the listener of `other`, and unsubscribes its own, which blocks as `reset` does.
   subscription& operator=(subscription&& other) noexcept {
     subscription previous{std::move(other)};
     state_.swap(previous.state_);
     std::swap(listener_, previous.listener_);
     return *this;
   }
+  /// Unsubscribes. It blocks for writers and for a running call of the listener on another thread, and aborts inside
+  /// that registry's `update`.
   ~subscription() { reset(); }
 
   /// Unsubscribes. Waits for a running call of the listener, and destroys it; from inside that call, it returns at once

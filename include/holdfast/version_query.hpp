@@ -16,10 +16,11 @@
 
 namespace holdfast {
 
-/// What `newest` gives, and every lookup takes in place of an id. It owns its text, and any threads may share it.
+/// A name and a range of versions, which `newest` gives and a lookup takes in place of an id. It owns its text, and any
+/// threads may share it.
 class version_query {
  public:
-  /// Matches nothing. It is explicit so that `find({})` and the like never mean a query.
+  /// Makes a query that matches nothing. It is explicit so that `find({})` and the like never mean a query.
   explicit version_query() noexcept = default;
 
   /// The name, as it was given.
@@ -39,7 +40,8 @@ class version_query {
   detail::version_range range_;
 };
 
-/// As the form without a status, but it reports a failure in `outcome`, and then gives a query that matches nothing.
+/// Selects the newest version of `name` in `ns` that meets every comparator of `range`. For a malformed range or name
+/// it puts `errc::invalid_id` in `outcome`, and gives a query that matches nothing.
 [[nodiscard]] inline version_query newest(status& outcome, detail::id_part name, detail::id_part range = {},
                                           detail::id_part ns = {}) {
   const id_view id{name.text, {}, ns.text};
@@ -59,7 +61,8 @@ class version_query {
 
 /// Selects the newest version of `name` in `ns` that meets every comparator of `range`. The comparators are `>=`, `>`,
 /// `<=`, `<`, `=` and Cargo's `^`, joined by spaces or commas. No range means any release. A pre-release matches only
-/// where a comparator names a pre-release with the same numbers. Raises invalid_id for a malformed range or name.
+/// where a comparator names a pre-release with the same numbers. Raises `errc::invalid_id` for a malformed range or
+/// name.
 [[nodiscard]] inline version_query newest(detail::id_part name, detail::id_part range = {}, detail::id_part ns = {}) {
   return detail::or_raise([&](status& outcome) { return newest(outcome, name, range, ns); });
 }

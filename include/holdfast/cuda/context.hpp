@@ -22,16 +22,19 @@ struct context_backend;
 
 namespace holdfast::cuda {
 
-/// A context, or null. No call changes what is current, except that ending a created context pops it if it is current
-/// on that thread. The forms with a status give null, or -1, on failure; the others raise the driver's failure.
+/// Keeps a CUDA context alive, or is null. Copies share it, on any threads. No call changes what is current, except
+/// that ending a created context pops it if it is current on that thread. The forms with a status give null, or -1, on
+/// failure; the others raise it, except that once the driver has shut down they too give null or -1.
 class context {
  public:
-  /// Null. A guard for it raises.
+  /// Makes a null context. A guard for it raises.
   context() noexcept = default;
 
-  /// Copies share the context. A context that was moved from is null.
+  /// Shares the context, and makes no call to the driver.
   context(const context&) noexcept = default;
+  /// Takes over the context of `other`, which is left null.
   context(context&& other) noexcept : id_(std::exchange(other.id_, {})), ownership_(std::move(other.ownership_)) {}
+  /// Takes the context of `other`, and lets go of its own. If this was the last copy, that is released or destroyed.
   context& operator=(context other) noexcept {
     id_ = other.id_;
     ownership_ = std::move(other.ownership_);
@@ -40,10 +43,11 @@ class context {
 
   /// Retains the device's primary context, until the last copy ends. The process's first retain is slow, and its last
   /// release frees everything in the context. After a reset of the device, it makes the context work again, for those
-  /// who already held it too.
+  /// who already held it too. Raises if there is no driver or no such device, or the driver fails.
   [[nodiscard]] static context primary(int device) {
     return detail::cu::or_raise([&](status& outcome) { return primary(outcome, device); });
   }
+  /// Retains the device's primary context, until the last copy ends. A failure goes to `outcome`, and gives null.
   [[nodiscard]] static context primary(status& outcome, int device) {
     context made = prepare(outcome, device);
     if (!outcome.ok()) return {};
@@ -52,10 +56,13 @@ class context {
     return made;
   }
 
-  /// Creates a context with cuCtxCreate's `flags`. The last copy destroys it; no thread may be using it then.
+  /// Creates a context with cuCtxCreate's `flags`. The last copy destroys it; no thread may be using it then. Raises if
+  /// there is no driver or no such device, or the driver fails.
   [[nodiscard]] static context create(int device, unsigned flags = 0) {
     return detail::cu::or_raise([&](status& outcome) { return create(outcome, device, flags); });
   }
+  /// Creates a context with cuCtxCreate's `flags`, which the last copy destroys. A failure goes to `outcome`, and gives
+  /// null.
   [[nodiscard]] static context create(status& outcome, int device, unsigned flags = 0) {
     context made = prepare(outcome, device);
     if (!outcome.ok()) return {};
@@ -76,20 +83,23 @@ class context {
     borrowed.id_ = {detail::cu::started_driver(), handle};
     return borrowed;
   }
+  /// Refers to a context that someone else keeps alive. It cannot fail, so `outcome` is always success.
   [[nodiscard]] static context borrow(status& outcome, CUcontext handle) noexcept {
     detail::start_afresh(outcome);
     return borrow(handle);
   }
 
-  /// The driver's handle.
+  /// Gives the driver's handle, or null, and keeps the ownership.
   [[nodiscard]] CUcontext get() const noexcept { return id_.handle; }
   /// Whether it is not null.
   explicit operator bool() const noexcept { return id_.handle != nullptr; }
 
-  /// The context's device. A borrowed context asks the driver each time; a null one fails.
+  /// Gives the context's device. A borrowed context asks the driver each time. Raises if the context is null, or the
+  /// driver fails.
   [[nodiscard]] int device() const {
     return detail::cu::or_raise([this](status& outcome) { return device(outcome); });
   }
+  /// Gives the context's device. A failure, as for a null context, goes to `outcome` and gives -1.
   [[nodiscard]] int device(status& outcome) const {
     detail::start_afresh(outcome);
     if (id_.device >= 0) return id_.device;
@@ -103,8 +113,9 @@ class context {
     return driver->api.succeeded(outcome, "cuCtxGetDevice", code) ? found : -1;
   }
 
-  /// Compares handles, whoever owns them.
+  /// Whether both have the same handle, whoever owns it.
   friend bool operator==(const context& left, const context& right) noexcept { return left.get() == right.get(); }
+  /// Whether `right` is the handle of `left`.
   friend bool operator==(const context& left, CUcontext right) noexcept { return left.get() == right; }
 
  private:

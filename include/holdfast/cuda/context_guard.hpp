@@ -13,13 +13,16 @@
 
 namespace holdfast::cuda {
 
-/// Takes a `context` or a CUcontext, and raises if that is null or the driver fails. Around balanced code it makes
-/// four driver calls, takes no lock and allocates nothing. See basic_context_guard.
+/// Makes a CUDA context current on this thread until the scope ends. It takes a `context` or a CUcontext, and raises if
+/// that is null or the driver fails. Around balanced code it makes four driver calls, takes no lock and allocates
+/// nothing. See basic_context_guard.
 using context_guard = basic_context_guard<detail::cu::context_backend>;
 
-/// Takes a device's ordinal, and enters its primary context; no other device is touched. The first guard for a device
-/// retains that context for the rest of the process. Later ones make one driver call more than a context_guard,
-/// which shows whether other code has reset the device. If so, the guard makes the context work again.
+/// Makes a device's primary context current on this thread until the scope ends. It takes the device's ordinal, and no
+/// other device is touched. The first guard for a device retains that context for the rest of the process. Later ones
+/// make one driver call more than a context_guard, which shows whether other code has reset the device. If so, the
+/// guard makes the context work again. It raises if there is no such device, or the driver fails. See
+/// basic_context_guard.
 using device_guard = basic_context_guard<detail::cu::device_backend>;
 
 }  // namespace holdfast::cuda

@@ -14,11 +14,11 @@
 
 namespace holdfast::cuda {
 
-/// A `context` and a recursive TimedLockable. See basic_context_mutex.
+/// A `context`, and a recursive TimedLockable for the threads that take turns in it. See basic_context_mutex.
 using context_mutex = basic_context_mutex<detail::cu::context_backend>;
 
-/// Locks context_mutexes, then is a context_guard for the first. In a forked child it raises without waiting. See
-/// basic_context_lock.
+/// Blocks until it holds one or more of context_mutex, and makes the first one's context current until the scope ends.
+/// In a forked child it raises without waiting. See basic_context_lock.
 using context_lock = basic_context_lock<detail::cu::context_backend>;
 
 }  // namespace holdfast::cuda

@@ -79,11 +79,14 @@ namespace holdfast::cuda {
   return context_of_pointer(outcome, CUdeviceptr{reinterpret_cast<std::uintptr_t>(pointer)});
 }
 
-/// Gives the context that owns device memory, borrowed. Raises if the driver refuses.
+/// Gives the context that allocated the memory at `pointer`, borrowed. Pool and virtual memory have none, and give
+/// their device's primary context, retained. Raises for memory that CUDA does not know, or if the driver fails.
 [[nodiscard]] inline context context_of_pointer(CUdeviceptr pointer) {
   return detail::cu::or_raise([&](status& outcome) { return context_of_pointer(outcome, pointer); });
 }
-/// Gives the context that owns a pointer from the runtime API, borrowed. Raises if the driver refuses.
+/// Gives the context that owns a pointer from the runtime API, which is never dereferenced. It is borrowed, except that
+/// pool and virtual memory give their device's primary context, retained. Raises for memory that CUDA does not know, or
+/// if the driver fails.
 [[nodiscard]] inline context context_of_pointer(const void* pointer) {
   return detail::cu::or_raise([&](status& outcome) { return context_of_pointer(outcome, pointer); });
 }

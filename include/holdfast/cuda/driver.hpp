@@ -37,7 +37,7 @@ namespace holdfast::cuda {
   return available(ignored);
 }
 
-/// This thread's current context. Null if it has none, and on a failure, which goes to `outcome`.
+/// Gives this thread's current context. It gives null if there is none, and on a failure, which goes to `outcome`.
 [[nodiscard]] inline CUcontext current_context(status& outcome) {
   const detail::cu::driver* const driver = detail::cu::usable_driver(outcome);
   CUcontext current = nullptr;

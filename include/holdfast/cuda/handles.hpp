@@ -7,13 +7,13 @@
 
 #include <holdfast/detail/platform/cuda_driver.hpp>
 
-/// A device.
+/// The driver's number for a device, declared as cuda.h does.
 using CUdevice = int;
-/// An address in device memory.
+/// An address in device memory. It is an unsigned integer as wide as a pointer, declared as cuda.h does.
 using CUdeviceptr = holdfast::detail::os::cuda_device_pointer;
-/// A context.
+/// The driver's handle of a context, which owns nothing. To keep one alive, use holdfast::cuda::context.
 using CUcontext = struct CUctx_st*;
-/// A stream; the same type as the runtime's cudaStream_t.
+/// The driver's handle of a stream, which is the same type as the runtime's cudaStream_t.
 using CUstream = struct CUstream_st*;
-/// nvcuvid's lock.
+/// The handle of nvcuvid's lock, which holdfast::cuda::video_mutex owns.
 using CUvideoctxlock = struct _CUcontextlock_st*;  // NOLINT(bugprone-reserved-identifier): NVIDIA's name

@@ -16,8 +16,9 @@
 
 namespace holdfast::cuda {
 
-/// A BasicLockable; nvcuvid has no try form. nvcuvid itself pushes the context on locking and pops it on unlocking, so
-/// the code in between must be balanced. It must outlive the decoders that were given it, and end unlocked.
+/// Owns nvcuvid's context lock, which a decoder takes too. It is a BasicLockable, since nvcuvid has no try form.
+/// nvcuvid itself pushes the context on locking and pops it on unlocking, so the code in between must be balanced. It
+/// must outlive the decoders that were given it, and end unlocked.
 class video_mutex {
  public:
   /// Keeps `owner`, and creates a lock for it. Raises if that is null, or nvcuvid is missing or fails.
@@ -31,6 +32,7 @@ class video_mutex {
 
   video_mutex(const video_mutex&) = delete;
   video_mutex& operator=(const video_mutex&) = delete;
+  /// Destroys the lock, except in a forked child. It must be unlocked, and no decoder may still have it.
   ~video_mutex() {
     if (lock_ != nullptr && !driver_->is_forked()) api_.destroy(lock_);
   }
@@ -59,7 +61,7 @@ class video_mutex {
     return outcome.ok();
   }
 
-  /// Aborts with a message if this thread does not hold the lock.
+  /// Releases the lock, and nvcuvid pops the context. Aborts with a message if this thread does not hold the lock.
   void unlock() noexcept {
     if (holder_.is_this_thread()) {
       holder_.remove_level();
