@@ -119,7 +119,7 @@ way_include_path_without_exceptions() {
 way_meson() {
   mkdir consumer/subprojects
   mv holdfast consumer/subprojects
-  meson setup build consumer --buildtype=plain --wrap-mode=nodownload --force-fallback-for=holdfast --prefix=/usr
+  meson setup build consumer --buildtype=plain --wrap-mode=nodownload --prefix=/usr
   meson introspect build --projectinfo > projects.json
   grep -qF "\"version\": \"$version\"" projects.json
   meson compile -C build -j 1
