@@ -2,6 +2,10 @@ holdfast_add_hidden_library(cell_module module.cpp)
 holdfast_add_test(cell read_test.cpp write_test.cpp lifetime_test.cpp barrier_test.cpp modules_test.cpp wait_test.cpp)
 target_link_libraries(test_cell PRIVATE cell_module)
 
+# Clang can keep thread-local storage under a thread key, as macOS does.
+holdfast_add_test(thread_exit thread_exit_test.cpp)
+target_compile_options(test_thread_exit PRIVATE $<$<AND:$<CXX_COMPILER_ID:Clang>,$<PLATFORM_ID:Linux>>:-femulated-tls>)
+
 holdfast_add_compile_fail_test(cell.cpp WRITE_THROUGH_VIEW
   "assignment of read-only location ... operator[*]"
   "cannot assign to return value because function 'operator[*]' returns a const value"

@@ -97,6 +97,11 @@ bool call_at_thread_exit(void* value) {
   return true;
 }
 
+template <class Handler>
+void* pending_at_thread_exit() {
+  return world::self().exit_handler == &Handler::on_thread_exit ? world::self().exit_value : nullptr;
+}
+
 // A model uses one type of each.
 template <class T>
 T& stored_in(std::shared_ptr<void>& storage) noexcept {

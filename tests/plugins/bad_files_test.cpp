@@ -87,7 +87,8 @@ TEST_F(BadPlugins, UnresolvedSymbolIsRefused) {
 TEST_F(BadPlugins, MissingDependencyIsRefused) {
   deploy("dependent");
   stays_mapped = on_windows;  // Wine never unmaps a library whose imports failed, so its copy cannot be removed.
-  expect_refused(errc::load_failed, {"a library that it needs", on_windows ? "" : HELPER_FILE});
+  expect_refused(errc::load_failed,
+                 {"a library that it needs", on_windows ? "but not PATH. AddDllDirectory adds" : HELPER_FILE});
 }
 
 TEST_F(BadPlugins, OrdinaryLibraryIsRefused) {

@@ -65,11 +65,13 @@ struct reader_thread {
 inline reader_record* own_reader_record() {
   reader_thread& self = sync::per_thread<reader_thread>();
   if (self.has_claimed) return self.record;
-  reader_record& claimed = sync::per_module<cell_domain>().readers.claim();
+  // An ending thread may have lost `self` and still own a record.
+  auto* const owned = static_cast<reader_record*>(sync::pending_at_thread_exit<reader_thread>());
+  reader_record& claimed = owned != nullptr ? *owned : sync::per_module<cell_domain>().readers.claim();
   if (sync::call_at_thread_exit<reader_thread>(&claimed)) {
     self = {&own_reader_record, &claimed, true, self.number};
   } else {
-    claimed.give_up();
+    if (owned == nullptr) claimed.give_up();
     self.has_claimed = true;
   }
   return self.record;

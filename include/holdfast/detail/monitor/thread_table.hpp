@@ -59,9 +59,10 @@ struct HOLDFAST_DETAIL_MODULE_LOCAL monitored_thread {
 
   cache_entry& cache_for(std::uint64_t pool) noexcept { return cache[pool % std::size(cache)]; }
 
-  // Without the call at exit, the index only stays taken.
+  // Without the call at exit, the index only stays taken. An ending thread may have lost this object and still own one.
   void take_index() {
-    index = sync::per_module<thread_indices>().take();
+    index = reinterpret_cast<std::size_t>(sync::pending_at_thread_exit<monitored_thread>());
+    if (index == 0) index = sync::per_module<thread_indices>().take();
     serial = sync::per_module<thread_indices>().next_serial();
     static_cast<void>(sync::call_at_thread_exit<monitored_thread>(reinterpret_cast<void*>(index)));
   }

@@ -16,6 +16,24 @@
 
 namespace holdfast::detail::os {
 
+#if defined(__linux__) && !defined(__GLIBC__) && !defined(__BIONIC__)
+constexpr bool can_unload_libraries = false;  // This is musl.
+#else
+constexpr bool can_unload_libraries = true;
+#endif
+
+// Why a library may stay mapped after it has been closed.
+constexpr const char* causes_of_residence() noexcept {
+  if (!can_unload_libraries) return "musl never unloads a library, and runs its destructors only at exit.";
+#if defined(__APPLE__)
+  return "macOS never unloads a library that has a thread_local, and one that reads a cell or a registry has one. "
+         "Another library may also be bound to it.";
+#else
+  return "The usual causes are a unique symbol (build it with holdfast_add_plugin or -fno-gnu-unique), a thread_local "
+         "with a destructor on a thread that still runs, and another library that is bound to it.";
+#endif
+}
+
 // Whether libraries that are opened later may bind to a library's symbols without linking it. Windows has no such
 // thing.
 enum class symbol_scope { local, global };
@@ -30,6 +48,7 @@ inline void* open_library(const path_char* path, std::string& why, symbol_scope 
   constexpr unsigned long search_beside_library = 0x100;
   constexpr unsigned long search_default_folders = 0x1000;
   constexpr unsigned long no_error_dialogs = 0x8001;
+  constexpr unsigned long module_not_found = 126;
   const bool has_folder = std::wstring_view{path}.find_first_of(L"\\/") != std::wstring_view::npos;
   unsigned long callers_mode = 0;
   ::SetThreadErrorMode(no_error_dialogs, &callers_mode);
@@ -37,8 +56,15 @@ inline void* open_library(const path_char* path, std::string& why, symbol_scope 
       ::LoadLibraryExW(path, nullptr, search_default_folders | (has_folder ? search_beside_library : 0));
   const unsigned long reason = ::GetLastError();
   ::SetThreadErrorMode(callers_mode, nullptr);
-  if (library == nullptr) why = std::system_category().message(static_cast<int>(reason));
-  return library;
+  if (library != nullptr) return library;
+  why = std::system_category().message(static_cast<int>(reason));
+  why.erase(why.find_last_not_of(".\r\n") + 1);
+  if (reason == module_not_found) {
+    why += has_folder ? ". The search covers the library's own folder, the program's"
+                      : ". The search covers the program's folder";
+    why += " and System32, but not PATH. AddDllDirectory adds a folder to it";
+  }
+  return nullptr;
 }
 
 inline void* find_symbol(void* library, const char* name) noexcept {
@@ -90,16 +116,13 @@ inline const void* mapped_as(const path_char* path) noexcept {
 
 // Whether `library`, which was opened as `path` and has been closed, is mapped all the same. Asking also closes one
 // that stayed only for thread-local destructors that have run since.
-inline bool is_resident([[maybe_unused]] const void* library, [[maybe_unused]] const path_char* path) noexcept {
-#if defined(__linux__) && !defined(__GLIBC__) && !defined(__BIONIC__)
-  return true;  // musl never unmaps a library.
-#else
+inline bool is_resident(const void* library, const path_char* path) noexcept {
+  if (!can_unload_libraries) return true;
   // Twice, because the first look may be what closes it.
   for (int look = 0; look < 2; ++look) {
     if (mapped_as(path) != library) return false;
   }
   return true;
-#endif
 }
 
 #endif

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/platform/file_facts.hpp>
+#include <holdfast/detail/platform/large_files.hpp>
 #include <string_view>
 #include <system_error>
 
@@ -43,7 +44,7 @@ class file {
 #else
     const int flags = O_CLOEXEC | O_NONBLOCK | (reads ? O_RDONLY : O_RDWR) | (how == mode::read ? 0 : O_NOFOLLOW) |
                       (how == mode::create_private ? O_CREAT | O_EXCL : 0);
-    descriptor_ = uninterrupted([&] { return ::open(path.c_str(), flags, S_IRWXU); });
+    descriptor_ = uninterrupted([&] { return ::HOLDFAST_DETAIL_LARGE(open)(path.c_str(), flags, S_IRWXU); });
 #endif
   }
   file(const file&) = delete;
@@ -59,8 +60,8 @@ class file {
 #if defined(_WIN32)
     return facts_of_handle(reinterpret_cast<void*>(::_get_osfhandle(descriptor_))).stamp;
 #else
-    struct stat found{};
-    uninterrupted([&] { return ::fstat(descriptor_, &found); });
+    file_status found{};
+    uninterrupted([&] { return ::HOLDFAST_DETAIL_LARGE(fstat)(descriptor_, &found); });
     return facts_from(found).stamp;
 #endif
   }
@@ -74,8 +75,9 @@ class file {
       uninterrupted([&] { return ::_lseeki64(descriptor_, static_cast<long long>(offset + filled), SEEK_SET); });
       const auto got = uninterrupted([&] { return ::_read(descriptor_, bytes + filled, wanted); });
 #else
-      const auto got = uninterrupted(
-          [&] { return ::pread(descriptor_, bytes + filled, wanted, static_cast<off_t>(offset + filled)); });
+      const auto from = static_cast<decltype(file_status::st_size)>(offset + filled);
+      const auto got =
+          uninterrupted([&] { return ::HOLDFAST_DETAIL_LARGE(pread)(descriptor_, bytes + filled, wanted, from); });
 #endif
       if (got <= 0) break;
       filled += static_cast<std::size_t>(got);

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <holdfast/detail/platform/config.hpp>
+#include <holdfast/detail/platform/large_files.hpp>
 #include <system_error>
 
 #if defined(_WIN32)
@@ -96,7 +97,9 @@ inline file_facts facts_of(const wchar_t* path) noexcept {
 
 #else
 
-inline file_facts facts_from(const struct stat& found) noexcept {
+using file_status = struct HOLDFAST_DETAIL_LARGE(stat);
+
+inline file_facts facts_from(const file_status& found) noexcept {
   const auto nanoseconds = [](const timespec& time) {
     return static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(time.tv_nsec);
   };
@@ -113,10 +116,10 @@ inline file_facts facts_from(const struct stat& found) noexcept {
 }
 
 inline file_facts facts_at(int folder, const char* name) noexcept {
-  struct stat found{};
-  int result = ::fstatat(folder, name, &found, AT_SYMLINK_NOFOLLOW);
+  file_status found{};
+  int result = ::HOLDFAST_DETAIL_LARGE(fstatat)(folder, name, &found, AT_SYMLINK_NOFOLLOW);
   const bool is_link = result == 0 && S_ISLNK(found.st_mode);
-  if (is_link) result = ::fstatat(folder, name, &found, 0);
+  if (is_link) result = ::HOLDFAST_DETAIL_LARGE(fstatat)(folder, name, &found, 0);
   file_facts facts = result == 0 ? facts_from(found) : file_facts{{errno, std::generic_category()}, {}};
   facts.is_link = is_link;
   return facts;

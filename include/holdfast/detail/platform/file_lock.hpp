@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/platform/file.hpp>
+#include <holdfast/detail/platform/large_files.hpp>
 #include <optional>
 #include <system_error>
 #include <utility>
@@ -27,8 +28,9 @@ inline lock_outcome try_lock([[maybe_unused]] const file& opened, [[maybe_unused
   if (::flock(opened.descriptor(), (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0) {
     return errno == EWOULDBLOCK ? lock_outcome::refused : lock_outcome::unsupported;
   }
-  struct stat found{};
-  if (::fstat(opened.descriptor(), &found) == 0 && found.st_nlink == 0) return lock_outcome::refused;
+  file_status found{};
+  if (::HOLDFAST_DETAIL_LARGE(fstat)(opened.descriptor(), &found) == 0 && found.st_nlink == 0)
+    return lock_outcome::refused;
 #endif
   return lock_outcome::taken;
 }
@@ -38,9 +40,9 @@ inline bool is_private([[maybe_unused]] const file& opened) noexcept {
 #if defined(_WIN32)
   return true;
 #else
-  struct stat found{};
-  return ::fstat(opened.descriptor(), &found) == 0 && S_ISREG(found.st_mode) && found.st_uid == ::geteuid() &&
-         (found.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  file_status found{};
+  return ::HOLDFAST_DETAIL_LARGE(fstat)(opened.descriptor(), &found) == 0 && S_ISREG(found.st_mode) &&
+         found.st_uid == ::geteuid() && (found.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 #endif
 }
 

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <filesystem>
 #include <holdfast/detail/platform/file_facts.hpp>
+#include <holdfast/detail/platform/large_files.hpp>
 #include <holdfast/detail/platform/path.hpp>
 #include <memory>
 #include <system_error>
@@ -48,7 +49,7 @@ std::error_code for_each_in_folder(const std::filesystem::path& folder, Visit vi
   const std::unique_ptr<DIR, decltype(closer)> closing{stream, closer};
   for (;;) {
     errno = 0;  // Only this tells the end from a failure.
-    const dirent* const found = ::readdir(stream);
+    const auto* const found = ::HOLDFAST_DETAIL_LARGE(readdir)(stream);
     if (found == nullptr) return {errno, std::generic_category()};
     offer(found->d_name, [&] { return facts_at(::dirfd(stream), found->d_name); });
   }

@@ -1,9 +1,8 @@
 // How a plugin exports its descriptor, where it keeps its notes, and the name of its standard library's ABI.
 #pragma once
 
-#include <cstddef>  // Any standard header defines the macros tested below.
 #include <holdfast/detail/platform/config.hpp>
-#include <version>
+#include <string>  // It defines the macros tested below. With MSVC, <version> and <cstddef> do not define them all.
 
 #if defined(_WIN32) || defined(__CYGWIN__)
 #define HOLDFAST_DETAIL_EXPORT __declspec(dllexport)

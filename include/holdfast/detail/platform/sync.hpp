@@ -33,6 +33,7 @@ namespace holdfast::detail::sync {
 using os::call_at_thread_exit;
 using os::can_wait_on_system_clock;
 using os::pause;
+using os::pending_at_thread_exit;
 using os::process_barrier;
 using os::process_id;
 using os::register_process_barrier;

@@ -2,12 +2,17 @@
 //
 // It uses an OS key and not a thread_local with a destructor, whose first touch takes the dynamic loader's lock
 // and then keeps the module from unloading.
+//
+// Where thread-local storage itself lives under such a key, as on macOS and with MinGW or -femulated-tls, it may be
+// destroyed first, and then starts afresh for any later destructor. So a handler's state must be recoverable from the
+// value that it gave, which pending_at_thread_exit() gives back.
 #pragma once
 
 #include <atomic>
 #include <holdfast/detail/platform/config.hpp>
 
 #if defined(_WIN32)
+#include <cstdlib>
 #include <holdfast/detail/platform/windows_api.hpp>
 #else
 #include <pthread.h>
@@ -24,16 +29,19 @@ class HOLDFAST_DETAIL_MODULE_LOCAL thread_exit_key {
 
   static bool set(void* value) noexcept {
     static const thread_exit_key owner;
-    if (!alive_.load()) return false;
-#if defined(_WIN32)
-    return ::FlsSetValue(key_, value) != 0;
-#else
-    return ::pthread_setspecific(key_, value) == 0;
-#endif
+    return alive_.load() && store(value);
   }
+
+  static void* get() noexcept { return alive_.load() ? stored() : nullptr; }
 
  private:
 #if defined(_WIN32)
+  // The key belongs to a fiber, which any thread may run or delete, but the value belongs to the thread that gave it.
+  struct owned_value {
+    void* value;
+    unsigned long thread;
+  };
+
   thread_exit_key() noexcept {
     key_ = ::FlsAlloc(&call);
     alive_.store(key_ != 0xFFFFFFFFUL);
@@ -41,27 +49,61 @@ class HOLDFAST_DETAIL_MODULE_LOCAL thread_exit_key {
   ~thread_exit_key() {
     if (alive_.exchange(false)) ::FlsFree(key_);
   }
-  // FlsFree calls this for the values of threads that still run.
-  static void __stdcall call(void* value) noexcept {
-    if (alive_.load()) Handler::on_thread_exit(value);
+
+  // A value that another thread left on this fiber is dropped, and its call never comes.
+  static bool store(void* value) noexcept {
+    void* room = ::FlsGetValue(key_);
+    if (room == nullptr) room = std::malloc(sizeof(owned_value));
+    if (room == nullptr) return false;
+    *static_cast<owned_value*>(room) = {value, ::GetCurrentThreadId()};
+    if (::FlsSetValue(key_, room) != 0) return true;
+    std::free(room);
+    return false;
   }
+
+  static void* stored() noexcept { return value_if_ours(::FlsGetValue(key_)); }
+
+  static void* value_if_ours(const void* room) noexcept {
+    const auto* const owned = static_cast<const owned_value*>(room);
+    return owned != nullptr && owned->thread == ::GetCurrentThreadId() ? owned->value : nullptr;
+  }
+
+  // DeleteFiber calls this on the deleting thread, and FlsFree for the values of threads that still run. The thread
+  // that gave the value may go on using it, so the handler is then not called.
+  static void __stdcall call(void* room) noexcept {
+    const bool is_alive = alive_.load();
+    void* const value = is_alive ? value_if_ours(room) : nullptr;
+    // As on POSIX, the handler and later destructors find the key empty.
+    if (is_alive && ::FlsGetValue(key_) == room) ::FlsSetValue(key_, nullptr);
+    std::free(room);
+    if (value != nullptr) Handler::on_thread_exit(value);
+  }
+
   static inline unsigned long key_ = 0;
 #else
   thread_exit_key() noexcept { alive_.store(::pthread_key_create(&key_, &call) == 0); }
   ~thread_exit_key() {
     if (alive_.exchange(false)) ::pthread_key_delete(key_);
   }
+  static bool store(void* value) noexcept { return ::pthread_setspecific(key_, value) == 0; }
+  static void* stored() noexcept { return ::pthread_getspecific(key_); }
   static void call(void* value) noexcept { Handler::on_thread_exit(value); }
   static inline pthread_key_t key_{};
 #endif
   static inline std::atomic<bool> alive_{false};
 };
 
-// Has Handler::on_thread_exit(value) called when this thread ends. False if the OS has no key to spare, or the
-// module's statics are being destroyed.
+// Has Handler::on_thread_exit(value) called on this thread when it ends, or on Windows when it deletes the fiber that
+// is now running. False if the OS has no key to spare, or the module's statics are being destroyed.
 template <class Handler>
 HOLDFAST_DETAIL_MODULE_LOCAL bool call_at_thread_exit(void* value) noexcept {
   return thread_exit_key<Handler>::set(value);
+}
+
+// The value for which this thread's call is still to come, or null.
+template <class Handler>
+HOLDFAST_DETAIL_MODULE_LOCAL void* pending_at_thread_exit() noexcept {
+  return thread_exit_key<Handler>::get();
 }
 
 }  // namespace holdfast::detail::os

@@ -193,7 +193,6 @@ class library_handle {
     // The system blames a name that the user has never seen.
     const std::string name = os::path_text(own_.joined->name()) + ": ";
     if (why.starts_with(name)) why.erase(0, name.size());
-    while (!why.empty() && (why.back() == '\n' || why.back() == '\r' || why.back() == '.')) why.pop_back();
     const std::filesystem::path folder = own_.joined->copy.path().parent_path();
     if (!folder.empty() && folder != file.parent_path()) {
       why += ". It was opened from the copy_folder " + quoted_path(folder) + ", which is therefore its $ORIGIN";

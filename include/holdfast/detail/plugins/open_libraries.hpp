@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <holdfast/detail/platform/dynamic_library.hpp>
 #include <holdfast/detail/plugins/library.hpp>
 #include <holdfast/mutex.hpp>
 #include <holdfast/plugin_reports.hpp>
@@ -97,13 +98,11 @@ class open_libraries {
   }
 
   static collect_report::kept_library kept(const library& mapped, reason why) {
-    const char* const explanation =
+    const std::string explanation =
         why == reason::in_use
             ? "is still in use: an entry, snapshot, view, factory or instance from it lives, or a plugin that needs it "
               "is open. End them, and collect again."
-            : "was closed, but the system keeps it resident. The usual causes are a unique symbol (build it with "
-              "holdfast_add_plugin or -fno-gnu-unique), a thread_local with a destructor on a thread that still "
-              "runs, and another library that is bound to it.";
+            : std::string{"was closed, but the system keeps it resident. "} + os::causes_of_residence();
     std::string message = "a version of plugin " + quoted_path(mapped.path().spelled) + ' ' + explanation;
     return {mapped.path().spelled, why, std::move(message)};
   }
