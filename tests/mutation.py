@@ -34,7 +34,7 @@ REQUEST = "pools/key_request.hpp"
 KEY_TABLE = "pools/key_table.hpp"
 STRIPES = "pools/stripe_table.hpp"
 LOCKING = "pools/stripe_locking.hpp"
-STOP = "pools/stop_limit.hpp"
+STOP = "mutex/stop_limit.hpp"
 WAITER = "async/waiter.hpp"
 CONTINUATIONS = "async/continuations.hpp"
 ASYNC_TABLE = "async/async_table.hpp"
@@ -114,7 +114,7 @@ PLANTED = [
     ("no wake of a cell's waiters", "cell/waiting.hpp", "sync::wake_all(&wakes);", "", cell("a waiter")),
     ("no look at the cell after marking it", "cell/waiting.hpp", "if (has_changed()) break;", "", cell("a waiter")),
     ("a cell that ends before its writer", "cell/finishing_writes.hpp", "if (process_ != sync::process_id()) return;", "if (count != 0) return;", cell("ends after a wait")),
-    ("a stop that leaves a cell's count alone", "cell/waiting.hpp", "wakes.fetch_add(1, std::memory_order_relaxed);", "", cell("a stop beside")),
+    ("a stop that leaves a cell's count alone", STOP, "fetch_add(request.harmless_step,", "fetch_add(0,", cell("a stop beside")),
     ("no reference for a deep view", "cell/core.hpp", "word.version()->retain();", "", cell()),
 
     ("no wake-up", QUEUE, "sync::wake_one(wakes);", "{}", mutex("two threads")),

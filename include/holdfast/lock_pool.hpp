@@ -7,14 +7,14 @@
 // <holdfast/keyed_mutex.hpp>. Its Table argument is internal, and decides what a key is and how it is held.
 #pragma once
 
-#include <chrono>
 #include <cstddef>
+#include <holdfast/detail/mutex/stop_limit.hpp>
 #include <holdfast/detail/mutex/wait_within.hpp>
+#include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/platform/stop_token.hpp>
 #include <holdfast/detail/pools/call_concepts.hpp>
 #include <holdfast/detail/pools/key_list.hpp>
-#include <holdfast/detail/pools/stop_limit.hpp>
 #include <holdfast/detail/pools/wait_policy.hpp>
 #include <holdfast/pool_guard.hpp>
 #include <type_traits>

@@ -9,8 +9,8 @@
 // Neither has priority inheritance: examples/locks/priority_inheritance.cpp shows a mutex that does.
 #pragma once
 
-#include <chrono>
 #include <holdfast/detail/mutex/annotated_lock.hpp>
+#include <holdfast/detail/platform/clocks.hpp>
 
 namespace holdfast {
 

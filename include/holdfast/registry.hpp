@@ -230,7 +230,7 @@ class registry {
   /// registry's `update`. The registry must outlive the call.
   [[nodiscard]] std::optional<snapshot_type> wait_for_change(const snapshot_type& seen,
                                                              const std::stop_token& token) const {
-    const detail::until_stopped limit{token};
+    const detail::stop_limit limit{token};
     if (!state_.share()->wait_for_change(seen.layers_, limit) || limit.has_passed()) return std::nullopt;
     return snapshot();
   }

@@ -7,8 +7,8 @@
 // the mutex's cache line: for data that is read far more often than written, use snapshot_cell.
 #pragma once
 
-#include <chrono>
 #include <holdfast/detail/mutex/annotated_lock.hpp>
+#include <holdfast/detail/platform/clocks.hpp>
 
 namespace holdfast {
 

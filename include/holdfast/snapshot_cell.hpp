@@ -104,7 +104,7 @@ class snapshot_cell {
   /// outlive the call.
   [[nodiscard]] std::shared_ptr<const T> wait_for_change(const std::shared_ptr<const T>& seen,
                                                          const std::stop_token& token) const {
-    const detail::until_stopped limit{token};
+    const detail::stop_limit limit{token};
     std::shared_ptr<const T> next = wait(seen.get(), limit);
     return limit.has_passed() ? nullptr : next;
   }

@@ -13,7 +13,7 @@
 #include <chrono>
 #include <cstdint>
 #include <holdfast/detail/mutex/deadline.hpp>
-#include <holdfast/detail/platform/stop_token.hpp>
+#include <holdfast/detail/mutex/stop_limit.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
 namespace holdfast::detail {
@@ -46,28 +46,5 @@ bool sleep_until(wait_word& wakes, Mark mark, HasChanged has_changed, const Limi
   }
   return true;
 }
-
-#if HOLDFAST_DETAIL_STOP_TOKEN
-// The wait_limit of a wait for a change that takes a stop token.
-struct until_stopped {
-  const std::stop_token& token;
-
-  [[nodiscard]] bool has_passed() const noexcept { return sync::stop_requested(token); }
-
-  // The callback moves the count before it wakes, so a stop that comes just before the sleep is not lost.
-  void sleep(const sleep_request& request) const noexcept {
-    if constexpr (os::has_sound_stop_callback) {
-      const auto interrupt = [&wakes = request.word, thread = sync::thread_id()]() noexcept {
-        wakes.fetch_add(1, std::memory_order_relaxed);
-        sync::wake_thread(&wakes, thread);
-      };
-      const sync::stop_callback<decltype(interrupt)> on_stop{token, interrupt};
-      sync::wait(request.word, request.expected, no_deadline());
-    } else {
-      sync::wait(request.word, request.expected, sync::now() + std::chrono::milliseconds{10});
-    }
-  }
-};
-#endif
 
 }  // namespace holdfast::detail

@@ -1,7 +1,7 @@
 // The times that all of holdfast's blocking locks share, and the spin that comes before a sleep.
 #pragma once
 
-#include <chrono>
+#include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
 namespace holdfast::detail {

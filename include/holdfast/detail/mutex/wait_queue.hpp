@@ -29,10 +29,10 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <holdfast/detail/mutex/deadline.hpp>
 #include <holdfast/detail/mutex/fairness.hpp>
+#include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
 namespace holdfast::detail {

@@ -1,7 +1,15 @@
 // The two clocks that a wait can end by.
 #pragma once
 
+#include <version>
+
+// The locks take their durations and clocks from here. libstdc++'s <chrono> also brings calendars and streams, which
+// take a sixth of the time to compile a lock's header, so this includes only the part that its own <mutex> does.
+#if defined(_GLIBCXX_RELEASE) && _GLIBCXX_RELEASE >= 12 && __has_include(<bits/chrono.h>)
+#include <bits/chrono.h>
+#else
 #include <chrono>
+#endif
 
 namespace holdfast::detail {
 

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <cstddef>
 #include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/config.hpp>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <cstdint>
 #include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/config.hpp>

@@ -36,7 +36,7 @@ class library {
   [[nodiscard]] bool was_closed() const noexcept { return handle_.was_closed(); }
 
   // Until its registration has been accepted none of its code is in use, so the thread that opened it may close it.
-  [[nodiscard]] bool is_on_trial_on_this_thread() const noexcept {
+  [[nodiscard]] bool is_unaccepted_load_of_this_thread() const noexcept {
     return opener_.load(std::memory_order_seq_cst) == sync::thread_id();
   }
   void note_accepted() noexcept { opener_.store(0, std::memory_order_seq_cst); }

@@ -109,7 +109,7 @@ class library_handle {
   [[nodiscard]] bool found_file_changed() const noexcept { return found_file_changed_; }
 
   // For a handle whose adapter has returned.
-  [[nodiscard]] bool is_to_tear_down(const library_handle& other) const noexcept {
+  [[nodiscard]] bool has_close_actions_for_mapping_of(const library_handle& other) const noexcept {
     return !actions_.empty() && own_.joined == other.own_.joined;
   }
 

@@ -40,7 +40,7 @@ class open_libraries {
 
   // After a failed load: closes its library, and those that were opened only for it.
   void close_refused() noexcept {
-    static_cast<void>(close_all_unused([](const library& each) { return each.is_on_trial_on_this_thread(); }));
+    static_cast<void>(close_all_unused([](const library& each) { return each.is_unaccepted_load_of_this_thread(); }));
   }
 
   collect_report collect() {

@@ -47,7 +47,7 @@ class plugin_table {
     found = index_.find(again.path());
     if (found.best() == nullptr) return nullptr;
     const std::shared_ptr<const plugin_revision>& loaded = found.best()->revision;
-    if (!loaded->code().handle().is_to_tear_down(again.handle())) return nullptr;
+    if (!loaded->code().handle().has_close_actions_for_mapping_of(again.handle())) return nullptr;
     loaded->ticket = (std::max)(loaded->ticket, ticket);
     return loaded;
   }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <holdfast/detail/mutex/deadline.hpp>
+#include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/stop_token.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
