@@ -7,6 +7,7 @@ holdfast_require(googletest GTest
 include(GoogleTest)
 
 option(HOLDFAST_TEST_TORTURE "Also build and run the torture test" OFF)
+option(HOLDFAST_TEST_EXAMPLES "Also build the examples, and run them as tests" ON)
 option(HOLDFAST_TEST_BUILDS "Also run the tests that invoke the compiler" ON)
 option(HOLDFAST_REQUIRE_ALL "Make it an error, not a skipped test, when something that a test needs is absent" OFF)
 

@@ -7,10 +7,10 @@ jobs=$(nproc)
 googletest=-DFETCHCONTENT_SOURCE_DIR_GOOGLETEST=${GOOGLETEST_SOURCES:-/usr/src/googletest}
 strict=(-std=c++20 -Iinclude -fsyntax-only -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wold-style-cast -Werror)
 
-# Asio is slow to compile, so only the checks that ask for it have it.
+# Asio and the examples are slow to compile, so only the checks that ask for them have them.
 configure() {
   cmake -S . -B "build/$1" -G Ninja --log-level=WARNING -DHOLDFAST_BUILD_TESTS=ON -DHOLDFAST_TEST_BUILDS=OFF \
-    -DHOLDFAST_WERROR=ON -DHOLDFAST_USE_ASIO=OFF "${@:2}"
+    -DHOLDFAST_WERROR=ON -DHOLDFAST_{USE_ASIO,TEST_EXAMPLES}=OFF "${@:2}"
 }
 
 suite() {
@@ -20,11 +20,36 @@ suite() {
     grep -vE '^ +Start +[0-9]+:|\. +Passed +[0-9.]+ sec$'
 }
 
-sanitized() { suite "$1" -DHOLDFAST_TEST_TORTURE=ON -DHOLDFAST_USE_ASIO=ON -DCMAKE_CXX_FLAGS="$2 -g1"; }
+# The two Asio adapters are one template, so Boost's is left out.
+sanitized() {
+  suite "$1" -DHOLDFAST_{TEST_TORTURE,TEST_EXAMPLES,USE_ASIO}=ON -DHOLDFAST_BOOST_ASIO_INCLUDE=OFF \
+    -DCMAKE_CXX_FLAGS="$2 -g1"
+}
 check_tsan() { sanitized tsan -fsanitize=thread; }
 check_asan() { sanitized asan "-fsanitize=address,undefined -fno-sanitize-recover=all"; }
 check_optimised() { suite optimised -DHOLDFAST_TEST_TORTURE=ON -DCMAKE_CXX_FLAGS=-O2; }
 check_gcc11() { suite gcc11 -DCMAKE_CXX_COMPILER=g++-11; }
+
+# Programs of another ABI that this machine runs itself. They count as cross builds, so that CMake leaves out the
+# machine's own libraries.
+other_abi() { suite "$@" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_CROSSCOMPILING_EMULATOR=env "$googletest"; }
+
+# It uses the oldest g++, which saves CI a build. Debian's link to the x86 kernel headers is in a package that conflicts
+# with the cross compilers, so their folder is named.
+check_x86_32() {
+  other_abi x86_32 -DCMAKE_CXX_COMPILER=g++-11 -DCMAKE_C_COMPILER=gcc-11 \
+    -DCMAKE_{C,CXX}_FLAGS="-m32 -idirafter /usr/include/x86_64-linux-gnu"
+  # Under qemu a folder's offsets have 64 bits, which the plain readdir refuses.
+  qemu-i386 build/x86_32/tests/plugins/test_plugins --gtest_brief=1 --gtest_filter='Plugins.*Directory*:Sync.Follows*'
+}
+
+check_musl() {
+  : "${ZIG:?name the zig program in ZIG}"
+  other_abi musl -DCMAKE_CXX_COMPILER="$PWD/tests/zig-musl.sh" -DHOLDFAST_TEST_EXAMPLES=ON
+  # Zig has the kernel's headers, which Alpine may lack, so this sees that none is reached.
+  tests/zig-musl.sh -std=c++20 -Iinclude -E tests/package/consumer/program.cpp >build/musl/preprocessed.txt
+  ! grep -E '^# 1 ".*/(linux|asm)/' build/musl/preprocessed.txt || refuse "holdfast includes a header of the kernel"
+}
 
 check_newest() {
   suite newest -DCMAKE_CXX_COMPILER="${NEWEST_CXX:?name the newest g++ in NEWEST_CXX}" -DCMAKE_CXX_STANDARD=23 \
@@ -54,16 +79,25 @@ check_windows() {
   tests/wine.sh wineboot --init </dev/null &>/dev/null
   suite windows -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_CXX_COMPILER=x86_64-w64-mingw32-g++-posix \
     -DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc-posix -DCMAKE_CROSSCOMPILING_EMULATOR="$PWD/tests/wine.sh" \
-    "$googletest" -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-static
+    "$googletest" -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-static -DHOLDFAST_TEST_EXAMPLES=ON
 }
 
-# The waits of macOS and FreeBSD are compiled here, but not run.
+# Every header and every example is compiled for these systems, but not linked or run. The examples for Asio, EGL and
+# LADSPA take those libraries' headers from this machine.
 check_other_systems() {
-  mkdir -p build/other_systems
+  local work=build/other_systems target source
+  mkdir -p $work/include
+  ln -sf /usr/include/{asio,asio.hpp,EGL,GLES2,KHR,ladspa.h} $work/include
+  find include -name '*.hpp' -not -name boost_asio.hpp -not -name wait_portable.hpp -printf '#include <%P>\n' |
+    sort >$work/every_header.cpp
   for target in aarch64-macos x86_64-freebsd; do
-    "${ZIG:?name the zig program in ZIG}" c++ -target "$target" -std=c++20 -fexperimental-library -Iinclude -Wall -Wextra \
-      -Werror -Wno-nullability-completeness -c tests/package/consumer/program.cpp -o "build/other_systems/$target.o"
-  done
+    for source in $work/every_header.cpp tests/package/consumer/program.cpp $(git ls-files 'examples/*.cpp'); do
+      echo "-target $target -c $source -o $work/$target.${source//\//.}.o"
+    done
+  done | xargs -L 1 -P "$jobs" "${ZIG:?name the zig program in ZIG}" c++ -std=c++20 -fexperimental-library -g0 \
+    -fno-sanitize=undefined -Wall -Wextra -Werror -Wno-nullability-completeness -Iinclude -Iexamples{,/contexts} \
+    -isystem $work/include -DASIO_HAS_{CO_AWAIT,STD_COROUTINE,STD_INVOKE_RESULT}=1 -DGREETING='"Hello"' \
+    -D{SIMULATED_CUDA,SIMULATED_NVCUVID,LINK_BOTH}='u8"library"'
 }
 
 check_long_torture() {
@@ -76,7 +110,8 @@ check_long_torture() {
 check_format() { git ls-files '*.hpp' '*.cpp' '*.cu' | xargs clang-format-19 --dry-run --Werror; }
 
 check_tidy() {
-  configure tidy -DCMAKE_CXX_COMPILER=clang++-19 -DHOLDFAST_{BUILD_BENCHMARKS,BUILD_MODELS,TEST_TORTURE,USE_ASIO}=ON
+  configure tidy -DCMAKE_CXX_COMPILER=clang++-19 \
+    -DHOLDFAST_{BUILD_BENCHMARKS,BUILD_MODELS,TEST_TORTURE,TEST_EXAMPLES,USE_ASIO}=ON
   run-clang-tidy-19 -p build/tidy -config-file .clang-tidy -j "$jobs" -quiet -checks=-bugprone-suspicious-include |
     { grep -vE '^(\[ *[0-9]+/[0-9]+\]|[0-9]+ warnings? generated|$)' || true; }
   # Files that only tests compile.

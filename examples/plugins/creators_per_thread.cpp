@@ -34,6 +34,10 @@ holdfast::instance<layer> create(const creator_registry& creators, holdfast::id_
   return holdfast::adopt(found, (*found)->create_layer(), [](layer* made) { made->destroy(); });
 }
 
+bool is_in_use(const holdfast::collect_report& report) {
+  return !report.kept.empty() && report.kept.front().why == holdfast::collect_report::reason::in_use;
+}
+
 bool work(const char* library, int worker) {
   creator_registry creators;
   holdfast::plugin_loader loader{creators, holdfast::entry_point<get_creators_function>("getCreators", &add_creators)};
@@ -45,9 +49,9 @@ bool work(const char* library, int worker) {
   }
   holdfast::instance<layer> last = create(creators, {"Scale", "1"}, worker);
   loader.unload(library);
-  right = right && loader.collect().closed.empty() && last->run(7) == 7 * worker;
+  right = right && is_in_use(loader.collect()) && last->run(7) == 7 * worker;
   last.reset();
-  return right && loader.collect().closed.size() == 1;
+  return right && !is_in_use(loader.collect());
 }
 
 }  // namespace

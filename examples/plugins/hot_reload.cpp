@@ -57,9 +57,14 @@ int main(int argc, char** argv) {
   loader.unload(plugin);
   const holdfast::collect_report late = loader.collect();
   std::cout << "Closed " << late.closed.size() << " libraries.\n";
+  std::size_t ended = late.closed.size();
+  for (const auto& kept : late.kept) {  // Some systems, such as musl, keep every library.
+    std::cout << kept.message << '\n';
+    ended += kept.why == holdfast::collect_report::reason::resident ? 1 : 0;
+  }
   fs::remove(plugin);
 
   const bool as_expected = status.code() == holdfast::errc::load_failed && old_answer == "Hello, Ada" &&
-                           new_answer == "Good morning, Ada" && early.kept.size() == 1 && late.closed.size() == 2;
+                           new_answer == "Good morning, Ada" && early.kept.size() == 1 && ended == 2;
   return as_expected ? 0 : 1;
 }

@@ -1,6 +1,7 @@
 // A host that polls a folder, and keeps serving while its plugin is added, broken, rebuilt and deleted.
 //
 //   example_watched_folder <first release> <second release> <path to deploy them at>
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <filesystem>
@@ -78,5 +79,7 @@ int main(int argc, char** argv) {
 
   finished = true;
   watcher.join();
-  return never_faltered && loader.collect().kept.empty() ? 0 : 1;
+  // A library that the system keeps, as musl keeps every one, is reported as resident.
+  const auto is_in_use = [](const auto& kept) { return kept.why == holdfast::collect_report::reason::in_use; };
+  return never_faltered && std::ranges::none_of(loader.collect().kept, is_in_use) ? 0 : 1;
 }

@@ -8,11 +8,15 @@ set_target_properties(holdfast_simulated_cuda holdfast_simulated_nvcuvid PROPERT
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulated_driver
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulated_driver)
 
+add_library(holdfast_link_both MODULE link_both.cpp)
+target_link_libraries(holdfast_link_both PRIVATE holdfast_simulated_cuda holdfast_simulated_nvcuvid)
+
 # What tests, examples and benchmarks link: simulator.hpp and driver_calls.hpp.
 add_library(holdfast_driver_client STATIC client.cpp)
 target_include_directories(holdfast_driver_client PUBLIC ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(holdfast_driver_client PRIVATE holdfast_development)
 target_compile_definitions(holdfast_driver_client PRIVATE
   "SIMULATED_CUDA=u8\"$<TARGET_FILE:holdfast_simulated_cuda>\""
-  "SIMULATED_NVCUVID=u8\"$<TARGET_FILE:holdfast_simulated_nvcuvid>\"")
-add_dependencies(holdfast_driver_client holdfast_simulated_cuda holdfast_simulated_nvcuvid)
+  "SIMULATED_NVCUVID=u8\"$<TARGET_FILE:holdfast_simulated_nvcuvid>\""
+  "LINK_BOTH=u8\"$<TARGET_FILE:holdfast_link_both>\"")
+add_dependencies(holdfast_driver_client holdfast_link_both)

@@ -40,7 +40,7 @@ bool simulator::is_in_use() { return holdfast::simulated_cuda::is_in_use(); }
 
 const simulator::controls& simulator::load() {
   static const controls* const loaded = [] {
-    for (const char8_t* const file : {SIMULATED_CUDA, SIMULATED_NVCUVID}) {
+    for (const char8_t* const file : {SIMULATED_CUDA, SIMULATED_NVCUVID, LINK_BOTH}) {
       open_or_give_up(std::filesystem::absolute(file).make_preferred().c_str());
     }
     if (!is_in_use()) give_up("cannot use the simulated driver: this process has already loaded another");

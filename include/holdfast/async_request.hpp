@@ -82,7 +82,8 @@ class [[nodiscard("a request does nothing until it is awaited, waited for or giv
   /// wait inside a continuation, it first runs those that this thread has let in.
   [[nodiscard]] result_type wait() {
     if (detail::ready_list ready; state_.begin(ready)) return state_.result();
-    // They run before this request is queued, since they may wait for its keys. The pool may be of another module.
+    // This thread's pending continuations run before the request is queued, since they may wait for its keys. There
+    // are two queues of them if another module built the pool.
     state_.claims.table().run_queue_of_thread()().run_all();
     detail::sync::per_thread<detail::run_queue>().run_all();
     const detail::waiter_ref waiter{new detail::thread_waiter<State>{state_}};

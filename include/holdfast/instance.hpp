@@ -71,7 +71,8 @@ class instance_deleter {
     maker_.swap(other.maker_);
   }
 
-  // Keep this layout. A host that exports its symbols lends these functions to plugins from earlier releases.
+  // Do not change this layout: a plugin that was built with an earlier release may be bound to the host's copies of
+  // these member functions.
   void* handle_ = nullptr;
   detail::disposer dispose_ = nullptr;
   std::shared_ptr<const void> maker_;  // It owns the maker, if any, but its pointer is an object_identity.

@@ -148,8 +148,8 @@ class plugin_loader {
   using core = detail::loader_core<T>;
 
   core core_;
-  // What the core makes points at its maker's code. Through these that is the module that built the loader, even when
-  // the caller is a plugin that will be closed.
+  // Calls go through these pointers so that they run in the module that built the loader. The objects that they create
+  // then never point into a calling plugin, which may be unloaded.
   detail::module_function<decltype(&core::load)> load_{&core::load};
   detail::module_function<decltype(&core::unload)> unload_{&core::unload};
   detail::module_function<decltype(&core::load_directory)> load_directory_{&core::load_directory};

@@ -136,10 +136,10 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
     return state_.buffer;
   }
 
-  // Only for a guard that is a buffer.
+  // Only for a guard that keeps its keys in a buffer, and not as a pair: see guard_state.hpp.
   [[nodiscard]] Table& table() const noexcept { return *static_cast<Table*>(state_.buffer.pool); }
 
-  // The guard is a buffer afterwards.
+  // Afterwards the guard has an empty buffer, even if it held a pair.
   HOLDFAST_DETAIL_FAST_PATH void release() noexcept {
     if (!owns_lock()) return;
     if constexpr (may_be_pair) {

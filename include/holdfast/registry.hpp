@@ -17,6 +17,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/cell/update_body.hpp>
+#include <holdfast/detail/mutex/stop_limit.hpp>
 #include <holdfast/detail/mutex/wait_within.hpp>
 #include <holdfast/detail/platform/stop_token.hpp>
 #include <holdfast/detail/registry/draft.hpp>

@@ -15,6 +15,7 @@
 #include <holdfast/detail/cell/update_body.hpp>
 #include <holdfast/detail/common/because.hpp>
 #include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/mutex/stop_limit.hpp>
 #include <holdfast/detail/mutex/wait_within.hpp>
 #include <holdfast/detail/platform/stop_token.hpp>
 #include <holdfast/error.hpp>

@@ -2,9 +2,11 @@ holdfast_add_hidden_library(cell_module module.cpp)
 holdfast_add_test(cell read_test.cpp write_test.cpp lifetime_test.cpp barrier_test.cpp modules_test.cpp wait_test.cpp)
 target_link_libraries(test_cell PRIVATE cell_module)
 
-# Clang can keep thread-local storage under a thread key, as macOS does.
+# Clang can keep thread-local storage under a thread key, as macOS does. The runtime of a cross build may lack that.
 holdfast_add_test(thread_exit thread_exit_test.cpp)
-target_compile_options(test_thread_exit PRIVATE $<$<AND:$<CXX_COMPILER_ID:Clang>,$<PLATFORM_ID:Linux>>:-femulated-tls>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING)
+  target_compile_options(test_thread_exit PRIVATE -femulated-tls)
+endif()
 
 holdfast_add_compile_fail_test(cell.cpp WRITE_THROUGH_VIEW
   "assignment of read-only location ... operator[*]"

@@ -15,6 +15,7 @@ namespace {
 
 // Makes this test's own calls of membarrier fail, or end it, as a sandbox would.
 void filter_membarrier(unsigned action) {
+  joining_thread{[] {}}.join();  // musl itself makes the call when a process starts its first thread.
   sock_filter rules[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 0, 1),

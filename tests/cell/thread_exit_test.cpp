@@ -77,6 +77,15 @@ TEST_F(ThreadExit, FiberThatAnotherThreadDeletesTakesNothingFromEither) {
   was_deleted.count_down();
 }
 
+TEST_F(ThreadExit, PreparingForItKeepsTheLastError) {
+  use_both();
+  support::joining_thread{[&] {
+    ::SetLastError(5);
+    EXPECT_EQ(*cell.read(), 7);
+    EXPECT_EQ(::GetLastError(), 5U);
+  }}.join();
+}
+
 #else
 
 // Destructors run in the order in which their keys were made. With emulated thread-local storage, that is here the

@@ -11,6 +11,7 @@
 #include <support/allocations.hpp>
 #include <support/errors.hpp>
 #include <support/threads.hpp>
+#include <support/unloading.hpp>
 
 namespace cuda = holdfast::cuda;
 namespace simulated = holdfast::simulated_cuda;

@@ -62,6 +62,7 @@ TEST_F(Modules, AModuleThatMissedTheForkIsRefusedToo) {
 }
 
 TEST_F(Modules, AModuleThatUsedTheDriverUnloadsAndLeavesNoForkHandler) {
+  SKIP_WITHOUT_UNLOADING();
 #if defined(_WIN32)
   GTEST_SKIP() << "Windows has no fork";
 #else

@@ -62,6 +62,7 @@ void expect_even_spread() {
   constexpr std::size_t share = 64;
   for (const std::uintptr_t stride : {std::size_t{1}, std::size_t{8}, std::size_t{48}, std::size_t{64},
                                       std::size_t{4096}, std::size_t{2} << 20U, Stripes}) {
+    if (stride > UINTPTR_MAX / (share * Stripes)) continue;  // With 32 bits, these addresses would repeat.
     std::vector<std::size_t> counts(Stripes);
     const std::uintptr_t base = stride == 1 ? 0 : 0x7F000000;
     for (std::uintptr_t i = 0; i < share * Stripes; ++i) {

@@ -23,6 +23,7 @@ class BadPlugins : public Plugins {
     EXPECT_EQ(host_data.live_factories, 3);
     EXPECT_TRUE(others.empty());
     EXPECT_TRUE(fresh.loaded().empty());
+    if (!can_unload_libraries) return;
     EXPECT_EQ(folder.mappings(), mappings);
     EXPECT_TRUE(private_copies() == copies || stays_mapped);
   }
@@ -158,7 +159,7 @@ TEST_F(Plugins, CollisionOnTheThirdEntryAddsNothingAndNamesTheFirstOwner) {
   EXPECT_EQ(codecs.size(), 1U);
   EXPECT_EQ(events, 1);
   EXPECT_EQ(host_data.live_factories, 0);
-  EXPECT_EQ(folder.mappings(), 0);
+  EXPECT_TRUE(folder.mappings() == 0 || !can_unload_libraries);
 }
 
 TEST_F(Plugins, CollisionInAReloadLeavesTheOldVersionServing) {

@@ -4,6 +4,7 @@
 namespace plugin_test {
 
 TEST_F(Plugins, ConstructorRegistrationAndDestructorMayUseTheLoaderAndTheRegistry) {
+  SKIP_WITHOUT_UNLOADING();
   deploy("codec_1");
   deploy("version_1", "other");
   for (const moment each : {moment::constructor, moment::registration, moment::destructor}) {

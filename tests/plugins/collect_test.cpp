@@ -3,6 +3,7 @@
 namespace plugin_test {
 
 TEST_F(Plugins, OnlyCollectClosesALibrary) {
+  SKIP_WITHOUT_UNLOADING();
   int closes = 0;
   const when closing{moment::destructor, [&] { ++closes; }};
   loader.load(deploy("codec_1"));
@@ -20,6 +21,21 @@ TEST_F(Plugins, OnlyCollectClosesALibrary) {
   EXPECT_TRUE(loader.collect().closed.empty());
 }
 
+TEST_F(Plugins, CollectSaysWhyMuslKeepsALibraryAndNewVersionsStillRun) {
+  if (can_unload_libraries) GTEST_SKIP() << "this system unloads libraries";
+  int closes = 0;
+  const when closing{moment::destructor, [&] { ++closes; }};
+  loader.load(deploy("codec_1"));
+  loader.reload(deploy("codec_2"));
+  const auto report = loader.collect();
+  EXPECT_EQ(serving_build(), 2);
+  EXPECT_EQ(closes, 0);
+  EXPECT_TRUE(report.closed.empty());
+  ASSERT_EQ(report.kept.size(), 1U);
+  EXPECT_EQ(report.kept[0].why, reason::resident);
+  EXPECT_NE(report.kept[0].message.find("musl never unloads"), std::string::npos);
+}
+
 TEST_F(Plugins, CollectSaysNothingOfALoadedPlugin) {
   loader.load(deploy("codec_1"));
   const auto report = loader.collect();
@@ -28,6 +44,7 @@ TEST_F(Plugins, CollectSaysNothingOfALoadedPlugin) {
 }
 
 TEST_F(Plugins, EachKindOfHoldKeepsItsLibraryOpen) {
+  SKIP_WITHOUT_UNLOADING();
   const auto expect_kept_by = [&](const auto& take) {
     loader.load(deploy("codec_1"));
     {
@@ -51,6 +68,7 @@ TEST_F(Plugins, EachKindOfHoldKeepsItsLibraryOpen) {
 }
 
 TEST_F(Plugins, ObjectFromACopyOfAFactoryRunsItsOwnVersionAfterAReload) {
+  SKIP_WITHOUT_UNLOADING();
   loader.load(deploy("codec_1"));
   auto made = codec_factory{*codecs.find("h264")}(7);
   loader.reload(deploy("codec_2"));
@@ -78,6 +96,7 @@ TEST_F(Plugins, ObjectsAndSnapshotsOutliveTheLoaderAndTheRegistry) {
 }
 
 TEST_F(Plugins, CollectWorksAfterTheRegistryHasEnded) {
+  SKIP_WITHOUT_UNLOADING();
   auto short_lived = std::make_unique<holdfast::registry<codec_factory>>();
   codec_loader longer_lived{*short_lived, "test.codec/1", &host_data};
   longer_lived.load(deploy("codec_1"));
@@ -87,6 +106,7 @@ TEST_F(Plugins, CollectWorksAfterTheRegistryHasEnded) {
 }
 
 TEST_F(Plugins, ExpiredWeakPointersOutliveTheLibrary) {
+  SKIP_WITHOUT_UNLOADING();
   loader.load(deploy("codec_1"));
   const std::weak_ptr<const codec_factory> factory = codecs.find("h264");
   const std::weak_ptr<codec> object = std::shared_ptr<codec>{codecs.create("h264", 0)};
@@ -97,6 +117,7 @@ TEST_F(Plugins, ExpiredWeakPointersOutliveTheLibrary) {
 }
 
 TEST_F(Plugins, PluginCodeMayDropTheLastReferenceToItself) {
+  SKIP_WITHOUT_UNLOADING();
   loader.load(deploy("codec_1"));
   std::shared_ptr<codec> last = codecs.create("h264", 0);
   loader.unload(file);
@@ -107,6 +128,7 @@ TEST_F(Plugins, PluginCodeMayDropTheLastReferenceToItself) {
 }
 
 TEST_F(Plugins, PluginsExceptionMayBeInFlightWhenItsLastObjectDies) {
+  SKIP_WITHOUT_UNLOADING();
   loader.load(deploy("codec_1"));
   std::string text;
   try {
@@ -122,6 +144,7 @@ TEST_F(Plugins, PluginsExceptionMayBeInFlightWhenItsLastObjectDies) {
 }
 
 TEST_F(Plugins, CollectAlsoClosesWhatAClosingLibraryLetGoOf) {
+  SKIP_WITHOUT_UNLOADING();
   loader.load(deploy("codec_1"));
   auto held_by_the_second = codecs.create("h264", 0);
   loader.reload(deploy("codec_2"));

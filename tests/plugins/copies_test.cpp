@@ -15,8 +15,9 @@ namespace {
 std::atomic<bool> file_system_has_locks{true};
 }
 
-// This stands in for the C library's, so that a test can have a file system without locks.
-extern "C" int flock(int fd, int operation) noexcept {
+// This stands in for the C library's, so that a test can have a file system without locks. glibc declares
+// such calls noexcept, and musl does not.
+extern "C" int flock(int fd, int operation) noexcept(noexcept(::syscall(0))) {
   if (file_system_has_locks) return static_cast<int>(::syscall(SYS_flock, fd, operation));
   errno = ENOLCK;
   return -1;
@@ -61,6 +62,7 @@ class Copies : public Probes {
 };
 
 TEST_F(Copies, CopyHasTheBytesThatRunUntilItsLibraryIsClosed) {
+  SKIP_WITHOUT_UNLOADING();
   host.loader.load(put_probe("a"));
   const paths first = copies();
   ASSERT_EQ(first.size(), 1U);
@@ -119,6 +121,7 @@ TEST_F(Copies, RenamesThatRaceReloadsInPlaceRefuseNone) {
 }
 
 TEST_F(Copies, HalfWrittenCopyUnderTheSameNameIsNeverOpened) {
+  SKIP_WITHOUT_UNLOADING();
   host.loader.load(put_probe("a"));
   const fs::path copy = copies().at(0);
   host.clear();
@@ -131,6 +134,7 @@ TEST_F(Copies, HalfWrittenCopyUnderTheSameNameIsNeverOpened) {
 }
 
 TEST_F(Copies, LoadWaitsForTheCopyThatAnotherModuleIsWriting) {
+  SKIP_WITHOUT_UNLOADING();
   host.loader.load(put_probe("a"));
   const paths shared = copies();
   const std::string bytes = read_file(path_of("a"));
@@ -210,6 +214,7 @@ TEST_F(Copies, LargeFileInPlaceThatWasTouchedIsTheSameVersion) {
 }
 
 TEST_F(Copies, DeletedCopyDoesNoHarm) {
+  if (on_musl) GTEST_SKIP() << "musl needs the file even to open a library that it has mapped";
   if (on_windows) GTEST_SKIP() << "Windows cannot delete a mapped library";
   host.loader.load(put_probe("a"));
   fs::remove(copies().at(0));
@@ -248,6 +253,7 @@ TEST_F(Copies, WithoutPrivateCopyTheFileItselfIsOpened) {
 }
 
 TEST_F(Copies, ManyReloadsLeaveNoFileMappingOrDescriptor) {
+  SKIP_WITHOUT_UNLOADING();
   // Under Wine that folder is its server's, which all running tests share.
   const auto descriptors = [] {
     return !on_windows && fs::exists("/proc/self/fd") ? support::names_in("/proc/self/fd").size() : 0;
@@ -287,6 +293,7 @@ TEST_F(Copies, NormalExitRemovesItsOwnCopiesAndNotThoseOfItsParent) {
 }
 
 TEST_F(Copies, CopyThatAForkedProcessOutlivedGoesWithALaterCollect) {
+  SKIP_WITHOUT_UNLOADING();
   host.loader.load(put_probe("a"));
   const pid_t child = ::fork();
   if (child == 0) {
@@ -374,7 +381,8 @@ TEST_F(Copies, CancellationWaitsUntilEachCallHasReturned) {
     host.loader.load_directory(folder.path());
     host.loader.unload(path_of("a"));
     host.loader.sync_directory(folder.path());
-    finished = host.loader.collect().closed.size() == 2 && holdfast::inspect_plugin(path_of("a")).inspectable;
+    const bool has_closed = host.loader.collect().closed.size() == 2 || !can_unload_libraries;
+    finished = has_closed && holdfast::inspect_plugin(path_of("a")).inspectable;
   };
   const auto run = [](void* work) -> void* {
     ::pthread_cancel(::pthread_self());

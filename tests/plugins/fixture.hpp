@@ -10,6 +10,7 @@
 #include <support/errors.hpp>
 #include <support/scratch_folder.hpp>
 #include <support/threads.hpp>
+#include <support/unloading.hpp>
 
 #include "libraries/codec.hpp"
 
@@ -21,6 +22,7 @@ using codec_factory = holdfast::factory<codec, int>;
 using codec_loader = holdfast::plugin_loader<codec_factory>;
 using holdfast::errc;
 using reason = holdfast::collect_report::reason;
+using support::can_unload_libraries;
 using support::raises;
 using support::read_file;
 using support::scratch_folder;
@@ -31,6 +33,8 @@ constexpr bool on_windows = true;
 #else
 constexpr bool on_windows = false;
 #endif
+
+constexpr bool on_musl = !can_unload_libraries;
 
 // The bytes of one of the libraries in CMakeLists.txt. tests/release/check.sh names another folder, to run these tests
 // on plugins that were built with the release's headers.
@@ -73,6 +77,7 @@ class Plugins : public testing::Test {
     for (const auto& plugin : loader.loaded()) loader.unload(plugin.path);
     const auto report = loader.collect();
     EXPECT_EQ(host_data.live_factories, 0);
+    if (!can_unload_libraries) return;
     EXPECT_EQ(report.kept.size(), expected_to_stay);
     if (expected_to_stay != 0 || stays_mapped) return;
     EXPECT_EQ(folder.mappings(), 0);

@@ -27,6 +27,7 @@ class Foreign : public Probes {
 };
 
 TEST_F(Foreign, ReloadsAndStaysOpenWhileItsInstancesLive) {
+  SKIP_WITHOUT_UNLOADING();
   auto foreign = adapted(&nothing);
   foreign.loader.load(put_foreign(1));
   auto old = foreign.entries.create("build");
@@ -133,6 +134,7 @@ TEST_F(Foreign, LoadDuringATearDownWaitsForItOrFailsIfItIsInside) {
 }
 
 TEST_F(Foreign, VersionThatADependantIsBoundToIsNotTornDownUnderIt) {
+  SKIP_WITHOUT_UNLOADING();
   SKIP_WITHOUT_SONAMES();
   int closes = 0;
   const auto count_closes = [&](auto* /*entry*/, auto& plugin) {
@@ -160,6 +162,7 @@ class ForeignLinks : public Probes {
 };
 
 TEST_F(ForeignLinks, DependantWaitsForTheTearDownOfTheVersionThatItWouldBeBoundTo) {
+  SKIP_WITHOUT_UNLOADING();
   SKIP_WITHOUT_SONAMES();
   foreign.loader.load(deploy("base", "base"));
   foreign.loader.reload(path_of("base"));
@@ -181,6 +184,7 @@ TEST_F(ForeignLinks, DependantWaitsForTheTearDownOfTheVersionThatItWouldBeBoundT
 
 #if !defined(_WIN32)
 TEST_F(ForeignLinks, DependantIsNotBoundToAResidentVersionThatWasTornDown) {
+  SKIP_WITHOUT_UNLOADING();
   SKIP_WITHOUT_SONAMES();
   foreign.loader.load(deploy("base", "base"));
   void* const keeping = ::dlopen(file_name("base").c_str(), RTLD_NOW | RTLD_NOLOAD);

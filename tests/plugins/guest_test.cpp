@@ -92,12 +92,14 @@ class GuestPlugin : public Plugins {
 };
 
 TEST_F(GuestPlugin, AbstractCreatorsComeByValueAndByEitherPointer) {
+  SKIP_WITHOUT_UNLOADING();
   ASSERT_EQ(guests.size(), 3U);
   for (const auto& entry : guests.snapshot()) EXPECT_EQ(entry.value().through_own_cell(5), 5);
   EXPECT_TRUE(unloads());
 }
 
 TEST_F(GuestPlugin, HostsValueLivesUntilThePluginLetsGo) {
+  SKIP_WITHOUT_UNLOADING();
   auto value = std::make_shared<const int>(41);
   const std::weak_ptr<const int> watched = value;
   host.cell.store(std::move(value));
@@ -112,6 +114,7 @@ TEST_F(GuestPlugin, HostsValueLivesUntilThePluginLetsGo) {
 
 // A version's first enumeration leaves its sorted order behind, for the host to use and free.
 TEST_F(GuestPlugin, EnumeratesTheHostsRegistryFirstAndStillUnloads) {
+  SKIP_WITHOUT_UNLOADING();
   holdfast::registry<int> numbers;
   numbers.add("one", 1);
   auto more = numbers.overlay();
@@ -125,6 +128,7 @@ TEST_F(GuestPlugin, EnumeratesTheHostsRegistryFirstAndStillUnloads) {
 }
 
 TEST_F(GuestPlugin, PluginThatItLoadedOutlivesIt) {
+  SKIP_WITHOUT_UNLOADING();
   const fs::path other = deploy("codec_1", "other");
   guests.find("shared")->load(loader, other);
   EXPECT_TRUE(unloads());
@@ -134,6 +138,7 @@ TEST_F(GuestPlugin, PluginThatItLoadedOutlivesIt) {
 }
 
 TEST_F(GuestPlugin, ItsOwnLoaderSharesAMappingWithTheHosts) {
+  SKIP_WITHOUT_UNLOADING();
   const fs::path shared = deploy("probe", "shared");
   holdfast::registry<probe> probes;
   probe_loader ours{probes, probe_interface};
@@ -147,11 +152,13 @@ TEST_F(GuestPlugin, ItsOwnLoaderSharesAMappingWithTheHosts) {
 }
 
 TEST_F(GuestPlugin, HostCatchesItsErrorByType) {
+  if (on_musl) GTEST_SKIP() << "Zig, which builds for musl here, gives each library a C++ runtime of its own";
   EXPECT_TRUE(raises(errc::not_found, [&] { guests.find("shared")->raise(); }, {"the guest found nothing"}));
   EXPECT_TRUE(unloads());
 }
 
 TEST_F(GuestPlugin, LocksTheHostsPoolsAndStillUnloads) {
+  SKIP_WITHOUT_UNLOADING();
   const auto either_is_free = [&] { return host.pool.try_lock(7).owns_lock() || host.keys.try_lock(7).owns_lock(); };
   visit([&] {
     EXPECT_TRUE(host.pool.holds(7));
@@ -163,6 +170,7 @@ TEST_F(GuestPlugin, LocksTheHostsPoolsAndStillUnloads) {
 }
 
 TEST_F(GuestPlugin, LongLivedThreadThatReadTheHostsCellSurvivesEveryUnload) {
+  SKIP_WITHOUT_UNLOADING();
   const auto slots_in_use = [] {
     std::size_t count = 0;
     holdfast::detail::sync::per_module<holdfast::detail::cell_domain>().readers.for_each_slot(
@@ -180,6 +188,7 @@ TEST_F(GuestPlugin, LongLivedThreadThatReadTheHostsCellSurvivesEveryUnload) {
 
 // Each version takes a key from the system for the readers of its own cell.
 TEST_F(GuestPlugin, LongLivedThreadThatReadThePluginsOwnCellSurvivesEveryUnload) {
+  SKIP_WITHOUT_UNLOADING();
   std::set<std::uintptr_t> free_keys;
   cycle_under_a_long_lived_thread([&](int round) {
     EXPECT_EQ(guests.find("unique")->through_own_cell(round), round);
@@ -205,6 +214,7 @@ TEST_F(GuestPlugin, ThreadLocalKeepsItResidentUntilItsThreadEnds) {
 
 // The new version tends to get the handle that the old one had.
 TEST_F(GuestPlugin, VersionThatWasResidentAndHasGoneIsNotMistakenForItsSuccessor) {
+  SKIP_WITHOUT_UNLOADING();
   ASSERT_TRUE(unloads());
 #if !defined(__GLIBC__)
   GTEST_SKIP() << "only glibc defers closing for thread-local destructors";

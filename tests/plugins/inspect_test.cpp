@@ -108,7 +108,7 @@ TEST_F(Inspect, NoteOfALaterKindIsSkipped) {
 }
 
 TEST_F(Inspect, HugeFileIsRefusedFromItsHeadersAlone) {
-  if (on_windows || sizeof(void*) < 8) GTEST_SKIP() << "it needs sparse files of 8 GiB";
+  if (on_windows) GTEST_SKIP() << "it needs sparse files of 8 GiB";
   fs::resize_file(put("a magic only", "\177ELF"), std::uintmax_t{2} << 30U);
   fs::resize_file(deploy("foreign", "b ordinary"), std::uintmax_t{8} << 30U);
   fs::resize_file(deploy("guest", "c other interface"), std::uintmax_t{8} << 30U);

@@ -36,6 +36,7 @@ TEST_F(Plugins, UnloadLeavesAnEntryThatTheHostReplaced) {
 }
 
 TEST_F(Plugins, UnloadFromAnOverlayUncoversTheParentsEntry) {
+  SKIP_WITHOUT_UNLOADING();
   loader.load(deploy("codec_1"));
   auto mine = codecs.overlay();
   codec_loader my_loader{mine, "test.codec/1", &host_data};
@@ -56,6 +57,7 @@ TEST_F(Plugins, UnloadLeavesAnEntryThatTheHostReplacedWithItsOwnValue) {
 }
 
 TEST_F(Plugins, UnloadFromAnOverlayLeavesHiddenWhatTheHostRemoved) {
+  SKIP_WITHOUT_UNLOADING();
   codecs.add("vp9", codec_factory{});
   auto mine = codecs.overlay();
   codec_loader my_loader{mine, "test.codec/1", &host_data};

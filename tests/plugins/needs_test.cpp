@@ -84,6 +84,7 @@ TEST_F(Needs, LoadedRequirementIsNotReadAgain) {
 }
 
 TEST_F(Needs, RequirementStaysIfItsDependantFailsUnlessItWasOnlyOpened) {
+  SKIP_WITHOUT_UNLOADING();
   put_probe("b");
   put("c", other_interface());
   host.entries.add("a", probe{});
@@ -120,6 +121,7 @@ TEST_F(Needs, RequirementMayBeAnOrdinaryLibraryOrAPluginWithoutNotes) {
 }
 
 TEST_F(Needs, LibraryStaysOpenWhileOneThatNeedsItIs) {
+  SKIP_WITHOUT_UNLOADING();
   put_probe("b");
   host.loader.load(put_probe("a", 1, file_name("b")));
   auto held = host.entries.find("a");
@@ -181,6 +183,7 @@ TEST_F(Needs, DependantMayBeBoundToTheVersionOfALoaderThatHasBeenDestroyed) {
 }
 
 TEST_F(Needs, LinkedPluginExistsOnceInEitherOrderAndMayBeOverwritten) {
+  if (on_musl) GTEST_SKIP() << "musl binds a dependant to the file itself, whatever is open under its soname";
   SKIP_WITHOUT_SONAMES();
   for (const paths& order : {paths{path_of("base"), path_of("linking")}, paths{path_of("linking"), path_of("base")}}) {
     deploy("base", "base");
@@ -194,7 +197,17 @@ TEST_F(Needs, LinkedPluginExistsOnceInEitherOrderAndMayBeOverwritten) {
   }
 }
 
+TEST_F(Needs, LinkedPluginExistsOnceWithoutPrivateCopies) {
+  SKIP_WITHOUT_SONAMES();
+  host_of<probe> in_place{probe_interface, holdfast::plugin_options{.private_copy = false}};
+  deploy("base", "base");
+  in_place.loader.load(deploy("linking", "linking"));
+  EXPECT_EQ(in_place["base"].answer(), 1);
+  EXPECT_EQ(in_place["linking"].answer(), 2);
+}
+
 TEST_F(Needs, PluginThatIsLinkedThroughAnOrdinaryLibraryExistsOnce) {
+  if (on_musl) GTEST_SKIP() << "musl binds a dependant to the file itself, whatever is open under its soname";
   SKIP_WITHOUT_SONAMES();
   deploy("base", "base");
   deploy("middle", "middle");
@@ -222,6 +235,7 @@ TEST_F(Needs, DependantStaysBoundToTheFirstVersionUntilAllAreCollected) {
 }
 
 TEST_F(Needs, FailedAllocationAnywhereLeavesNothingHeld) {
+  SKIP_WITHOUT_UNLOADING();
   deploy("version_1", "b");
   put_probe("a", 1, file_name("b"));
   bool disturbed = true;

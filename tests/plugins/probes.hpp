@@ -40,7 +40,7 @@ struct host_of {
 
   void clear() {
     for (const auto& plugin : loader.loaded()) loader.unload(plugin.path);
-    EXPECT_TRUE(loader.collect().kept.empty());
+    EXPECT_TRUE(loader.collect().kept.empty() || !can_unload_libraries);
   }
 
   T operator[](const std::string& name) const { return entries.read().at(name); }

@@ -20,6 +20,7 @@ TEST_F(Sharing, LoadersOfTwoInterfacesShareOneMapping) {
 }
 
 TEST_F(Sharing, RacingLoadersShareOneMapping) {
+  SKIP_WITHOUT_UNLOADING();
   const fs::path a = put_probe("a");
   for (int round = 1; round <= 10; ++round) {
     host_of<probe> hosts[3]{host_of<probe>{probe_interface}, host_of<probe>{probe_interface},
@@ -81,6 +82,7 @@ TEST_F(Sharing, RollingBackGivesFreshStaticsThoughAnotherLoaderKeptTheOldOnes) {
 }
 
 TEST_F(Sharing, ConstructorOrDestructorThatLoadsItsOwnFileGetsAWholeLibrary) {
+  SKIP_WITHOUT_UNLOADING();
   if (on_windows) GTEST_SKIP() << "Windows forbids loading from a DLL's constructors and destructors";
   put_probe("a");
   for (const moment each : {moment::constructor, moment::destructor}) {
@@ -133,6 +135,7 @@ TEST_F(Sharing, GlobalSymbolsReachLibrariesThatAreOpenedLater) {
 }
 
 TEST_F(Sharing, UnderGlobalSymbolsANewVersionWaitsUntilTheOldIsCollected) {
+  SKIP_WITHOUT_UNLOADING();
   host_of<probe> global{probe_interface, holdfast::plugin_options{.global_symbols = true}};
   global.loader.reload(put_probe("a"));
   EXPECT_TRUE(raises(errc::load_failed, [&] { global.loader.reload(path_of("a")); }, {"Unload and collect"}));
@@ -146,6 +149,7 @@ TEST_F(Sharing, UnderGlobalSymbolsANewVersionWaitsUntilTheOldIsCollected) {
 }
 
 TEST_F(Sharing, AnotherLoadersGlobalSymbolsAlsoKeepOutANewVersion) {
+  SKIP_WITHOUT_UNLOADING();
   host_of<probe> global{probe_interface, holdfast::plugin_options{.global_symbols = true}};
   global.loader.load(put_probe("a"));
   EXPECT_TRUE(raises(errc::load_failed, [&] { return host.loader.load(put_probe("a", 2)); }, {"in each loader"}));

@@ -97,6 +97,7 @@ TEST_F(Sync, FailedFileIsTriedAgainOnceAnythingInTheFolderChanges) {
 }
 
 TEST_F(Sync, FileThatItsOldVersionKeptOutLoadsOnceThatIsCollected) {
+  SKIP_WITHOUT_UNLOADING();
   host_of<probe> global{probe_interface, holdfast::plugin_options{.global_symbols = true}};
   put_probe("a");
   EXPECT_EQ(sync(global.loader), "+a");
@@ -110,6 +111,7 @@ TEST_F(Sync, FileThatItsOldVersionKeptOutLoadsOnceThatIsCollected) {
 }
 
 TEST_F(Sync, TriesAgainOnceTheOldVersionIsGoneEvenIfAnotherLoaderHasTheNewOne) {
+  SKIP_WITHOUT_UNLOADING();
   SKIP_WITHOUT_SONAMES();
   host_of<probe> first{probe_interface, holdfast::plugin_options{.global_symbols = true}};
   host_of<probe> second{probe_interface, holdfast::plugin_options{.global_symbols = true}};
@@ -122,6 +124,7 @@ TEST_F(Sync, TriesAgainOnceTheOldVersionIsGoneEvenIfAnotherLoaderHasTheNewOne) {
 }
 
 TEST_F(Sync, BrokenFileIsNotTriedAgainAfterEachCollect) {
+  SKIP_WITHOUT_UNLOADING();
   put_probe("a");
   EXPECT_EQ(sync(), "+a");
   put("a", "broken");
@@ -140,6 +143,7 @@ TEST_F(Sync, RequirementThatArrivesLaterBringsInItsDependantAndBothAreReported) 
 }
 
 TEST_F(Sync, RequirementIsReloadedBeforeItsDependant) {
+  SKIP_WITHOUT_UNLOADING();
   put_probe("a", 1, file_name("b"));
   put_probe("b");
   sync();

@@ -45,6 +45,7 @@ int main(int argc, char** argv) {
   });
   holdfast::inspect_plugin(status, "no such file");
   if (status.code() != errc::load_failed) ++mistakes;
-  if (!loader.unload(status, argv[1]) || loader.collect(status).closed.size() != 1) ++mistakes;
+  const std::size_t to_close = holdfast::detail::os::can_unload_libraries ? 1 : 0;
+  if (!loader.unload(status, argv[1]) || loader.collect(status).closed.size() != to_close) ++mistakes;
   return mistakes;
 }

@@ -2,6 +2,8 @@
 #include <dlfcn.h>
 #endif
 
+#include <support/unloading.hpp>
+
 #include "fixtures.hpp"
 #include "reader_module.hpp"
 
@@ -20,6 +22,7 @@ void call_and_unload(const char* function, Argument* argument) {
 #endif
 
 TEST(Modules, OneThatWroteButLeftNoEntryMayBeUnloaded) {
+  SKIP_WITHOUT_UNLOADING();
 #if defined(REGISTRY_READER_MODULE)
   numbers parent;
   parent.add("a", 1);
@@ -38,6 +41,7 @@ TEST(Modules, OneThatWroteButLeftNoEntryMayBeUnloaded) {
 }
 
 TEST(Modules, OneThatOnlyBuiltTheParentIsNotNeededByAnInstanceOfAnOverlaysOwnEntry) {
+  SKIP_WITHOUT_UNLOADING();
 #if defined(REGISTRY_READER_MODULE)
   struct : registry_user {
     void use(const holdfast::registry<int_factory>& lent) override {
@@ -56,6 +60,7 @@ TEST(Modules, OneThatOnlyBuiltTheParentIsNotNeededByAnInstanceOfAnOverlaysOwnEnt
 }
 
 TEST(Modules, OneThatOnlyReadMayBeUnloaded) {
+  SKIP_WITHOUT_UNLOADING();
 #if defined(REGISTRY_READER_MODULE)
   holdfast::registry<int_factory> parent;
   parent.add("seven", [] { return std::make_unique<int>(7); });

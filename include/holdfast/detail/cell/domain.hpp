@@ -65,7 +65,7 @@ struct reader_thread {
 inline reader_record* own_reader_record() {
   reader_thread& self = sync::per_thread<reader_thread>();
   if (self.has_claimed) return self.record;
-  // An ending thread may have lost `self` and still own a record.
+  // Emulated thread-local storage may have been reset during this thread's exit. The exit key still has the record.
   auto* const owned = static_cast<reader_record*>(sync::pending_at_thread_exit<reader_thread>());
   reader_record& claimed = owned != nullptr ? *owned : sync::per_module<cell_domain>().readers.claim();
   if (sync::call_at_thread_exit<reader_thread>(&claimed)) {

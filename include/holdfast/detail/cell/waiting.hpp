@@ -9,11 +9,8 @@
 // waiter's stack, which keeps a forked child free to write.
 #pragma once
 
-#include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <holdfast/detail/mutex/deadline.hpp>
-#include <holdfast/detail/mutex/stop_limit.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
 namespace holdfast::detail {

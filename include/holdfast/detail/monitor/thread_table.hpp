@@ -59,7 +59,8 @@ struct HOLDFAST_DETAIL_MODULE_LOCAL monitored_thread {
 
   cache_entry& cache_for(std::uint64_t pool) noexcept { return cache[pool % std::size(cache)]; }
 
-  // Without the call at exit, the index only stays taken. An ending thread may have lost this object and still own one.
+  // Without the call at exit, the index only stays taken.
+  // Emulated thread-local storage may have been reset during this thread's exit. The exit key still has the index.
   void take_index() {
     index = reinterpret_cast<std::size_t>(sync::pending_at_thread_exit<monitored_thread>());
     if (index == 0) index = sync::per_module<thread_indices>().take();
@@ -68,7 +69,7 @@ struct HOLDFAST_DETAIL_MODULE_LOCAL monitored_thread {
   }
 
   // A later destructor of this thread may yet release keys, so this asks for one more turn. A thread that still holds
-  // keys then keeps its index, and so stays in the report as their holder.
+  // keys then keeps its index, and so stays in the report as their holder, unless its storage has been reset.
   static void on_thread_exit(void* index) noexcept {
     monitored_thread& self = sync::per_thread<monitored_thread>();
     if (self.newest_held != nullptr) {

@@ -140,4 +140,13 @@ inline bool is_unwritable(std::error_code error) noexcept {
          error == std::errc::file_too_large;
 }
 
+// Whether opening a file may have failed only because its writer still has it open, which Windows reports as a denial.
+inline bool may_be_sharing_violation([[maybe_unused]] std::error_code error) noexcept {
+#if defined(_WIN32)
+  return error == std::errc::permission_denied;
+#else
+  return false;
+#endif
+}
+
 }  // namespace holdfast::detail::os

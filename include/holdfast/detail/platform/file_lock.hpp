@@ -46,15 +46,6 @@ inline bool is_private([[maybe_unused]] const file& opened) noexcept {
 #endif
 }
 
-// Whether opening a file may have failed only because its writer still has it open, which Windows reports as a denial.
-inline bool may_be_sharing_violation([[maybe_unused]] std::error_code error) noexcept {
-#if defined(_WIN32)
-  return error == std::errc::permission_denied;
-#else
-  return false;
-#endif
-}
-
 // False if the file is in use, or no descriptor is free to find that out. Where the file system has no locks, it is
 // removed only if `is_ours`.
 inline bool remove_if_unused(const std::filesystem::path& path, [[maybe_unused]] bool is_ours) noexcept {

@@ -4,8 +4,8 @@
 // and then keeps the module from unloading.
 //
 // Where thread-local storage itself lives under such a key, as on macOS and with MinGW or -femulated-tls, it may be
-// destroyed first, and then starts afresh for any later destructor. So a handler's state must be recoverable from the
-// value that it gave, which pending_at_thread_exit() gives back.
+// destroyed first, and then starts afresh for any later destructor. All that survives is the value that was given for
+// the call, which pending_at_thread_exit() gives back.
 #pragma once
 
 #include <atomic>
@@ -32,7 +32,7 @@ class HOLDFAST_DETAIL_MODULE_LOCAL thread_exit_key {
     return alive_.load() && store(value);
   }
 
-  static void* get() noexcept { return alive_.load() ? stored() : nullptr; }
+  static void* get() noexcept { return alive_.load() ? load() : nullptr; }
 
  private:
 #if defined(_WIN32)
@@ -43,7 +43,7 @@ class HOLDFAST_DETAIL_MODULE_LOCAL thread_exit_key {
   };
 
   thread_exit_key() noexcept {
-    key_ = ::FlsAlloc(&call);
+    key_ = ::FlsAlloc(&on_key_destroyed);
     alive_.store(key_ != 0xFFFFFFFFUL);
   }
   ~thread_exit_key() {
@@ -52,42 +52,50 @@ class HOLDFAST_DETAIL_MODULE_LOCAL thread_exit_key {
 
   // A value that another thread left on this fiber is dropped, and its call never comes.
   static bool store(void* value) noexcept {
-    void* room = ::FlsGetValue(key_);
-    if (room == nullptr) room = std::malloc(sizeof(owned_value));
-    if (room == nullptr) return false;
-    *static_cast<owned_value*>(room) = {value, ::GetCurrentThreadId()};
-    if (::FlsSetValue(key_, room) != 0) return true;
-    std::free(room);
+    void* stored = of_this_fiber();
+    if (stored == nullptr) stored = std::malloc(sizeof(owned_value));
+    if (stored == nullptr) return false;
+    *static_cast<owned_value*>(stored) = {value, ::GetCurrentThreadId()};
+    if (::FlsSetValue(key_, stored) != 0) return true;
+    std::free(stored);
     return false;
   }
 
-  static void* stored() noexcept { return value_if_ours(::FlsGetValue(key_)); }
+  static void* load() noexcept { return value_if_ours(of_this_fiber()); }
 
-  static void* value_if_ours(const void* room) noexcept {
-    const auto* const owned = static_cast<const owned_value*>(room);
+  // FlsGetValue clears the last error, which the caller of a lock or a read may be about to look at.
+  static void* of_this_fiber() noexcept {
+    const unsigned long callers_error = ::GetLastError();
+    void* const stored = ::FlsGetValue(key_);
+    ::SetLastError(callers_error);
+    return stored;
+  }
+
+  static void* value_if_ours(const void* stored) noexcept {
+    const auto* const owned = static_cast<const owned_value*>(stored);
     return owned != nullptr && owned->thread == ::GetCurrentThreadId() ? owned->value : nullptr;
   }
 
   // DeleteFiber calls this on the deleting thread, and FlsFree for the values of threads that still run. The thread
   // that gave the value may go on using it, so the handler is then not called.
-  static void __stdcall call(void* room) noexcept {
-    const bool is_alive = alive_.load();
-    void* const value = is_alive ? value_if_ours(room) : nullptr;
+  static void __stdcall on_key_destroyed(void* stored) noexcept {
+    if (!alive_.load()) return;  // Nothing is freed, since its thread may be reading it.
+    void* const value = value_if_ours(stored);
     // As on POSIX, the handler and later destructors find the key empty.
-    if (is_alive && ::FlsGetValue(key_) == room) ::FlsSetValue(key_, nullptr);
-    std::free(room);
+    if (of_this_fiber() == stored) ::FlsSetValue(key_, nullptr);
+    std::free(stored);
     if (value != nullptr) Handler::on_thread_exit(value);
   }
 
   static inline unsigned long key_ = 0;
 #else
-  thread_exit_key() noexcept { alive_.store(::pthread_key_create(&key_, &call) == 0); }
+  thread_exit_key() noexcept { alive_.store(::pthread_key_create(&key_, &on_key_destroyed) == 0); }
   ~thread_exit_key() {
     if (alive_.exchange(false)) ::pthread_key_delete(key_);
   }
   static bool store(void* value) noexcept { return ::pthread_setspecific(key_, value) == 0; }
-  static void* stored() noexcept { return ::pthread_getspecific(key_); }
-  static void call(void* value) noexcept { Handler::on_thread_exit(value); }
+  static void* load() noexcept { return ::pthread_getspecific(key_); }
+  static void on_key_destroyed(void* value) noexcept { Handler::on_thread_exit(value); }
   static inline pthread_key_t key_{};
 #endif
   static inline std::atomic<bool> alive_{false};

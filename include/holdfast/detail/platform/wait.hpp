@@ -7,6 +7,7 @@
 //   wake_one(word), wake_all(word)  Wake one or all of the threads that sleep on the word.
 //   wake_thread(word, thread)       Wakes the thread with that thread_id(), if it sleeps on the word, and maybe others.
 //
+// Only Linux and FreeBSD can wait on the system clock. For the others, those two names are defined below.
 // A wake only passes the address to the system, so the word may already have been destroyed.
 #pragma once
 
@@ -22,4 +23,16 @@
 #include <holdfast/detail/platform/wait_freebsd.hpp>
 #else
 #include <holdfast/detail/platform/wait_portable.hpp>
+#endif
+
+#if !HOLDFAST_DETAIL_LINUX && !defined(__FreeBSD__)
+namespace holdfast::detail::os {
+
+constexpr bool can_wait_on_system_clock = false;
+
+inline void wait_on_system_clock(const wait_word& word, std::uint32_t expected, system_time until) noexcept {
+  wait(word, expected, std::chrono::steady_clock::now() + time_left(until));
+}
+
+}  // namespace holdfast::detail::os
 #endif

@@ -1,11 +1,11 @@
 // The calls of wait.hpp, on FreeBSD's _umtx_op.
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/config.hpp>
+#include <holdfast/detail/platform/wait_word.hpp>
 
 #if defined(__FreeBSD__)
 #include <sys/types.h>
@@ -16,8 +16,6 @@
 #include <ctime>
 
 namespace holdfast::detail::os {
-
-using wait_word = std::atomic<std::uint32_t>;
 
 // The system takes the size of `time` in place of a pointer.
 inline void umtx(const wait_word* word, int operation, std::uint32_t value, _umtx_time* time = nullptr) noexcept {

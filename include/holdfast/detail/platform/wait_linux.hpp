@@ -1,11 +1,11 @@
 // The calls of wait.hpp, on Linux's futex.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/platform/thread.hpp>
+#include <holdfast/detail/platform/wait_word.hpp>
 
 #if HOLDFAST_DETAIL_LINUX
 #include <sys/syscall.h>
@@ -16,8 +16,6 @@
 
 namespace holdfast::detail::os {
 
-using wait_word = std::atomic<std::uint32_t>;
-
 // The kernel's numbers, which never change. They are written out because a system may have a compiler and no kernel
 // headers, as Alpine does.
 constexpr int futex_wake = 1;
@@ -27,7 +25,8 @@ constexpr int futex_private = 128;
 constexpr int futex_clock_realtime = 256;
 
 // The newer 32-bit processors, such as riscv32, have only the call with 64-bit times; musl gives it both names. On x32
-// the usual call has them. Elsewhere the usual call, which every kernel has, reads two longs.
+// the usual call has them. Elsewhere the usual call reads two longs, and a 32-bit kernel must be built with
+// COMPAT_32BIT_TIME, as is the default.
 #if defined(SYS_futex_time64) && (!defined(SYS_futex) || SYS_futex == SYS_futex_time64)
 constexpr long futex_call = SYS_futex_time64;
 using futex_time_field = std::int64_t;

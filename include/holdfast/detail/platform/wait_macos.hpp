@@ -10,6 +10,7 @@
 #include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/platform/poll.hpp>
+#include <holdfast/detail/platform/wait_word.hpp>
 
 #if defined(__APPLE__)
 #include <dlfcn.h>
@@ -18,8 +19,6 @@
 #include <cstddef>
 
 namespace holdfast::detail::os {
-
-using wait_word = std::atomic<std::uint32_t>;
 
 enum class os_sync_call { wait, timed_wait, wake_any, wake_all };
 
@@ -51,12 +50,6 @@ inline void wait(const wait_word& word, std::uint32_t expected, steady_time unti
     wait_for(&word, expected, sizeof word, 0, mach_absolute_clock, static_cast<std::uint64_t>(left));
   }
   errno = callers_errno;
-}
-
-constexpr bool can_wait_on_system_clock = false;
-
-inline void wait_on_system_clock(const wait_word& word, std::uint32_t expected, system_time until) noexcept {
-  wait(word, expected, std::chrono::steady_clock::now() + time_left(until));
 }
 
 template <os_sync_call Call>

@@ -1,17 +1,15 @@
 // The calls of wait.hpp, on Windows' WaitOnAddress.
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/config.hpp>
+#include <holdfast/detail/platform/wait_word.hpp>
 #include <holdfast/detail/platform/windows_api.hpp>
 
 #if defined(_WIN32)
 namespace holdfast::detail::os {
-
-using wait_word = std::atomic<std::uint32_t>;
 
 inline void wait(const wait_word& word, std::uint32_t expected, steady_time until) noexcept {
   constexpr long long infinite = 0xFFFFFFFF;
@@ -20,12 +18,6 @@ inline void wait(const wait_word& word, std::uint32_t expected, steady_time unti
   if (milliseconds <= 0) return;
   ::WaitOnAddress(const_cast<wait_word*>(&word), &expected, sizeof expected,
                   static_cast<unsigned long>(milliseconds < infinite ? milliseconds : infinite));
-}
-
-constexpr bool can_wait_on_system_clock = false;
-
-inline void wait_on_system_clock(const wait_word& word, std::uint32_t expected, system_time until) noexcept {
-  wait(word, expected, std::chrono::steady_clock::now() + time_left(until));
 }
 
 inline void wake_one(const wait_word* word) noexcept { ::WakeByAddressSingle(const_cast<wait_word*>(word)); }

@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/common/hash.hpp>
-#include <holdfast/detail/platform/branchless.hpp>
+#include <holdfast/detail/platform/arithmetic.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/entry_id.hpp>
 #include <string_view>

@@ -1,0 +1,11 @@
+// The word that a thread sleeps on. Every system's call for that takes 32 bits.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace holdfast::detail::os {
+
+using wait_word = std::atomic<std::uint32_t>;
+
+}  // namespace holdfast::detail::os
