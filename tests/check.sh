@@ -100,6 +100,18 @@ check_other_systems() {
     -D{SIMULATED_CUDA,SIMULATED_NVCUVID,LINK_BOTH}='u8"library"'
 }
 
+# Its futex call is unlike that of the other processors. There is no glibc here to run a program with.
+check_riscv32() {
+  local work=build/riscv32 library
+  mkdir -p $work
+  for library in gnu musl; do
+    "${ZIG:?name the zig program in ZIG}" c++ -target riscv32-linux-$library -std=c++20 -O1 -fno-exceptions -Iinclude \
+      -Wall -Werror -Wno-nullability-completeness -c tests/other_systems/timed_wait.cpp -o $work/$library.o
+  done
+  "$ZIG" cc -target riscv32-linux-musl -O1 $work/musl.o -o $work/timed_wait
+  timeout 60 qemu-riscv32 $work/timed_wait
+}
+
 check_long_torture() {
   for build in tsan asan optimised; do
     "check_$build"
@@ -115,7 +127,8 @@ check_tidy() {
   run-clang-tidy-19 -p build/tidy -config-file .clang-tidy -j "$jobs" -quiet -checks=-bugprone-suspicious-include |
     { grep -vE '^(\[ *[0-9]+/[0-9]+\]|[0-9]+ warnings? generated|$)' || true; }
   # Files that only tests compile.
-  printf '%s\n' tests/package/consumer/*.cpp tests/compile_fail/*.cpp tests/fuzz/*.cpp tests/async/guard_across*.cpp |
+  printf '%s\n' tests/{package/consumer,compile_fail,fuzz,other_systems}/*.cpp tests/async/guard_across*.cpp \
+    $(git ls-files 'packaging/*.cpp') |
     xargs -P "$jobs" -I{} clang-tidy-19 --quiet {} -- -std=c++20 -Iinclude -Itests
 }
 
