@@ -11,6 +11,7 @@
 // calls registry::add or add_scoped.
 #pragma once
 
+#include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/platform/plugin_abi.hpp>
 #include <holdfast/detail/plugins/abi.hpp>
 #include <holdfast/detail/plugins/note_writer.hpp>
@@ -27,16 +28,18 @@
 /// A library may have any number, in one source file or several, outside any unnamed namespace. A load runs all that
 /// have its interface. Give a `Type` with a comma in it an alias first.
 #define HOLDFAST_PLUGIN(Type, interface_name, registrar) \
-  HOLDFAST_DETAIL_PLUGIN(__COUNTER__, (interface_name), registrar, Type)
+  HOLDFAST_DETAIL_BEGIN_COUNTER HOLDFAST_DETAIL_PLUGIN(__COUNTER__, (interface_name), registrar, Type)
 
 /// Stores a key and its value in the library's file, for `inspect_plugin`. Both are constant text, of up to 65,536
 /// bytes together. The key "requires" lists files of the plugin's folder, with commas between them, that a loader loads
 /// first; it may be given several times. Two values for any other key fail the load.
-#define HOLDFAST_PLUGIN_METADATA(key, value) HOLDFAST_DETAIL_METADATA(__COUNTER__, (key), (value))
+#define HOLDFAST_PLUGIN_METADATA(key, value) \
+  HOLDFAST_DETAIL_BEGIN_COUNTER HOLDFAST_DETAIL_METADATA(__COUNTER__, (key), (value))
 
 #define HOLDFAST_DETAIL_NAME(part, number) holdfast_plugin_##part##_##number
 
 #define HOLDFAST_DETAIL_PLUGIN(number, interface_name, registrar, ...)                                                \
+  HOLDFAST_DETAIL_END_COUNTER                                                                                         \
   HOLDFAST_DETAIL_EXPORT_DESCRIPTOR(::holdfast::detail::plugin_abi::descriptor)                                       \
   static void HOLDFAST_DETAIL_NAME(body, number)(::holdfast::plugin_registrar<__VA_ARGS__>&);                         \
   static constinit ::holdfast::detail::plugin_abi::descriptor HOLDFAST_DETAIL_NAME(descriptor, number){               \
@@ -55,6 +58,7 @@
   static void HOLDFAST_DETAIL_NAME(body, number)([[maybe_unused]] ::holdfast::plugin_registrar<__VA_ARGS__> & registrar)
 
 #define HOLDFAST_DETAIL_METADATA(number, key, value)                                                    \
+  HOLDFAST_DETAIL_END_COUNTER                                                                           \
   HOLDFAST_DETAIL_NOTE static constexpr auto HOLDFAST_DETAIL_NAME(note, number) =                       \
       ::holdfast::detail::plugin_abi::make_metadata_note<::std::string_view{key}.size(),                \
                                                          ::std::string_view{value}.size()>(key, value); \

@@ -83,6 +83,18 @@
 #define HOLDFAST_DETAIL_END_FALSE_WARNINGS
 #endif
 
+// Clang 22 with -Wpedantic warns that __COUNTER__ is not standard, although every compiler has it.
+// Apple numbers its versions differently, so every Clang gets this, and an older one passes over the unknown name.
+#if defined(__clang__)
+#define HOLDFAST_DETAIL_BEGIN_COUNTER                                                               \
+  _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wunknown-warning-option\"") \
+      _Pragma("clang diagnostic ignored \"-Wc2y-extensions\"")
+#define HOLDFAST_DETAIL_END_COUNTER _Pragma("clang diagnostic pop")
+#else
+#define HOLDFAST_DETAIL_BEGIN_COUNTER
+#define HOLDFAST_DETAIL_END_COUNTER
+#endif
+
 // On a member whose result dangles once its object has ended, so that Clang warns about temporaries.
 #if defined(__clang__)
 #define HOLDFAST_DETAIL_LIFETIME_BOUND [[clang::lifetimebound]]
