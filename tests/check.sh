@@ -1,29 +1,32 @@
 #!/usr/bin/env bash
 # check.sh <check>...: the checks that need more than the test preset does. docs/verification.md lists them, and
-# .ci/run shows what to install. Each builds in build/<check>.
+# .ci/run shows what to install. Each builds in build/<check>. A check that runs the tests can be limited to some folders
+# of tests/, as in windows:locks,cell.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 jobs=$(nproc)
 googletest=-DFETCHCONTENT_SOURCE_DIR_GOOGLETEST=${GOOGLETEST_SOURCES:-/usr/src/googletest}
 strict=(-std=c++20 -Iinclude -fsyntax-only -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wold-style-cast -Werror)
 
-# Asio and the examples are slow to compile, so only the checks that ask for them have them.
+# Asio and the examples are slow to compile. Only the checks that ask for Asio have it, and EXAMPLES=ON adds the examples.
 configure() {
   cmake -S . -B "build/$1" -G Ninja --log-level=WARNING -DHOLDFAST_BUILD_TESTS=ON -DHOLDFAST_TEST_BUILDS=OFF \
-    -DHOLDFAST_WERROR=ON -DHOLDFAST_{USE_ASIO,TEST_EXAMPLES}=OFF "${@:2}"
+    -DHOLDFAST_WERROR=ON -DHOLDFAST_USE_ASIO=OFF -DHOLDFAST_TEST_EXAMPLES="${EXAMPLES:-OFF}" "${@:2}"
 }
 
 suite() {
   configure "$@"
-  cmake --build "build/$1" --parallel "$jobs" | { grep -v '^\[[0-9]*/[0-9]*\] ' || true; }
-  ctest --test-dir "build/$1" --parallel "$jobs" --output-on-failure --no-tests=error |
-    grep -vE '^ +Start +[0-9]+:|\. +Passed +[0-9.]+ sec$'
+  local folder
+  for folder in "${folders[@]}"; do
+    cmake --build "build/$1" --parallel "$jobs" --target "${folder}all" | { grep -v '^\[[0-9]*/[0-9]*\] ' || true; }
+    ctest --test-dir "build/$1/$folder" --parallel "$jobs" --output-on-failure --no-tests=error |
+      grep -vE '^ +Start +[0-9]+:|\. +Passed +[0-9.]+ sec$'
+  done
 }
 
 # The two Asio adapters are one template, so Boost's is left out.
 sanitized() {
-  suite "$1" -DHOLDFAST_{TEST_TORTURE,TEST_EXAMPLES,USE_ASIO}=ON -DHOLDFAST_BOOST_ASIO_INCLUDE=OFF \
-    -DCMAKE_CXX_FLAGS="$2 -g1"
+  suite "$1" -DHOLDFAST_{TEST_TORTURE,USE_ASIO}=ON -DHOLDFAST_BOOST_ASIO_INCLUDE=OFF -DCMAKE_CXX_FLAGS="$2 -g1"
 }
 check_tsan() { sanitized tsan -fsanitize=thread; }
 check_asan() { sanitized asan "-fsanitize=address,undefined -fno-sanitize-recover=all"; }
@@ -45,7 +48,7 @@ check_x86_32() {
 
 check_musl() {
   : "${ZIG:?name the zig program in ZIG}"
-  other_abi musl -DCMAKE_CXX_COMPILER="$PWD/tests/zig-musl.sh" -DHOLDFAST_TEST_EXAMPLES=ON
+  other_abi musl -DCMAKE_CXX_COMPILER="$PWD/tests/zig-musl.sh"
   # Zig has the kernel's headers, which Alpine may lack, so this sees that none is reached.
   tests/zig-musl.sh -std=c++20 -Iinclude -E tests/package/consumer/program.cpp >build/musl/preprocessed.txt
   ! grep -E '^# 1 ".*/(linux|asm)/' build/musl/preprocessed.txt || refuse "holdfast includes a header of the kernel"
@@ -77,9 +80,10 @@ check_windows() {
   wineserver --persistent </dev/null &>/dev/null
   trap 'wineserver --kill' EXIT
   tests/wine.sh wineboot --init </dev/null &>/dev/null
+  # MinGW's own linker takes as long over these programs as the compiler does. It still links the libraries.
   suite windows -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_CXX_COMPILER=x86_64-w64-mingw32-g++-posix \
     -DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc-posix -DCMAKE_CROSSCOMPILING_EMULATOR="$PWD/tests/wine.sh" \
-    "$googletest" -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-static -DHOLDFAST_TEST_EXAMPLES=ON
+    "$googletest" -DCMAKE_{SHARED,MODULE}_LINKER_FLAGS=-static -DCMAKE_EXE_LINKER_FLAGS="-static -fuse-ld=lld"
 }
 
 # Every header and every example is compiled for these systems, but not linked or run. The examples for Asio, EGL and
@@ -121,15 +125,16 @@ check_long_torture() {
 
 check_format() { git ls-files '*.hpp' '*.cpp' '*.cu' | xargs clang-format-19 --dry-run --Werror; }
 
+# Version 22 passes over the system's headers, and so takes less than half the time of 19.
 check_tidy() {
   configure tidy -DCMAKE_CXX_COMPILER=clang++-19 \
     -DHOLDFAST_{BUILD_BENCHMARKS,BUILD_MODELS,TEST_TORTURE,TEST_EXAMPLES,USE_ASIO}=ON
-  run-clang-tidy-19 -p build/tidy -config-file .clang-tidy -j "$jobs" -quiet -checks=-bugprone-suspicious-include |
+  run-clang-tidy-22 -p build/tidy -config-file .clang-tidy -j "$jobs" -quiet -checks=-bugprone-suspicious-include |
     { grep -vE '^(\[ *[0-9]+/[0-9]+\]|[0-9]+ warnings? generated|$)' || true; }
   # Files that only tests compile.
   printf '%s\n' tests/{package/consumer,compile_fail,fuzz,other_systems}/*.cpp tests/async/guard_across*.cpp \
     $(git ls-files 'packaging/*.cpp') |
-    xargs -P "$jobs" -I{} clang-tidy-19 --quiet {} -- -std=c++20 -Iinclude -Itests
+    xargs -P "$jobs" -I{} clang-tidy-22 --quiet {} -- -std=c++20 -Iinclude -Itests
 }
 
 refuse() {
@@ -175,10 +180,17 @@ check_headers() {
 }
 
 (($# > 0)) || refuse "usage: tests/check.sh <check>..., from: $(compgen -A function check_ | cut -c7- | xargs)"
-for check in "$@"; do
+for request in "$@"; do
+  IFS=: read -r check names <<<"$request"
   declare -F "check_$check" >/dev/null || refuse "no such check: $check"
+  folders=()
+  for name in ${names//,/ }; do
+    [[ -f tests/$name/CMakeLists.txt ]] || refuse "no such folder of tests: $name"
+    folders+=("tests/$name/")
+  done
+  [[ $names ]] || folders=("")
   start=$SECONDS
-  echo "== $check"
+  echo "== $request"
   ("check_$check")
-  echo "== $check passed in $((SECONDS - start)) s"
+  echo "== $request passed in $((SECONDS - start)) s"
 done

@@ -31,4 +31,4 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install -y ninja-build libgtest-dev libasio-dev
       # The sanitizers' runtimes cannot lay out their memory under the kernel's widest address randomisation.
       - run: sudo sysctl vm.mmap_rnd_bits=28
-      - run: tests/check.sh ${{ matrix.check }}
+      - run: EXAMPLES=ON tests/check.sh ${{ matrix.check }}

@@ -81,7 +81,8 @@ class file_reader final : public byte_source {
     for_each_piece([&](std::string_view piece) {
       // Four chains, because each step of one waits for the multiplications of the last.
       std::uint64_t chains[4] = {state, state + 1, state + 2, state + 3};
-      for (; piece.size() >= sizeof chains; piece.remove_prefix(sizeof chains)) {
+      constexpr std::size_t step = sizeof chains;
+      for (; piece.size() >= step; piece.remove_prefix(step)) {
         const auto* const bytes = reinterpret_cast<const unsigned char*>(piece.data());
         for (std::size_t at = 0; at < 4; ++at) {
           chains[at] = mix(chains[at] ^ load_word<std::uint64_t>(bytes + 8 * at));
