@@ -9,8 +9,9 @@ add_executable(holdfast_bench main.cpp tables.cpp support/allocations.cpp)
 target_include_directories(holdfast_bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(holdfast_bench PRIVATE holdfast_development benchmark::benchmark)
 # Google Benchmark's macros use __COUNTER__, which Clang 22 calls an extension. Version 19 is the first with this option.
+# A later -Wpedantic would turn the warning on again, so that is named here, and CMake drops the repeat.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
-  target_compile_options(holdfast_bench PRIVATE -Wno-c2y-extensions)
+  target_compile_options(holdfast_bench PRIVATE -Wpedantic -Wno-c2y-extensions)
 endif()
 include(peers.cmake)
 
