@@ -69,14 +69,16 @@
 #define HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS [[no_unique_address]]
 #endif
 
-// GCC's optimiser cannot see that a guard's destructor unlinks it from a list, nor that a view with no slot never
-// takes the path that uses one. GCC also says that a parameter of a template's constructor or lambda shadows a global
-// which the user declares after the header. Ignoring -Wpragmas lets version 11 pass over a name that it does not know.
+// GCC's optimiser cannot see that a guard's destructor unlinks it from a list, that a view with no slot never takes the
+// path that uses one, or that an empty std::optional destroys no view. GCC also says that a parameter of a template's
+// constructor or lambda shadows a global which the user declares after the header. Ignoring -Wpragmas lets version 11
+// pass over a name that it does not know.
 #if defined(__GNUC__) && !defined(__clang__)
 #define HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS                                     \
   _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wpragmas\"") \
       _Pragma("GCC diagnostic ignored \"-Wdangling-pointer\"")                   \
-          _Pragma("GCC diagnostic ignored \"-Wstringop-overflow\"") _Pragma("GCC diagnostic ignored \"-Wshadow\"")
+          _Pragma("GCC diagnostic ignored \"-Wmaybe-uninitialized\"")            \
+              _Pragma("GCC diagnostic ignored \"-Wstringop-overflow\"") _Pragma("GCC diagnostic ignored \"-Wshadow\"")
 #define HOLDFAST_DETAIL_END_FALSE_WARNINGS _Pragma("GCC diagnostic pop")
 #else
 #define HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
