@@ -163,11 +163,12 @@ check_headers() {
 
   # Includes point one way. Each header may reach only the folders of detail/ that stand beside it here.
   local reached allowed
-  for header in mutex: {{striped,keyed}_mutex,guarded}:pools 'lock_monitor:pools|monitor' \
-    'async_keyed_mutex:pools|async' snapshot_cell:cell 'registry:cell|registry' \
+  for header in mutex: 'striped_mutex:keys|striped' 'keyed_mutex:keys|keyed' 'guarded:keys|striped|keyed' \
+    'lock_monitor:keys|monitor' 'async_keyed_mutex:keys|async' snapshot_cell:cell 'registry:cell|registry' \
     'plugin_loader:cell|registry|plugins' {context,owned}:context 'cuda:context|cuda'; do
     allowed="platform|common|mutex|${header#*:}"
-    reached=$(g++ -std=c++20 -Iinclude -MM "include/holdfast/${header%%:*}.hpp" | grep -oE 'detail/[a-z_]+/' | sort -u)
+    reached=$(g++ -std=c++20 -Iinclude -MM "include/holdfast/${header%%:*}.hpp" | sed 's#detail/locks/#detail/#g' |
+      grep -oE 'detail/[a-z_]+/' | sort -u)
     ! grep -vE "^detail/(${allowed%|})/" <<<"$reached" || refuse "${header%%:*}.hpp pulls in another family"
   done
   ! grep -rnE '^#include <holdfast/' include/holdfast/detail/platform | grep -v '<holdfast/detail/platform/' ||

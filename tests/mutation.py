@@ -28,25 +28,25 @@ loader = model("model_plugins")
 
 QUEUE = "mutex/wait_queue.hpp"
 RAW = "mutex/raw_mutex.hpp"
-BUCKET = "pools/key_bucket.hpp"
-KEY_QUEUE = "pools/key_queue.hpp"
-REQUEST = "pools/key_request.hpp"
-KEY_TABLE = "pools/key_table.hpp"
-STRIPES = "pools/stripe_table.hpp"
-LOCKING = "pools/stripe_locking.hpp"
+BUCKET = "locks/keyed/key_bucket.hpp"
+KEY_QUEUE = "locks/keyed/key_queue.hpp"
+REQUEST = "locks/keyed/key_request.hpp"
+KEY_TABLE = "locks/keyed/key_table.hpp"
+STRIPES = "locks/striped/stripe_table.hpp"
+LOCKING = "locks/striped/stripe_locking.hpp"
 STOP = "mutex/stop_limit.hpp"
-WAITER = "async/waiter.hpp"
-CONTINUATIONS = "async/continuations.hpp"
-ASYNC_TABLE = "async/async_table.hpp"
-ASYNC_QUEUES = "async/request_queues.hpp"
-ASYNC_CLAIMS = "async/async_claims.hpp"
+WAITER = "locks/async/waiter.hpp"
+CONTINUATIONS = "locks/async/continuations.hpp"
+ASYNC_TABLE = "locks/async/async_table.hpp"
+ASYNC_QUEUES = "locks/async/request_queues.hpp"
+ASYNC_CLAIMS = "locks/async/async_claims.hpp"
 
 # Every memory order in these files is weakened by one step.
 ORDERED = {
     QUEUE: mutex("stripe: three threads", "mutex: a waiter gives up"),
     RAW: mutex("writer and reader", "raw_mutex"),
     BUCKET: pools("a bucket"),
-    "pools/thread_use.hpp": pools("published keys"),
+    "locks/keys/thread_use.hpp": pools("published keys"),
     WAITER: tasks("copies of a task"),
     CONTINUATIONS: tasks("many keys for a thread"),
     "cell/core.hpp": cell(),
@@ -70,10 +70,10 @@ STRONGER_THAN_NEEDED = [
     # Only a registry depends on this one, so it is weakened in the list below, for that model.
     ("cell/core.hpp", "std::memory_order_seq_cst)}.version() == &version", 1),
     # A waiter goes by these two loads, and accepts a mixture of keys.
-    ("pools/thread_use.hpp", "rest = used_.load(std::memory_order_acquire)", 1),
-    ("pools/thread_use.hpp", "key_at(index, heads_[index].tag.load(std::memory_order_acquire))", 1),
+    ("locks/keys/thread_use.hpp", "rest = used_.load(std::memory_order_acquire)", 1),
+    ("locks/keys/thread_use.hpp", "key_at(index, heads_[index].tag.load(std::memory_order_acquire))", 1),
     # Nothing is read after this load.
-    ("pools/thread_use.hpp", "tag.load(std::memory_order_acquire) == tag", 1),
+    ("locks/keys/thread_use.hpp", "tag.load(std::memory_order_acquire) == tag", 1),
     # A waiter's write of the flags already orders its load of the count before the next waker's increment.
     (QUEUE, "wakes_.load(std::memory_order_acquire)", 1),
     (QUEUE, "wakes_.fetch_add(1, std::memory_order_release)", 2),
@@ -154,7 +154,7 @@ PLANTED = [
     ("no sorting of two keys", LOCKING, "at_a < at_b ? at_a : at_b", "at_a", pools("striped: crossed pairs")),
     ("no sorting of more keys", STRIPES, "request.sort();", "", pools("striped: many keys")),
     ("no de-duplication of two keys", LOCKING, "HOLDFAST_DETAIL_LIKELY(a != b)", "true", pools("on one stripe")),
-    ("no de-duplication of more keys", "pools/stripe_array.hpp", "index_of(next->hash) == index;", "run.count == 0;", pools("striped: many keys")),
+    ("no de-duplication of more keys", "locks/striped/stripe_array.hpp", "index_of(next->hash) == index;", "run.count == 0;", pools("striped: many keys")),
     ("no back-off", LOCKING, "round < sync::spin_rounds &&", "false &&", pools("backs off")),
     ("a back-off that waits out of order", LOCKING, "(low, low_mode, first_attempt{})", "(low, low_mode, wait_forever{})", pools("backs off")),
     ("a back-off that keeps the higher stripe", LOCKING, "give_back_stripe(high, high_mode);", "", pools("backs off")),
@@ -162,10 +162,10 @@ PLANTED = [
     ("an extend that waits with its stripes", STRIPES, "acquired = acquire(added, before_waiting{});", "while (!acquired) acquired = acquire(added, before_waiting{});", pools("striped: crossed extends")),
     ("an extend that releases stripes beside another guard", STRIPES, "acquired = acquire(added, wait_forever{});", "", pools("striped: extend beside")),
     ("no sorting after an extend", STRIPES, "all.sort_after(old_count);", "", pools("striped: extend")),
-    ("an extend that always gives true", "../pool_guard.hpp", "return held_throughout;", "return true;", pools("crossed extends")),
+    ("an extend that always gives true", "../locks/pool_guard.hpp", "return held_throughout;", "return true;", pools("crossed extends")),
     ("an extend that waits with its keys", KEY_TABLE, "if (buckets_.thread_holds_any(is_of_another_guard))", "if (true)", pools("keyed: crossed extends")),
     ("an extend that releases keys beside another guard", KEY_TABLE, "if (buckets_.thread_holds_any(is_of_another_guard))", "if (false)", pools("keyed: extend beside")),
-    ("no relinking when a guard grows", "../pool_guard.hpp", "table().relink(all, copies);", "", pools("keyed: extend grows")),
+    ("no relinking when a guard grows", "../locks/pool_guard.hpp", "table().relink(all, copies);", "", pools("keyed: extend grows")),
 
     ("an inflation that drops the holder", BUCKET, "if (only != empty_) holders.insert(*reinterpret_cast<key_node*>(only));", "", pools("a bucket")),
     ("a deflation with waiters", BUCKET, "if (queues.empty() && ", "if (", pools("a bucket")),
@@ -199,7 +199,7 @@ PLANTED = [
     ("no reservation", REQUEST, "        reserve_all();\n", "", pools("beats retaking")),
     ("no reservation of a key given back", REQUEST, "is_reserving_ ? reserve(each)", "false ? reserve(each)", pools("is renewed")),
     ("no renewal of a reservation", REQUEST, "void reserve_all() {", "void reserve_all() {\nif (is_reserving_) return;", pools("is renewed")),
-    ("no lapse of a reservation", "pools/key_node.hpp", "reserved_until.load(std::memory_order_relaxed)", "INT64_MAX", pools("reservation lapses")),
+    ("no lapse of a reservation", "locks/keyed/key_node.hpp", "reserved_until.load(std::memory_order_relaxed)", "INT64_MAX", pools("reservation lapses")),
     ("no end to giving way", REQUEST, "(std::min)(call_.gives_way_until, time + preference_lifetime())", "no_deadline()", pools("a call only once")),
     ("no end to giving way passed along a queue", BUCKET, "(std::min)(next->call.gives_way_until, waiter.call.gives_way_until)", "next->call.gives_way_until", pools("a queue only once")),
     ("a new start of giving way at any holder", REQUEST, "refusal_ = refusal::held_by_another;", "refusal_ = refusal::held_by_another, call_.gives_way_until = no_deadline();", pools("a queue only once")),
@@ -209,7 +209,7 @@ PLANTED = [
     ("a reservation that denies an older call", REQUEST, "is_older(*other.reserver, other, call_, wanted)", "true", pools("keyed: crossed", "keyed: three pairs")),
     ("no wake-up when a reservation is given up", BUCKET, "from != nullptr && to != &holders", "from == &holders && to != &holders", pools("is given up")),
     ("no keys given back before waiting", REQUEST, "undo{[this] { give_back(); }}", "undo{[] {}}", pools("keyed: crossed pairs")),
-    ("no cycle report", "pools/wait_graph.hpp", "if (closes_cycle)", "if (false)", pools("a cycle of two")),
+    ("no cycle report", "locks/keyed/wait_graph.hpp", "if (closes_cycle)", "if (false)", pools("a cycle of two")),
 
     ("an overlay's writer keeps a stale parent", "registry/draft.hpp", "!state.has_newer_ancestor_than(layers_)", "true", registry()),
     ("a waiter that marks no ancestor", "registry/state.hpp", "each->cell_.mark_as_watched();", "cell_.mark_as_watched();", registry("on an overlay")),

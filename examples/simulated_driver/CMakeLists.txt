@@ -1,7 +1,7 @@
 # Stand-ins for NVIDIA's two libraries, with their file names and SONAMEs, in a folder that no search path names.
 # A program links them, calls simulator::load(), or is run with that folder on LD_LIBRARY_PATH.
 holdfast_add_simulated_cuda(holdfast_simulated_cuda)
-_holdfast_add_simulated_library(holdfast_simulated_nvcuvid holdfast/detail/simulated_cuda/video.hpp nvcuvid nvcuvid)
+_holdfast_add_simulated_library(holdfast_simulated_nvcuvid holdfast/testing/detail/video.hpp nvcuvid nvcuvid)
 target_link_libraries(holdfast_simulated_cuda PRIVATE holdfast_development)
 target_link_libraries(holdfast_simulated_nvcuvid PRIVATE holdfast_development holdfast_simulated_cuda)
 set_target_properties(holdfast_simulated_cuda holdfast_simulated_nvcuvid PROPERTIES

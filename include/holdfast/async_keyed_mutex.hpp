@@ -10,12 +10,12 @@
 #include <concepts>
 #include <cstddef>
 #include <functional>
-#include <holdfast/async_guard.hpp>
-#include <holdfast/async_request.hpp>
-#include <holdfast/detail/async/async_table.hpp>
-#include <holdfast/detail/pools/call_concepts.hpp>
+#include <holdfast/detail/locks/async/async_table.hpp>
+#include <holdfast/detail/locks/keys/call_concepts.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/keys.hpp>
+#include <holdfast/locks/async_guard.hpp>
+#include <holdfast/locks/async_request.hpp>
 #include <holdfast/pool_options.hpp>
 
 namespace holdfast {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <holdfast/async_keyed_mutex.hpp>
-#include <holdfast/detail/async/asio_waiter.hpp>
+#include <holdfast/detail/locks/async/asio_waiter.hpp>
 #include <utility>
 
 // Some releases of Asio use std::exchange without including <utility>, so these come last.

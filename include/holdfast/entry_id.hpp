@@ -15,7 +15,7 @@
 #include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/registry/id_text.hpp>
-#include <holdfast/detail/registry/version_order.hpp>
+#include <holdfast/detail/registry/versions/version_order.hpp>
 #include <iosfwd>
 #include <string>
 #include <string_view>

@@ -20,7 +20,7 @@
 #include <concepts>
 #include <functional>
 #include <holdfast/detail/common/counted.hpp>
-#include <holdfast/detail/registry/made_object.hpp>
+#include <holdfast/detail/registry/instances/made_object.hpp>
 #include <holdfast/instance.hpp>
 #include <type_traits>
 #include <utility>

@@ -11,8 +11,8 @@
 
 #include <concepts>
 #include <holdfast/detail/common/raise.hpp>
-#include <holdfast/detail/registry/made_object.hpp>
-#include <holdfast/detail/registry/object_identity.hpp>
+#include <holdfast/detail/registry/instances/made_object.hpp>
+#include <holdfast/detail/registry/instances/object_identity.hpp>
 #include <memory>
 #include <type_traits>
 #include <utility>

@@ -9,10 +9,10 @@
 
 #include <concepts>
 #include <functional>
-#include <holdfast/detail/pools/key_table.hpp>
+#include <holdfast/detail/locks/keyed/key_table.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/keys.hpp>
-#include <holdfast/lock_pool.hpp>
+#include <holdfast/locks/lock_pool.hpp>
 #include <holdfast/pool_options.hpp>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS

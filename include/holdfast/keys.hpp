@@ -3,7 +3,7 @@
 //   auto guard = locks.lock(holdfast::shared(&rates), holdfast::each(accounts));
 #pragma once
 
-#include <holdfast/detail/pools/key_list.hpp>
+#include <holdfast/detail/locks/keys/key_list.hpp>
 #include <utility>
 
 namespace holdfast {

@@ -9,7 +9,7 @@
 #pragma once
 
 #include <atomic>
-#include <holdfast/detail/monitor/monitor_state.hpp>
+#include <holdfast/detail/locks/monitor/monitor_state.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/lock_report.hpp>
 #include <holdfast/pool_options.hpp>

@@ -8,7 +8,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/monitor/report_text.hpp>
+#include <holdfast/detail/locks/monitor/report_text.hpp>
 #include <iosfwd>
 #include <string>
 #include <thread>

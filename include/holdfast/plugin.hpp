@@ -13,8 +13,8 @@
 
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/platform/plugin_abi.hpp>
-#include <holdfast/detail/plugins/abi.hpp>
-#include <holdfast/detail/plugins/note_writer.hpp>
+#include <holdfast/detail/plugins/format/abi.hpp>
+#include <holdfast/detail/plugins/format/note_writer.hpp>
 #include <holdfast/plugin_registrar.hpp>
 #include <string_view>
 

@@ -10,7 +10,7 @@
 #include <exception>
 #include <filesystem>
 #include <holdfast/detail/platform/config.hpp>
-#include <holdfast/detail/plugins/abi.hpp>
+#include <holdfast/detail/plugins/format/abi.hpp>
 #include <holdfast/detail/registry/typed.hpp>
 #include <holdfast/entry_id.hpp>
 #include <holdfast/factory.hpp>

@@ -3,7 +3,7 @@
 //   for (const auto& entry : codecs.snapshot()) std::cout << entry.id().name << " from " << entry.origin() << '\n';
 #pragma once
 
-#include <holdfast/detail/registry/record.hpp>
+#include <holdfast/detail/registry/table/record.hpp>
 #include <holdfast/entry_id.hpp>
 #include <memory>
 #include <string>

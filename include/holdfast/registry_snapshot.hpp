@@ -14,7 +14,7 @@
 #include <holdfast/detail/cell/pin.hpp>
 #include <holdfast/detail/registry/entry_iterator.hpp>
 #include <holdfast/detail/registry/layer_stack.hpp>
-#include <holdfast/detail/registry/near_misses.hpp>
+#include <holdfast/detail/registry/spelling/near_misses.hpp>
 #include <holdfast/detail/registry/state.hpp>
 #include <holdfast/detail/registry/typed.hpp>
 #include <holdfast/entry_id.hpp>

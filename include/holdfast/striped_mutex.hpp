@@ -9,10 +9,10 @@
 #pragma once
 
 #include <cstddef>
-#include <holdfast/detail/pools/stripe_table.hpp>
+#include <holdfast/detail/locks/striped/stripe_table.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/keys.hpp>
-#include <holdfast/lock_pool.hpp>
+#include <holdfast/locks/lock_pool.hpp>
 #include <holdfast/mutex.hpp>
 #include <holdfast/pool_options.hpp>
 #include <holdfast/shared_mutex.hpp>

@@ -9,7 +9,7 @@
 
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/registry/valid_id.hpp>
-#include <holdfast/detail/registry/version_range.hpp>
+#include <holdfast/detail/registry/versions/version_range.hpp>
 #include <holdfast/entry_id.hpp>
 #include <holdfast/error.hpp>
 #include <string>

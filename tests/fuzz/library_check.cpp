@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <holdfast/detail/plugins/elf_reader.hpp>
-#include <holdfast/detail/plugins/mach_o_reader.hpp>
-#include <holdfast/detail/plugins/note_reader.hpp>
-#include <holdfast/detail/plugins/pe_reader.hpp>
+#include <holdfast/detail/plugins/format/elf_reader.hpp>
+#include <holdfast/detail/plugins/format/mach_o_reader.hpp>
+#include <holdfast/detail/plugins/format/note_reader.hpp>
+#include <holdfast/detail/plugins/format/pe_reader.hpp>
 #include <string_view>
 #include <vector>
 

@@ -20,7 +20,7 @@ clang++-19 -std=c++20 -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-r
 
 # The seeds are real libraries, as small as the linkers make them.
 cat >"$work/seed.cpp" <<'END'
-#include <holdfast/detail/plugins/note_writer.hpp>
+#include <holdfast/detail/plugins/format/note_writer.hpp>
 using namespace holdfast::detail::plugin_abi;
 HOLDFAST_DETAIL_NOTE constexpr auto first = make_note<8>(interface_note, 32, "a/1", "stdc+");
 HOLDFAST_DETAIL_NOTE constexpr auto second = make_metadata_note<8, 10>("requires", "a.so, b.so");

@@ -9,10 +9,10 @@
 #pragma once
 
 #include <holdfast/detail/platform/config.hpp>
-#include <holdfast/detail/simulated_cuda/contexts.hpp>
-#include <holdfast/detail/simulated_cuda/control_table.hpp>
-#include <holdfast/detail/simulated_cuda/copies.hpp>
-#include <holdfast/detail/simulated_cuda/devices.hpp>
-#include <holdfast/detail/simulated_cuda/memory.hpp>
-#include <holdfast/detail/simulated_cuda/other_names.hpp>
-#include <holdfast/detail/simulated_cuda/streams.hpp>
+#include <holdfast/testing/detail/contexts.hpp>
+#include <holdfast/testing/detail/control_table.hpp>
+#include <holdfast/testing/detail/copies.hpp>
+#include <holdfast/testing/detail/devices.hpp>
+#include <holdfast/testing/detail/memory.hpp>
+#include <holdfast/testing/detail/other_names.hpp>
+#include <holdfast/testing/detail/streams.hpp>

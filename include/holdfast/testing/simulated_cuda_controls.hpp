@@ -12,8 +12,8 @@
 #include <cstdio>
 #include <holdfast/cuda/handles.hpp>
 #include <holdfast/detail/common/raise.hpp>
-#include <holdfast/detail/simulated_cuda/controls.hpp>
 #include <holdfast/error.hpp>
+#include <holdfast/testing/detail/controls.hpp>
 #include <string>
 #include <system_error>
 #include <vector>

@@ -7,7 +7,7 @@
 #include <holdfast/detail/platform/sync.hpp>
 #include <holdfast/detail/plugins/library.hpp>
 #include <holdfast/detail/plugins/plugin_path.hpp>
-#include <holdfast/detail/registry/record.hpp>
+#include <holdfast/detail/registry/table/record.hpp>
 #include <holdfast/mutex.hpp>
 #include <initializer_list>
 #include <map>

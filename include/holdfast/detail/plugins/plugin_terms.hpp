@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <functional>
 #include <holdfast/detail/platform/plugin_abi.hpp>
-#include <holdfast/detail/plugins/abi.hpp>
 #include <holdfast/detail/plugins/failures.hpp>
-#include <holdfast/detail/plugins/note_reader.hpp>
+#include <holdfast/detail/plugins/format/abi.hpp>
+#include <holdfast/detail/plugins/format/note_reader.hpp>
 #include <holdfast/plugin_options.hpp>
 #include <string>
 #include <vector>

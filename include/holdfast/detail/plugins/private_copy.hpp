@@ -22,7 +22,7 @@
 #include <holdfast/detail/platform/file_lock.hpp>
 #include <holdfast/detail/platform/folder.hpp>
 #include <holdfast/detail/platform/sync.hpp>
-#include <holdfast/detail/plugins/file_reader.hpp>
+#include <holdfast/detail/plugins/format/file_reader.hpp>
 #include <string>
 #include <string_view>
 #include <system_error>

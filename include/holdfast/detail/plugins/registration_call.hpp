@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/common/raise.hpp>
-#include <holdfast/detail/plugins/abi.hpp>
+#include <holdfast/detail/plugins/format/abi.hpp>
 #include <holdfast/detail/plugins/library.hpp>
 #include <holdfast/detail/plugins/plugin_terms.hpp>
 #include <holdfast/entry_id.hpp>

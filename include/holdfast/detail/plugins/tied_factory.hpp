@@ -2,7 +2,7 @@
 // offered one alive, and so its library open. A plugin needs to know nothing of it.
 #pragma once
 
-#include <holdfast/detail/registry/sharded_owner.hpp>
+#include <holdfast/detail/registry/instances/sharded_owner.hpp>
 #include <holdfast/factory.hpp>
 #include <holdfast/instance.hpp>
 #include <memory>

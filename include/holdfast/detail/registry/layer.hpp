@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/cell/version.hpp>
+#include <holdfast/detail/registry/instances/sharded_owner.hpp>
 #include <holdfast/detail/registry/lazy.hpp>
 #include <holdfast/detail/registry/memo.hpp>
-#include <holdfast/detail/registry/sharded_owner.hpp>
-#include <holdfast/detail/registry/table.hpp>
+#include <holdfast/detail/registry/table/table.hpp>
 #include <utility>
 #include <vector>
 

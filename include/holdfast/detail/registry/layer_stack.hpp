@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <holdfast/detail/registry/ancestry.hpp>
 #include <holdfast/detail/registry/layer.hpp>
-#include <holdfast/detail/registry/version_search.hpp>
+#include <holdfast/detail/registry/versions/version_search.hpp>
 #include <holdfast/version_query.hpp>
 #include <optional>
 #include <string_view>

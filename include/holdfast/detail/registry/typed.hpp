@@ -5,7 +5,7 @@
 #include <functional>
 #include <holdfast/detail/common/because.hpp>
 #include <holdfast/detail/common/raise.hpp>
-#include <holdfast/detail/registry/record.hpp>
+#include <holdfast/detail/registry/table/record.hpp>
 #include <holdfast/detail/registry/valid_id.hpp>
 #include <holdfast/factory.hpp>
 #include <holdfast/instance.hpp>

@@ -1,0 +1,122 @@
+// The keys of one request. They pass from the request to its waiter, if it has one, and from there to its guard.
+#pragma once
+
+#include <cstddef>
+#include <holdfast/detail/common/scope_exit.hpp>
+#include <holdfast/detail/locks/async/run_queue.hpp>
+#include <holdfast/detail/locks/async/waiter.hpp>
+#include <holdfast/detail/locks/keys/claim_buffer.hpp>
+#include <holdfast/detail/locks/keys/key_list.hpp>
+#include <utility>
+
+namespace holdfast::detail {
+
+// The destructor takes them out of the pool's queues, if they are there.
+template <class Table, std::size_t Capacity>
+class async_claims {
+ public:
+  using table_type = Table;
+
+  HOLDFAST_DETAIL_FAST_PATH async_claims() noexcept : buffer_() {}
+  async_claims(const async_claims&) = delete;
+  async_claims& operator=(const async_claims&) = delete;
+
+  // Continuations run last of all, since one may put a new guard where this one was.
+  HOLDFAST_DETAIL_FAST_PATH ~async_claims() {
+    ready_list ready;
+    if (is_queued_ && buffer_.count > 0) table().release(buffer_, ready);
+    buffer_.~claim_buffer();
+  }
+
+  // Whether the claims are in the pool's queues, either holding their keys or waiting for them.
+  [[nodiscard]] bool is_queued() const noexcept { return is_queued_; }
+  [[nodiscard]] Table& table() const noexcept { return *static_cast<Table*>(buffer_.pool); }
+
+  template <class... Keys>
+  HOLDFAST_DETAIL_FAST_PATH void add(Table& pool, lock_mode mode, Keys&... keys) {
+    buffer_.pool = &pool;
+    for_each_key([&](auto& key, lock_mode asked) HOLDFAST_DETAIL_FAST_LAMBDA { pool.add(buffer_, key, asked); }, mode,
+                 keys...);
+  }
+
+  void move_to_heap() { buffer_.move_to_heap(); }
+
+  bool try_acquire() { return is_queued_ = table().try_acquire(buffer_, 0, buffer_.on_heap()); }
+
+  void count_refusal() { table().count_refusal(buffer_); }
+
+  // Says whether the waiter waits. If it does, *this may be gone already.
+  bool enqueue(async_waiter& waiter) {
+    is_queued_ = true;
+    scope_exit undo{[this] { is_queued_ = false; }};
+    const request_phase phase = table().enqueue(buffer_, waiter);
+    if (phase != request_phase::stopped) undo.cancel();
+    return phase == request_phase::waiting;
+  }
+
+  // Leaves *this empty, and adds the requests that this grants to `ready`.
+  void release(ready_list& ready) noexcept {
+    if (std::exchange(is_queued_, false) && buffer_.count > 0) table().release(buffer_, ready);
+    buffer_.clear();
+  }
+
+  void release() noexcept {
+    ready_list ready;
+    release(ready);
+  }
+
+  // The only step of a move that can fail. It is needed when `other` has more claims inside it than fit here.
+  template <std::size_t OtherCapacity>
+  void make_room_for(const async_claims<Table, OtherCapacity>& other) {
+    buffer_.make_room_for(other.buffer_);
+  }
+
+  // *this is empty, and `other` is not waiting.
+  template <std::size_t OtherCapacity>
+  HOLDFAST_DETAIL_FAST_PATH void take_from(async_claims<Table, OtherCapacity>& other) noexcept {
+    const auto move_claims = [&]() HOLDFAST_DETAIL_FAST_LAMBDA {
+      buffer_.move_claims_from(other.buffer_);
+      return buffer_.claims;
+    };
+    is_queued_ = std::exchange(other.is_queued_, false);
+    if (is_queued_ && other.buffer_.count > 0 && !other.buffer_.on_heap()) {
+      other.table().relink(other.buffer_, move_claims);
+    } else {
+      move_claims();
+    }
+    other.buffer_.clear();
+  }
+
+  // *this is held. It takes the claims of `added` too, if it can without waiting. Otherwise it releases its own, moves
+  // old and new into `added`, and gives false. If it throws, *this is unchanged.
+  template <std::size_t OtherCapacity>
+  bool extend_or_release(async_claims<Table, OtherCapacity>& added, ready_list& ready) {
+    static_assert(OtherCapacity >= Capacity);
+    const std::size_t held = buffer_.count;
+    scope_exit undo{[&] { buffer_.truncate(held); }};
+    for (auto& each : added.buffer_) {
+      if (table().covers(buffer_, each)) continue;
+      buffer_.reserve(buffer_.count + 1, [&](auto* copies) { table().relink(buffer_, [copies] { return copies; }); });
+      buffer_.emplace(std::move(each));
+    }
+    const bool acquired = buffer_.count == held || table().try_acquire(buffer_, held, buffer_.on_heap());
+    undo.cancel();
+    added.buffer_.clear();
+    if (acquired) return true;
+    table().release(buffer_, ready);
+    is_queued_ = false;
+    added.take_from(*this);
+    return false;
+  }
+
+ private:
+  template <class, std::size_t>
+  friend class async_claims;
+
+  union {
+    claim_buffer<typename Table::hold, Capacity> buffer_;
+  };
+  bool is_queued_ = false;
+};
+
+}  // namespace holdfast::detail

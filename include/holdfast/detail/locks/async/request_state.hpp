@@ -1,0 +1,117 @@
+// What a request consists of, whichever way it is used: its keys, its stop token, and what it gives in the end.
+#pragma once
+
+#include <cstddef>
+#include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/locks/async/async_claims.hpp>
+#include <holdfast/detail/platform/stop_token.hpp>
+#include <system_error>
+#include <utility>
+
+namespace holdfast::detail {
+
+// Guards and requests are friends of this type, which gives the code that makes and runs them their private members.
+struct async_access {
+  static auto& claims_of(auto& guard) noexcept { return guard.claims_; }
+  static auto& state_of(auto& request) noexcept { return request.state_; }
+
+  template <class Type, class... Parts>
+  HOLDFAST_DETAIL_FAST_PATH static Type make(Parts&&... parts) {
+    return Type(async_access{}, std::forward<Parts>(parts)...);
+  }
+};
+
+// A goal is the part of a request that differs between lock() and extend(). It says what to try before waiting, what to
+// do if a stop came before that, and how the claims become a result. Claims that are not queued by then were stopped.
+
+template <class Guard>
+struct lock_goal {
+  using result_type = Guard;
+  static constexpr bool held_throughout = false;
+  static constexpr bool may_release = false;
+
+  static bool try_at_once(auto& claims, ready_list& /*ready*/) { return claims.try_acquire(); }
+  static void give_up(ready_list& /*ready*/) noexcept {}
+  HOLDFAST_DETAIL_FAST_PATH static Guard result(auto& claims) noexcept { return async_access::make<Guard>(claims); }
+};
+
+template <class Guard>
+struct extend_goal {
+  using result_type = bool;
+  static constexpr bool may_release = true;
+
+  static void require_held(const Guard& extended) {
+    if (!extended) detail::raise(std::errc::operation_not_permitted, "extend() on a guard that holds nothing");
+  }
+
+  bool try_at_once(auto& claims, ready_list& ready) {
+    require_held(*guard);
+    held_throughout = async_access::claims_of(*guard).extend_or_release(claims, ready);
+    return held_throughout || claims.try_acquire();
+  }
+
+  // False with a guard that holds keys would mean that it holds them all, so a stop always leaves the guard empty.
+  void give_up(ready_list& ready) const noexcept { async_access::claims_of(*guard).release(ready); }
+
+  bool result(auto& claims) const noexcept {
+    if (!claims.is_queued()) return held_throughout;
+    ready_list ready;
+    async_access::claims_of(*guard).release(ready);  // The program may have given it other keys meanwhile.
+    async_access::claims_of(*guard).take_from(claims);
+    return false;
+  }
+
+  Guard* guard;
+  bool held_throughout = false;
+};
+
+// Claims is an async_claims, and Goal is one of the two types above.
+template <class Claims, class Goal>
+struct request_state {
+  using claims_type = Claims;
+  using goal_type = Goal;
+  using result_type = typename Goal::result_type;
+
+  explicit request_state(Goal its_goal) noexcept : goal(its_goal) {}
+
+  request_state(request_state&& other) noexcept : goal(other.goal), is_used(std::exchange(other.is_used, true)) {
+    claims.take_from(other.claims);
+#if HOLDFAST_DETAIL_STOP_TOKEN
+    stop = std::move(other.stop);
+#endif
+  }
+
+  void require_unused() const {
+    if (!is_used) return;
+    detail::raise(
+        std::errc::operation_not_permitted,
+        "a request of an async_keyed_mutex was used twice, or after it was moved from. Call lock() or extend() "
+        "again for a new one.");
+  }
+
+  // Uses the request up. Says whether the result is there without waiting. An extend that releases its keys adds those
+  // that it lets in to `ready`. They should run only once it has joined the queues, or they could keep it out for ever.
+  HOLDFAST_DETAIL_FAST_PATH bool begin(ready_list& ready) {
+    require_unused();
+    claims.table().count_call();
+    is_used = true;
+#if HOLDFAST_DETAIL_STOP_TOKEN
+    if (sync::stop_requested(stop)) {
+      goal.give_up(ready);
+      return true;
+    }
+#endif
+    return goal.try_at_once(claims, ready);
+  }
+
+  HOLDFAST_DETAIL_FAST_PATH result_type result() noexcept { return goal.result(claims); }
+
+  Claims claims;
+  HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS Goal goal;
+  bool is_used = false;
+#if HOLDFAST_DETAIL_STOP_TOKEN
+  std::stop_token stop;
+#endif
+};
+
+}  // namespace holdfast::detail

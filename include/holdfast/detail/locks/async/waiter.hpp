@@ -1,0 +1,176 @@
+// A request that has to wait, and how it goes on afterwards. It is on the heap and reference-counted, because the
+// queue, a stop callback, a posted task and the coroutine can each be the last to need it.
+//
+//   created --> waiting --> granted --------------> finished
+//      |           '------> stopping --> stopped ------^
+//      '--> granted or stopped, when it turns out not to wait
+//
+// Each step is one atomic operation on `phase_`, and whoever wins it does the work. The winner of the step out of
+// `waiting` inherits the reference that the queue held. The winner of the step to `finished`, which can be taken from
+// any phase but `stopping`, either resumes the request or discards it. A loser touches nothing else, since the pool may
+// be gone.
+//
+// The steps are acq_rel, so each winner sees what the last one did to the keys.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <holdfast/detail/common/counted.hpp>
+#include <holdfast/detail/locks/async/run_queue.hpp>
+#include <holdfast/detail/platform/sync.hpp>
+#include <utility>
+
+namespace holdfast::detail {
+
+enum class request_phase : std::uint32_t { created, waiting, granted, stopping, stopped, finished };
+
+class async_task;
+
+// What a monitor sees of a request that waits. It has a virtual destructor so that the waiter need not know its keys.
+struct monitored_request {
+  virtual ~monitored_request() = default;
+};
+
+class async_waiter : public counted<async_waiter>, public runnable {
+ public:
+  async_waiter(const async_waiter&) = delete;
+  async_waiter& operator=(const async_waiter&) = delete;
+  virtual ~async_waiter() = default;
+
+  [[nodiscard]] bool step(request_phase from, request_phase to) noexcept {
+    std::uint32_t expected = number_of(from);
+    if (!phase_.compare_exchange_strong(expected, number_of(to), std::memory_order_acq_rel)) return false;
+    // The keys are still in the queues, so the pool and its monitor still exist.
+    if (from == request_phase::waiting) end_monitored_wait();
+    return true;
+  }
+
+  void end_monitored_wait() noexcept { delete std::exchange(monitored, nullptr); }
+
+  // Gives the phase that it was in. Unless that is `finished`, the caller must now resume it or clean up after it. It
+  // waits out a stop that is taking the keys from the queues, because the caller may go on to destroy the pool.
+  [[nodiscard]] request_phase finish() noexcept {
+    for (;;) {
+      const request_phase last = phase();
+      if (last == request_phase::stopping) {
+        sync::wait(phase_, number_of(last), no_deadline());
+      } else if (step(last, request_phase::finished)) {
+        return last;
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_finished() const noexcept { return phase() == request_phase::finished; }
+
+  // Ends the wait without the keys. It does nothing once they are granted.
+  void stop() noexcept {
+    if (step(request_phase::created, request_phase::stopped) || !step(request_phase::waiting, request_phase::stopping))
+      return;
+    // The destructor of a stop callback blocks while that callback runs, and this one may run many continuations. So it
+    // keeps the waiter alive until it has, and no other thread is left waiting in that destructor.
+    const auto alive = counted_ref<async_waiter>::share(this);
+    ready_list ready;
+    ready.push(*this);
+    release_keys(ready);
+    static_cast<void>(step(request_phase::stopping, request_phase::stopped));
+    sync::wake_all(&phase_);
+  }
+
+  // Goes on with the request, unless that has been done or it has been abandoned.
+  void resume_once() {
+    if (finish() != request_phase::finished) resume(nullptr);
+  }
+
+  // Nobody will resume the request, so it gives up its keys or its place in the queues.
+  void abandon() noexcept { clean_up_after(finish()); }
+
+  // A request that was stopped has been taken out of the queues by the thread that stopped it.
+  void clean_up_after(request_phase last) noexcept {
+    if (last == request_phase::finished) return;
+    ready_list ready;
+    if (last == request_phase::waiting || last == request_phase::granted) release_keys(ready);
+    discard();
+    if (last == request_phase::waiting) release();
+  }
+
+  // Posts the request to its executor. The posted task takes over one of the caller's references.
+  void run() noexcept final;
+
+  std::size_t keys_awaited = 0;            // It belongs to the pool's mutex.
+  monitored_request* monitored = nullptr;  // It belongs to the winner of the step out of `waiting`.
+
+ protected:
+  using runnable::runnable;
+
+  virtual void release_keys(ready_list& ready) noexcept = 0;
+  // Arranges for `task` to be called. It may throw.
+  virtual void post(const async_task& task) = 0;
+  // `failure` is what post() threw, if anything. The keys have then been released.
+  virtual void resume(const std::exception_ptr& failure) = 0;
+  // Destroys whatever would have been resumed.
+  virtual void discard() noexcept {}
+
+ private:
+  friend class async_task;
+
+  static constexpr std::uint32_t number_of(request_phase phase) noexcept { return static_cast<std::uint32_t>(phase); }
+  [[nodiscard]] request_phase phase() const noexcept { return request_phase{phase_.load(std::memory_order_relaxed)}; }
+
+  // It is a number so that a thread can wait on it.
+  sync::atomic<std::uint32_t> phase_{number_of(request_phase::created)};
+  sync::atomic<std::uint32_t> task_copies_{1};
+};
+
+// What an executor is given. Its copies share one reference. If the last is destroyed unrun, the request is abandoned.
+class async_task {
+ public:
+  explicit async_task(async_waiter& waiter) noexcept : waiter_(&waiter) {}
+  async_task(const async_task& other) noexcept : waiter_(other.waiter_) {
+    if (waiter_ != nullptr) waiter_->task_copies_.fetch_add(1, std::memory_order_relaxed);
+  }
+  async_task(async_task&& other) noexcept : waiter_(std::exchange(other.waiter_, nullptr)) {}
+  async_task& operator=(async_task other) noexcept {
+    std::swap(waiter_, other.waiter_);
+    return *this;
+  }
+  ~async_task() {
+    // The order makes every other copy's use of the waiter come before the release of its reference.
+    if (waiter_ == nullptr || waiter_->task_copies_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+    if (!waiter_->is_finished()) waiter_->abandon();
+    waiter_->release();
+  }
+
+  void operator()() const {
+    if (waiter_ != nullptr) waiter_->resume_once();
+  }
+
+ private:
+  async_waiter* waiter_;
+};
+
+inline void async_waiter::run() noexcept {
+  const async_task task{*this};
+  if (is_finished()) return;  // Its executor may be gone too.
+#if HOLDFAST_DETAIL_EXCEPTIONS
+  std::exception_ptr failure;
+  try {
+    return post(task);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  if (finish() == request_phase::finished) return;
+  ready_list ready;
+  release_keys(ready);
+  resume(failure);
+#else
+  post(task);
+#endif
+}
+
+// The executor of a request that was given none.
+struct run_in_place {
+  void operator()(const async_task& task) const noexcept { task(); }
+};
+
+}  // namespace holdfast::detail

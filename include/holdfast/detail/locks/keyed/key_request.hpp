@@ -1,0 +1,293 @@
+// A call on a keyed pool that has found a bucket in use: how it takes its keys, waits, and gives way to others.
+//
+// The call takes its keys one by one. When it meets one that it cannot have, it gives back the others, waits for that
+// one, and starts again. So it holds none of its own keys while it sleeps, and only the keys of a thread's earlier
+// calls can be part of a deadlock. The wait_graph reports those.
+//
+// For fairness, a call may also be refused a key that no holder blocks. There are two such cases. The wait graph does
+// not see these waits, so each must end by other means.
+//
+// 1. The key's first waiter is starving (key_queue.hpp). If the key is free, that waiter has been woken, and its
+//    preference lapses. Otherwise readers hold the key, the waiter is a writer, and the refused call is a reader. That
+//    reader stops giving way once another thread waits for a key that the reader's thread holds. The other thread's
+//    search for a cycle tells it so. If that thread was waiting already, the reader finds out by looking through the
+//    buckets after 8 ms.
+//
+// 2. An older call has reserved the key. A call for several keys might never find them all free at once, so after 1 ms
+//    it reserves them all. A reservation lapses after 20 ms, and no queue gives way to reservations for longer than
+//    that. `try_lock` ignores them, and so does a thread that holds keys, since the reserving call may be waiting for
+//    those.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/common/scope_exit.hpp>
+#include <holdfast/detail/locks/keyed/key_bucket.hpp>
+#include <holdfast/detail/locks/keyed/key_buckets.hpp>
+#include <holdfast/detail/locks/keyed/wait_graph.hpp>
+#include <holdfast/detail/mutex/deadline.hpp>
+#include <holdfast/detail/mutex/fairness.hpp>
+#include <mutex>
+#include <string>
+#include <utility>
+
+HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
+namespace holdfast::detail {
+
+// Buckets is a key_buckets.
+template <class Buckets>
+class key_request {
+  using claim = typename Buckets::claim;
+
+ public:
+  // Some of the claims may be held already.
+  key_request(Buckets& buckets, const pool_identity& pool, const claim_span<claim>& claims) noexcept
+      : buckets_(buckets), pool_(pool), claims_(claims) {}
+
+  // After try_all or wait_for_all the call holds all of its keys or none, also if the keys' equality throws. try_all
+  // gives null on success, and otherwise the key that is in the way.
+  claim* try_all(bool will_wait) {
+    heeds_reservations_ = will_wait;
+    return take_all();
+  }
+
+  template <wait_limit Limit>
+  bool wait_for_all(claim* blocked, wait_graph& graph, const Limit& limit) {
+    call_.since = sync::now();
+    const scope_exit end_reservations{[this] { cancel_reservations(); }};
+    while (!limit.has_passed() && wait_for(*blocked, graph, limit)) {
+      blocked = take_all();
+      if (blocked == nullptr) return true;
+      if (sync::now() - call_.since >= starvation_threshold()) {
+        reserve_all();
+      } else {
+        sync::yield();  // Two calls that keep taking each other's next key fall out of step.
+      }
+    }
+    return try_all(false) == nullptr;  // A short time-out must not fail where try_lock would succeed.
+  }
+
+ private:
+  enum class refusal { none, held_by_another, kept_for_a_waiter, reserved };
+
+  // Takes every key and gives null, or holds none and gives the one that is in the way.
+  claim* take_all() {
+    scope_exit undo{[this] { give_back(); }};
+    for (claim& each : claims_) {
+      if (each.status == node_status::held) continue;
+      key_bucket& bucket = buckets_.of(each);
+      if (bucket.try_hold_if_empty(each)) continue;
+      const std::lock_guard guard{bucket};
+      if (!take(each)) return &each;
+    }
+    undo.cancel();
+    return nullptr;
+  }
+
+  void give_back() noexcept {
+    for (claim& each : claims_) {
+      if (each.status != node_status::held) continue;
+      const std::lock_guard guard{buckets_.of(each)};
+      is_reserving_ ? reserve(each) : buckets_.of(each).set_status(each, node_status::absent);
+    }
+  }
+
+  // Needs the bucket's lock. If it fails, `refusal_` says why, and `retry_at_` when the reason may lapse.
+  bool take(claim& wanted) {
+    key_bucket& bucket = buckets_.of(wanted);
+    bool thread_has_key = false;
+    const key_node* const decisive = bucket.holders.find(wanted.hash, [&](const key_node& other) {
+      if (other.thread != wanted.thread) {
+        if (!other.excludes(wanted)) return false;
+        // A key that is being moved cannot be compared. It must be another key if this thread holds the wanted one.
+        return other.status == node_status::moving ? !buckets_.thread_holds(wanted, wanted.mode)
+                                                   : buckets_.same_key(other, wanted);
+      }
+      if (other.status == node_status::moving || !buckets_.same_key(other, wanted)) return false;
+      thread_has_key = true;
+      return claims_.contains(&other) && other.mode >= wanted.mode;
+    });
+    if (decisive != nullptr && decisive->thread == wanted.thread) return true;  // The call repeats this key.
+
+    retry_at_ = no_deadline();
+    if (decisive != nullptr) {
+      // `gives_way_until` stays: the holder may be a call that is about to give the key back and reserve it.
+      refusal_ = refusal::held_by_another;
+    } else if (thread_has_key || call_.is_awaited) {
+      refusal_ = refusal::none;
+    } else {
+      refusal_ = is_kept_for_a_waiter(wanted) ? refusal::kept_for_a_waiter
+                 : is_reserved(wanted)        ? refusal::reserved
+                                              : refusal::none;
+    }
+    if (refusal_ == refusal::none) {
+      bucket.set_status(wanted, node_status::held);
+    } else {
+      others_sleep_ = !bucket.queues.empty();
+    }
+    return refusal_ == refusal::none;
+  }
+
+  bool is_kept_for_a_waiter(const claim& wanted) {
+    const key_waiter* const preferred =
+        buckets_.of(wanted).queues.find_first(wanted.hash, [&](const key_waiter& first) {
+          return first.wanted.excludes(wanted) && is_older(first.call, first.wanted, call_, wanted) &&
+                 first.is_preferred() && buckets_.same_key(first.wanted, wanted);
+        });
+    if (preferred != nullptr) retry_at_ = preferred->preference_end();
+    return preferred != nullptr;
+  }
+
+  bool is_reserved(const claim& wanted) {
+    key_bucket& bucket = buckets_.of(wanted);
+    if (!heeds_reservations_ || bucket.reservations.empty()) return false;
+    const steady_time time = sync::now();
+    const key_node* const older = bucket.reservations.find(wanted.hash, [&](const key_node& other) {
+      return is_older(*other.reserver, other, call_, wanted) && other.excludes(wanted) &&
+             time < other.reserver->reservation_end() && buckets_.same_key(other, wanted);
+    });
+    if (older == nullptr) return false;
+    call_.gives_way_until = (std::min)(call_.gives_way_until, time + preference_lifetime());
+    retry_at_ = (std::min)(older->reserver->reservation_end(), call_.gives_way_until);
+    return time < retry_at_;
+  }
+
+  // A thread that holds keys is exempt from reservations. After a refusal for a reservation, this says whether the
+  // calling thread is such a one. It looks through all the buckets, so it does so once at most, and while the call
+  // holds no key and no bucket.
+  bool finds_itself_exempt() {
+    if (refusal_ != refusal::reserved || std::exchange(knows_if_exempt_, true)) return false;
+    heeds_reservations_ =
+        !buckets_.thread_holds_any([](key_bucket& /*bucket*/, const key_node& /*node*/) { return true; });
+    return !heeds_reservations_;
+  }
+
+  // Makes the reservations, or renews them.
+  void reserve_all() {
+    call_.reserved_until.store((sync::now() + preference_lifetime()).time_since_epoch().count(),
+                               std::memory_order_relaxed);
+    if (std::exchange(is_reserving_, true)) return;
+    for (claim& each : claims_) {
+      const std::lock_guard guard{buckets_.of(each)};
+      if (!buckets_.has_covering_claim(buckets_.of(each).reservations, claims_, each)) reserve(each);
+    }
+  }
+
+  void reserve(claim& wanted) noexcept {
+    wanted.reserver = &call_;
+    buckets_.of(wanted).set_status(wanted, node_status::reserved);
+  }
+
+  void cancel_reservations() noexcept {
+    if (!std::exchange(is_reserving_, false)) return;
+    for (claim& each : claims_) {
+      if (each.status != node_status::reserved) continue;
+      const std::lock_guard guard{buckets_.of(each)};
+      buckets_.of(each).set_status(each, node_status::absent);
+    }
+  }
+
+  // Gives true once it holds this one key, and false if the limit passes first.
+  template <class Limit>
+  bool wait_for(claim& wanted, wait_graph& graph, const Limit& limit) {
+    key_bucket& bucket = buckets_.of(wanted);
+    const auto attempt = [&] {
+      if (bucket.try_hold_if_empty(wanted)) return true;
+      const std::lock_guard guard{bucket};
+      return take(wanted);
+    };
+    // If a thread sleeps here, it has found already that spinning does not help.
+    if (!finds_itself_exempt() && !others_sleep_ && spin(attempt)) return true;
+
+    key_waiter waiter{wanted, call_};
+    wait_graph::vertex vertex{waiter};
+    bool is_in_graph = false;
+    // The graph's mutex is never taken under a bucket's, so this runs after `guard` has ended.
+    const scope_exit leave_graph{[&] {
+      if (is_in_graph) graph.leave(vertex);
+    }};
+    std::unique_lock guard{bucket};
+    if (take(wanted)) return true;
+    waiter.upgrades = buckets_.thread_holds(wanted);
+    bucket.queues.insert(waiter, buckets_.first_waiter_for(wanted));
+    const scope_exit leave_queue{[&] {
+      if (!guard.owns_lock()) guard.lock();
+      bucket.dequeue(waiter);
+    }};
+
+    steady_time look_at = wanted.mode == lock_mode::shared ? sync::now() + first_timeout() : no_deadline();
+    do {
+      const bool spin_first = waiter.prepare_to_sleep(refusal_ == refusal::reserved);
+      guard.unlock();
+      if (!is_in_graph) join(graph, vertex);
+      is_in_graph = true;
+      const steady_time lapse = is_reserving_ ? call_.reservation_end() : no_deadline();
+      if (!finds_itself_exempt()) waiter.sleep(limit, (std::min)({retry_at_, look_at, lapse}), spin_first);
+      // Lapsed reservations bind nobody, but left in place they would slow down every call for these keys.
+      if (is_reserving_ && sync::now() >= lapse) cancel_reservations();
+      const bool must_look = look_at != no_deadline() && sync::now() >= look_at;
+      if (must_look) look_at = no_deadline();
+      const bool is_awaited = must_look && thread_is_awaited();
+      guard.lock();
+      if (is_awaited) promote(waiter);
+      if (take(wanted)) return true;
+    } while (!limit.has_passed());
+    return false;
+  }
+
+  [[nodiscard]] bool thread_is_awaited() const {
+    return buckets_.thread_holds_any([](key_bucket& bucket, const key_node& node) {
+      return bucket.queues.find_first(node.hash, [](const key_waiter& /*first*/) { return true; }) != nullptr;
+    });
+  }
+
+  // Needs the bucket's lock. Tells a reader that its thread is awaited, and moves it to the front of its queue.
+  void promote(key_waiter& reader) {
+    if (reader.wanted.mode != lock_mode::shared || !reader.is_queued() || reader.call.is_awaited) return;
+    key_bucket& bucket = buckets_.of(reader.wanted);
+    key_waiter* const first = buckets_.first_waiter_for(reader.wanted);
+    reader.call.is_awaited = true;
+    if (first != &reader) {
+      bucket.queues.erase(reader);
+      bucket.queues.insert(reader, first);
+    }
+    bucket.wake(reader);
+  }
+
+  // Enters the wait graph, or raises `deadlock` if waiting would close a cycle. The search skips a holder that is
+  // moving its guard, since that thread is running.
+  void join(wait_graph& graph, wait_graph::vertex& vertex) {
+    const std::string cycle = graph.join(vertex, &Buckets::label, [&](key_waiter& reached, auto visit) {
+      const key_node& wanted = reached.wanted;
+      const std::lock_guard guard{buckets_.of(wanted)};
+      if (&reached != &vertex.waiter) promote(reached);
+      buckets_.of(wanted).holders.find(wanted.hash, [&](const key_node& other) {
+        if (other.status == node_status::held && other.excludes(wanted) && buckets_.same_key(other, wanted))
+          visit(other.thread);
+        return false;
+      });
+    });
+    if (cycle.empty()) return;
+    detail::raise(errc::deadlock, "the wait of " + describe_thread(vertex.system_thread_id) + " in " +
+                                      describe_pool("keyed_mutex", pool_.name(), claims_.pool) + " would close " +
+                                      cycle +
+                                      ". Release this thread's keys and try again, or lock them all in one call.");
+  }
+
+  Buckets& buckets_;
+  const pool_identity& pool_;
+  const claim_span<claim>& claims_;
+  key_call call_;
+  refusal refusal_ = refusal::none;
+  steady_time retry_at_ = no_deadline();
+  bool others_sleep_ = false;
+  bool heeds_reservations_ = true;
+  bool knows_if_exempt_ = false;
+  bool is_reserving_ = false;
+};
+
+}  // namespace holdfast::detail
+HOLDFAST_DETAIL_END_FALSE_WARNINGS

@@ -1,0 +1,134 @@
+// A key as errors and reports show it. A label has a fixed size and owns nothing, so it can outlive its key.
+//
+// Labels are made under internal locks, where nothing that may block or throw can run. So a key of a type that is not
+// listed here is shown by its hash, even if it has an operator<<.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <holdfast/detail/locks/keys/key_list.hpp>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace holdfast::detail {
+
+enum class key_kind : unsigned char { hashed, address, signed_number, unsigned_number, text, whole_pool };
+
+template <class Key>
+concept printable_text =
+    text_literal<Key> || (text_object<Key> && character<typename std::remove_cvref_t<Key>::value_type>);
+
+template <class Key>
+constexpr key_kind kind_of() noexcept {
+  using plain = std::remove_cvref_t<Key>;
+  if constexpr (printable_text<Key>) {
+    return key_kind::text;
+  } else if constexpr (address_key<Key> || smart_pointer<Key>) {
+    return key_kind::address;
+  } else if constexpr (std::is_integral_v<plain>) {
+    return std::is_signed_v<plain> ? key_kind::signed_number : key_kind::unsigned_number;
+  } else {
+    return key_kind::hashed;
+  }
+}
+
+struct key_label {
+  // Of a longer text, both ends are kept: paths and URLs mostly begin alike.
+  enum : std::size_t { text_room = 48, half = text_room / 2 };
+
+  template <class Character>
+  void set_text(std::uint64_t hash, std::basic_string_view<Character> whole) noexcept {
+    value = hash;
+    kind = key_kind::text;
+    is_cut = whole.size() > text_room;
+    size = static_cast<unsigned char>(is_cut ? std::size_t{text_room} : whole.size());
+    if (!is_cut) return copy(whole, text);
+    copy(whole.substr(0, half), text);
+    copy(whole.substr(whole.size() - half), text + half);
+  }
+
+  // A text that is known only by its hash is still the same key.
+  [[nodiscard]] bool is_same_key(const key_label& other) const noexcept {
+    if (value != other.value || (kind == key_kind::whole_pool) != (other.kind == key_kind::whole_pool)) return false;
+    return kind != other.kind || std::string_view{text, size} == std::string_view{other.text, other.size};
+  }
+
+  std::uint64_t value = 0;  // The number or the address, and for every other key its hash.
+  key_kind kind = key_kind::hashed;
+  bool is_cut = false;
+  unsigned char size = 0;
+  char text[text_room] = {};
+
+ private:
+  template <class Character>
+  static void copy(std::basic_string_view<Character> from, char* to) noexcept {
+    if constexpr (sizeof(Character) == 1) {
+      std::copy(from.begin(), from.end(), to);
+    } else {
+      for (const Character each : from) *to++ = static_cast<std::uint32_t>(each) < 128 ? static_cast<char>(each) : '?';
+    }
+  }
+};
+
+// For a key of a pool of exact keys.
+template <class Key>
+key_label label_of(const Key& key, std::uint64_t hash) noexcept {
+  key_label label{hash, kind_of<Key>()};
+  if constexpr (printable_text<Key>) {
+    label.set_text(hash, detail::text_of(key));
+  } else if constexpr (address_key<Key>) {
+    label.value = reinterpret_cast<std::uintptr_t>(key);
+  } else if constexpr (smart_pointer<Key>) {
+    if constexpr (noexcept(key.get()) && std::is_pointer_v<decltype(key.get())>) {
+      label.value = reinterpret_cast<std::uintptr_t>(key.get());
+    } else {
+      label.kind = key_kind::hashed;
+    }
+  } else if constexpr (std::is_integral_v<Key>) {
+    label.value = static_cast<std::uint64_t>(key);  // NOLINT(bugprone-signed-char-misuse): the sign is wanted
+  } else if constexpr (std::is_enum_v<Key>) {
+    return detail::label_of(static_cast<std::underlying_type_t<Key>>(key), hash);
+  } else if constexpr (requires { requires printable_text<decltype(key.native())> && Key::preferred_separator != 0; }) {
+    return detail::label_of(key.native(), hash);  // This is a std::filesystem::path, whose header need not be included.
+  }
+  return label;
+}
+
+// Keys come from outside the program, so nothing in one may break a line of a log or control a terminal.
+inline std::string escaped(std::string_view text) {
+  std::string result;
+  for (const char each : text) {
+    const unsigned byte = static_cast<unsigned char>(each);
+    char code[8];
+    const char* const form = each == '"' || each == '\\' ? "\\%c" : byte < 0x20 || byte >= 0x7F ? "\\x%02x" : "%c";
+    std::snprintf(code, sizeof code, form, byte);
+    result += code;
+  }
+  return result;
+}
+
+inline std::string describe(const key_label& label) {
+  const auto value = static_cast<unsigned long long>(label.value);
+  const std::string_view text{label.text, label.size};
+  char number[24] = {};
+  switch (label.kind) {
+    case key_kind::whole_pool: return "every key";
+    case key_kind::text:
+      if (!label.is_cut) return '"' + escaped(text) + '"';
+      return '"' + escaped(text.substr(0, key_label::half)) + "..." + escaped(text.substr(key_label::half)) + '"';
+    case key_kind::hashed: std::snprintf(number, sizeof number, "#%016llx", value); break;
+    case key_kind::address: std::snprintf(number, sizeof number, "0x%llx", value); break;
+    case key_kind::signed_number: std::snprintf(number, sizeof number, "%lld", static_cast<long long>(value)); break;
+    case key_kind::unsigned_number: std::snprintf(number, sizeof number, "%llu", value); break;
+  }
+  return number;
+}
+
+inline std::string describe(const key_label& label, lock_mode mode) {
+  return mode == lock_mode::shared ? describe(label) + " (shared)" : describe(label);
+}
+
+}  // namespace holdfast::detail

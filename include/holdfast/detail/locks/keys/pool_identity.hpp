@@ -1,0 +1,103 @@
+// A pool's copy of its pool_options, and its link to its monitor. It fits in a striped pool's last cache line, which is
+// what limits the name.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/locks/keys/key_label.hpp>
+#include <holdfast/detail/locks/keys/pool_record.hpp>
+#include <holdfast/detail/platform/null_pointer.hpp>
+#include <holdfast/detail/platform/sync.hpp>
+#include <holdfast/pool_options.hpp>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace holdfast::detail {
+
+// Such as `striped_mutex "images"`, or `keyed_mutex at 0x5581d3a0`.
+inline std::string describe_pool(std::string_view type, std::string_view name, const void* address) {
+  const key_label place{reinterpret_cast<std::uintptr_t>(address), key_kind::address};
+  return std::string(type) + (name.empty() ? " at " + describe(place) : " \"" + escaped(name) + '"');
+}
+
+inline std::string describe_thread(std::uint64_t system_id) {
+  return "thread " + decimal(static_cast<long long>(system_id));
+}
+
+constexpr const char* not_reentrant_advice() noexcept {
+  return "The pool is not re-entrant, and the thread holds a key that it asked for. If it runs several tasks, another "
+         "of them may have that key: use an async_keyed_mutex, or release keys before a task is suspended.";
+}
+
+class pool_identity {
+ public:
+  constexpr explicit pool_identity(const pool_options& options = {}) noexcept
+      : monitor_(options.monitor),
+        is_reentrant_(options.reentrant),
+        is_static_(std::is_constant_evaluated()),
+        was_given_monitor_(!is_null(options.monitor)) {
+    const std::string_view name = options.name;
+    std::size_t size = (std::min)(name.size(), sizeof name_);
+    // The bytes after the first of a UTF-8 character are 10xxxxxx.
+    while (size > 0 && size < name.size() && (static_cast<unsigned char>(name[size]) & 0xC0U) == 0x80U) --size;
+    for (std::size_t index = 0; index < size; ++index) name_[index] = name[index];
+  }
+
+  [[nodiscard]] std::string_view name() const noexcept {
+    const std::string_view padded{name_, sizeof name_};
+    return padded.substr(0, padded.find('\0'));
+  }
+
+  [[nodiscard]] bool is_reentrant() const noexcept { return is_reentrant_; }
+
+  // Whether the pool was constant-initialised. Other threads may go on using such a pool while it ends.
+  [[nodiscard]] constexpr bool is_static() const noexcept { return is_static_; }
+
+  // Null before the first call, and without a monitor. The acquire pairs with the monitor's store.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH pool_record* record() const noexcept {
+    return record_.load(std::memory_order_acquire);
+  }
+
+  // For the start of a call. The first one puts the pool into its monitor's report.
+  template <class Describe>
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH pool_record* record_for_call(Describe describe_table) {
+    lock_monitor* const monitor = monitor_.load(std::memory_order_relaxed);
+    if (monitor == nullptr) return nullptr;
+    pool_record* const known = record();
+    return known != nullptr ? known : attach(*reinterpret_cast<monitor_entry*>(monitor), describe_table());
+  }
+
+  // It takes the pool out of its monitor's report, so a pool declares this after the members that a report reads. Other
+  // threads may still be using a static pool, so that keeps its record.
+  //
+  // With a monitor this must not be a constant expression, or Clang would never run a constinit pool's destructor, and
+  // the monitor would go on reading a pool whose library has been unloaded.
+  constexpr ~pool_identity() {
+    if (!was_given_monitor_) return;
+    if (monitor_.load(std::memory_order_relaxed) == nullptr) return;
+    pool_record* const known = record();
+    if (known != nullptr && !known->end(is_static_)) return;
+    monitor_.store(nullptr, std::memory_order_relaxed);
+    record_.store(nullptr, std::memory_order_relaxed);
+  }
+
+ private:
+  HOLDFAST_DETAIL_SLOW_PATH pool_record* attach(monitor_entry& monitor, const pool_description& description) {
+    monitor.attach(monitor, record_, name(), description);
+    return record();
+  }
+
+  // These two are not the model checker's atomics, which a constexpr destructor could not have.
+  std::atomic<lock_monitor*> monitor_;
+  std::atomic<pool_record*> record_{nullptr};
+  char name_[pool_options::longest_name] = {};
+  bool is_reentrant_ : 1;
+  bool is_static_ : 1;
+  bool was_given_monitor_ : 1;
+};
+
+}  // namespace holdfast::detail

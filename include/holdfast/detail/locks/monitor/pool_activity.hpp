@@ -1,0 +1,176 @@
+// What a monitor knows of one pool: its threads, the calls that wait now, and the waits so far.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <holdfast/detail/locks/keys/pool_record.hpp>
+#include <holdfast/detail/locks/monitor/thread_table.hpp>
+#include <holdfast/detail/locks/monitor/wait_statistics.hpp>
+#include <holdfast/detail/locks/striped/stripe_hold.hpp>
+#include <holdfast/lock_report.hpp>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+namespace holdfast::detail {
+
+class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public thread_table {
+ public:
+  thread_use& own_use() final {
+    thread_use* const cached = cached_use();
+    return cached != nullptr ? *cached : find_or_make_use();
+  }
+
+  thread_use* find_own_use() noexcept final {
+    thread_use* const cached = cached_use();
+    return cached != nullptr ? cached : find_use();
+  }
+
+  void begin_wait(pool_wait& wait) noexcept final {
+    wait.since = sync::now();
+    const std::lock_guard guard{mutex_};
+    wait.older = std::exchange(newest_wait_, &wait);
+    if (wait.older != nullptr) wait.older->newer = &wait;
+    statistics_.begin(wait);
+  }
+
+  void end_wait(pool_wait& wait) noexcept final {
+    const std::chrono::nanoseconds length = sync::now() - wait.since;
+    const std::lock_guard guard{mutex_};
+    (wait.newer != nullptr ? wait.newer->older : newest_wait_) = wait.older;
+    if (wait.older != nullptr) wait.older->newer = wait.newer;
+    statistics_.end(wait, length);
+  }
+
+  [[nodiscard]] stripe_blocker find_blocker(const thread_use& own, const stripe_hold& request, std::uint64_t first,
+                                            std::uint64_t last) const noexcept final {
+    stripe_blocker blocker;
+    any_use([&](const use& other) {
+      if (&other == &own) return false;
+      // A key that it has left out might be one of the request's.
+      const bool shows_all = other.keys.omitted() == 0;
+      other.keys.for_each([&](std::size_t /*slot*/, const held_key& held) {
+        const stripe_claim* const wanted =
+            held.kind == key_kind::whole_pool ? request.find(first, last) : request.find(held.hash, held.hash);
+        if (wanted != nullptr && stronger(wanted->mode, held.mode) == lock_mode::exclusive) {
+          blocker = {stripe_blocker::same_key, wanted->hash};
+        } else if (wanted == nullptr && shows_all && blocker.holds == stripe_blocker::unknown && first <= held.hash &&
+                   held.hash <= last) {
+          blocker = {stripe_blocker::other_key, held.hash};
+        }
+      });
+      return blocker.holds == stripe_blocker::same_key;
+    });
+    return blocker;
+  }
+
+  [[nodiscard]] bool is_held() const noexcept {
+    return any_use([](const use& each) { return each.keys_held() > 0; });
+  }
+
+  // The pool cannot end meanwhile. Keys are only copied under the locks, and are turned into text afterwards.
+  void fill_in(lock_report::pool& pool, const pool_description& description) {
+    key_vector held;
+    if (description.list_holders != nullptr) description.list_holders(description.table, held);
+
+    key_vector wanted;
+    std::vector<std::size_t> ends_of_wanted;
+    threads_by_id threads;
+    std::unique_lock guard{mutex_};
+    const steady_time time = sync::now();
+    for (const pool_wait* wait = newest_wait_; wait != nullptr; wait = wait->older) {
+      pool.waiters.push_back(
+          entry_for(wait->use != nullptr ? static_cast<const use*>(wait->use)->thread : thread_names{}));
+      pool.waiters.back().waited = time - wait->since;
+      wait->list_keys(wanted);
+      ends_of_wanted.push_back(wanted.keys.size());
+    }
+    any_use([&](const use& each) {
+      pool.calls += each.calls();
+      known_thread& known = threads[each.thread.id];
+      if (each.thread.serial > known.names.serial) known = {each.thread, each.keys.omitted()};
+      list_stripe_keys(each, held);
+      return false;
+    });
+    const auto statistics = std::make_unique<wait_statistics>(statistics_);
+    guard.unlock();
+
+    statistics->fill_in(pool);
+    std::unordered_set<const void*> claims_of_waiters;
+    for (std::size_t waiter = 0, next = 0; waiter < pool.waiters.size(); ++waiter) {
+      for (; next < ends_of_wanted[waiter]; ++next) {
+        add_key(pool.waiters[waiter], wanted.keys[next]);
+        if (wanted.keys[next].claim != nullptr) claims_of_waiters.insert(wanted.keys[next].claim);
+      }
+    }
+    for (const listed_key& key : held.keys) {
+      if (!claims_of_waiters.contains(key.claim)) add_key(holder_of(key.thread, threads, pool.holders), key);
+    }
+    for (const auto& [id, known] : threads) {
+      if (known.omitted_keys > 0) holder_of(id, threads, pool.holders);
+    }
+    for (auto* const list : {&pool.holders, &pool.waiters}) std::for_each(list->begin(), list->end(), merge_repeats);
+    std::sort(pool.waiters.begin(), pool.waiters.end(),
+              [](const auto& a, const auto& b) { return a.waited > b.waited; });
+  }
+
+ protected:
+  ~pool_activity() = default;
+
+ private:
+  struct key_vector final : key_sink {
+    void add(const listed_key& key) override { keys.push_back(key); }
+    std::vector<listed_key> keys;
+  };
+
+  struct known_thread {
+    thread_names names;
+    std::size_t omitted_keys = 0;
+    std::size_t place = SIZE_MAX;  // Where it stands among the holders, once it does.
+  };
+  using threads_by_id = std::unordered_map<std::uintptr_t, known_thread>;
+
+  static lock_report::thread entry_for(const thread_names& names) { return {names.standard_id, names.system_id, {}}; }
+
+  static void list_stripe_keys(const use& holder, key_sink& sink) {
+    for (std::size_t slot = 0; slot < held_keys::slots; ++slot) {
+      held_key key{};
+      key_label text;
+      if (!holder.keys.read(slot, key, text)) continue;
+      sink.add({text.kind == key_kind::text ? text : recent_texts::label_from_hash(key), key.mode, nullptr,
+                holder.thread.id});
+    }
+  }
+
+  static lock_report::thread& holder_of(std::uintptr_t thread, threads_by_id& threads,
+                                        std::vector<lock_report::thread>& holders) {
+    if (thread == 0) return holders.emplace_back();
+    known_thread& known = threads[thread];
+    if (known.place == SIZE_MAX) {
+      known.place = holders.size();
+      holders.emplace_back(entry_for(known.names)).more_keys = known.omitted_keys;
+    }
+    return holders[known.place];
+  }
+
+  static void add_key(lock_report::thread& thread, const listed_key& key) {
+    thread.keys.push_back({describe(key.label), key.mode == lock_mode::shared});
+  }
+
+  // A key that a thread has several times is shown once, in its strongest mode.
+  static void merge_repeats(lock_report::thread& thread) {
+    auto& keys = thread.keys;
+    std::sort(keys.begin(), keys.end(),
+              [](const auto& a, const auto& b) { return a.text != b.text ? a.text < b.text : a.shared < b.shared; });
+    keys.erase(std::unique(keys.begin(), keys.end(), [](const auto& a, const auto& b) { return a.text == b.text; }),
+               keys.end());
+  }
+
+  pool_wait* newest_wait_ = nullptr;
+  wait_statistics statistics_;
+};
+
+}  // namespace holdfast::detail

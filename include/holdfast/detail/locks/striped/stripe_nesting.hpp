@@ -1,0 +1,75 @@
+// Which calls a thread may make on a striped pool while it holds keys of that pool.
+//
+// A thread waits for a stripe only while it holds nothing but lower ones, so no ring of threads can wait for each
+// other. A second call might want a lower stripe, so it may not wait. It is judged by key and mode, and never by
+// stripe, so that a wrong call fails on every run.
+#pragma once
+
+#include <cstddef>
+#include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/locks/keys/pool_identity.hpp>
+#include <holdfast/detail/locks/striped/stripe_hold.hpp>
+#include <string>
+
+namespace holdfast::detail {
+
+// Such as `3, 4 (shared) and 12 more`.
+class key_enumeration {
+ public:
+  void add(const held_stripes& mine, const stripe_hold& hold) {
+    if (hold.whole_pool) add(describe(key_label{0, key_kind::whole_pool}));
+    for (const stripe_claim& claim : hold) {
+      if (&claim != hold.begin() && (&claim - 1)->hash == claim.hash) continue;
+      add(count_ < most ? describe(mine.texts.label_of(claim.key()), claim.mode) : std::string{});
+    }
+  }
+
+  [[nodiscard]] std::string text() const {
+    return count_ <= most ? text_ : text_ + " and " + decimal(static_cast<long long>(count_ - most)) + " more";
+  }
+
+ private:
+  enum : std::size_t { most = 8 };
+
+  void add(const std::string& key) {
+    if (++count_ <= most) text_ += (text_.empty() ? "" : ", ") + key;
+  }
+
+  std::string text_;
+  std::size_t count_ = 0;
+};
+
+[[noreturn]] HOLDFAST_DETAIL_MODULE_LOCAL inline void raise_nested_lock(const pool_identity& pool,
+                                                                        const held_stripes& mine,
+                                                                        const stripe_hold& request,
+                                                                        const char* reason) {
+  key_enumeration held;
+  key_enumeration wanted;
+  mine.for_each_hold(request.pool, [&](const stripe_hold& hold) { held.add(mine, hold); });
+  wanted.add(mine, request);
+  detail::raise(errc::nested_lock, describe_thread(sync::system_thread_id()) + " holds " + held.text() + " of " +
+                                       describe_pool("striped_mutex", pool.name(), request.pool) +
+                                       " and asked to wait for " + wanted.text() + ". " + reason);
+}
+
+// Says whether a sorted request may go ahead. One that could wait raises instead of being refused.
+HOLDFAST_DETAIL_MODULE_LOCAL inline bool admits_nested_call(const pool_identity& pool, const held_stripes& mine,
+                                                            const stripe_hold& request, bool may_wait) {
+  if (!may_wait && pool.is_reentrant()) return true;
+  bool holds_any = request.whole_pool;
+  bool holds_all = !request.whole_pool || mine.has_whole(request.pool);
+  for (const stripe_claim& claim : request) {
+    const lock_mode had = mine.key_mode(request.pool, claim.hash);
+    holds_any = holds_any || had != lock_mode::none;
+    holds_all = holds_all && had >= claim.mode;
+  }
+  if (!may_wait) return !holds_any;
+  if (holds_any && !pool.is_reentrant()) raise_nested_lock(pool, mine, request, not_reentrant_advice());
+  if (holds_all) return true;
+  raise_nested_lock(
+      pool, mine, request,
+      "Waiting for another key, or for a stronger mode, can deadlock. Unlock first, lock all the keys in "
+      "one call, add keys with try_lock or with extend on the thread's only guard, or use a keyed_mutex.");
+}
+
+}  // namespace holdfast::detail

@@ -1,0 +1,99 @@
+// What a Mach-O library exports, and where its notes are. Field names in comments are those of <mach-o/loader.h>.
+#pragma once
+
+#include <cstdint>
+#include <holdfast/detail/plugins/format/file_image.hpp>
+#include <holdfast/detail/plugins/format/mach_o_check.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace holdfast::detail {
+
+class mach_o_reader {
+ public:
+  using check = mach_o_check;
+
+  // The file has passed its check for this machine.
+  mach_o_reader(const file_image& file, const machine_type& machine) : file_(file) {
+    check::choose_architecture(file_, machine);
+  }
+
+  [[nodiscard]] bool exports(std::string_view name) const {
+    std::uint64_t place = 0;  // Of the trie's offset and size.
+    for_each_command([&](std::uint32_t type, extent command) {
+      if (type == dyld_info_command) place = command.start + 40;
+      if (type == exports_command) place = command.start + 8;
+    });
+    // A file from before the trie is left to the dynamic loader.
+    return place == 0 ||
+           is_in_trie(file_.part({file_.u32(place), file_.u32(place + 4)}), std::string{"_"}.append(name));
+  }
+
+  [[nodiscard]] std::vector<file_image> note_areas() const {
+    constexpr std::uint64_t segment_size = 72;
+    constexpr std::uint64_t section_size = 80;
+    std::vector<file_image> areas;
+    std::uint32_t seen = 0;
+    for_each_command([&](std::uint32_t type, extent command) {
+      if (type != check::segment_command) return;
+      for (std::uint64_t at = segment_size; at + section_size <= command.size && seen++ < longest_walk;
+           at += section_size) {
+        const std::uint64_t section = command.start + at;
+        if (file_.text(section, 16) != "__holdfast") continue;
+        areas.push_back(file_.part({file_.u32(section + 48), file_.number(section + 40, 8)}));  // offset, size
+      }
+    });
+    return areas;
+  }
+
+  // dyld binds a dependant to a path, which a private copy does not have, so loading it first would not help.
+  [[nodiscard]] static std::vector<std::string> links() { return {}; }
+  [[nodiscard]] static std::string soname() { return {}; }
+
+ private:
+  enum : std::uint32_t { dyld_info_command = 0x22, exports_command = 0x33, required_flag = 0x80000000 };
+
+  template <class Visit>
+  void for_each_command(Visit visit) const {
+    std::uint64_t command = check::header_size;
+    for (std::uint32_t left = file_.u32(16); left > 0; --left) {
+      const std::uint64_t size = file_.u32(command + 4);
+      visit(file_.u32(command) & ~std::uint32_t{required_flag}, extent{command, size});
+      command += size;
+    }
+  }
+
+  static std::uint64_t take_uleb128(const file_image& trie, std::uint64_t& at) {
+    std::uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+      const std::uint64_t byte = trie.number(at++, 1);
+      value |= (byte & 0x7FU) << shift;
+      if (byte < 0x80) break;
+    }
+    return value;
+  }
+
+  // A node has the size of its export, the export, a count of edges, and for each a label and the next node's offset.
+  static bool is_in_trie(const file_image& trie, std::string_view rest) {
+    for (std::uint64_t at = 0;;) {
+      const std::uint64_t export_size = take_uleb128(trie, at);
+      if (rest.empty()) return export_size != 0;
+      at += export_size;
+      bool followed = false;
+      for (std::uint64_t edges = trie.number(at++, 1); edges > 0 && !followed; --edges) {
+        const std::string_view label = trie.text(at, longest_walk);
+        followed = !label.empty() && rest.starts_with(label);
+        if (followed) rest.remove_prefix(label.size());
+        at += label.size() + 1;
+        const std::uint64_t next = take_uleb128(trie, at);
+        if (followed) at = next;
+      }
+      if (!followed) return false;
+    }
+  }
+
+  file_image file_;
+};
+
+}  // namespace holdfast::detail

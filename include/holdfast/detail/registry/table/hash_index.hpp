@@ -1,0 +1,157 @@
+// Finds a layer's records by id: an open-addressed hash table that probes a group of slots at a time.
+//
+// A record with a version is under its whole id. Each name also has one key with no version, which leads to the record
+// that a lookup by name alone gets. So both kinds of lookup are one probe, however many versions there are. The index
+// owns no record, and so copies a page without touching them.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <holdfast/detail/registry/table/group_array.hpp>
+#include <holdfast/detail/registry/table/id_key.hpp>
+#include <holdfast/detail/registry/table/record.hpp>
+#include <utility>
+
+namespace holdfast::detail {
+
+// Where a key belongs in any index.
+struct hashed_id {
+  HOLDFAST_DETAIL_FAST_PATH hashed_id(const id_view& id, std::uint64_t hash) noexcept
+      : high(hash >> 32U), tag(((hash & 0xFEU) == 0 ? 2 : hash & 0xFEU) | (id.version.empty() ? 1U : 0U)) {}
+  explicit hashed_id(const id_view& id) noexcept : hashed_id(id, id_key::hash_of(id)) {}
+
+  std::uint64_t high;
+  // Never zero. It is odd for a key with no version, which therefore cannot be taken for a key with one.
+  std::uint64_t tag;
+};
+
+// A value that is cheap to copy.
+class hash_index {
+ public:
+  // Without a version, gives the record that has none, else the newest. The result may be a tombstone.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const record* find(const id_view& id) const noexcept {
+    // The copy keeps the caller's id in registers on the usual path.
+    if (!HOLDFAST_DETAIL_LIKELY(id_key::is_short(id))) return find_slowly({id.name, id.version, id.ns});
+    return find(id, id_key{id});
+  }
+
+  // For a short id. The first slot with its tag nearly always decides, and the processor predicts that.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const record* find(const id_view& id, const id_key& key) const noexcept {
+    if (!HOLDFAST_DETAIL_LIKELY(groups_.size() != 0)) return nullptr;
+    const hashed_id place{id, key.hash()};
+    const slot_group& group = groups_[home_of(place)];
+    if (const std::uint64_t tagged = group.slots_tagged(place.tag); HOLDFAST_DETAIL_LIKELY(tagged != 0)) {
+      const record* const candidate = group.slots[slot_group::first_of(tagged)];
+      if (HOLDFAST_DETAIL_LIKELY(key.matches(id, candidate->key, candidate->name))) return candidate;
+    } else if (group.overflow() == 0) {
+      return nullptr;
+    }
+    return find_slowly({id.name, id.version, id.ns}, place);
+  }
+
+  // False only if find() would give null.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool may_have(const id_view& id, const id_key& key) const noexcept {
+    if (groups_.size() == 0) return false;
+    const hashed_id place{id, key.hash()};
+    const slot_group& group = groups_[home_of(place)];
+    return (group.slots_tagged(place.tag) | group.overflow()) != 0;
+  }
+
+  // Makes sure that the next two calls of set() find room. The contents stay the same, also if this throws.
+  void reserve() {
+    const std::size_t wanted = groups_for(size_ + 2);
+    if (wanted * 13 > groups_.size() * 18 || wanted * 4 < groups_.size()) rehash(wanted);
+  }
+
+  // Unshares every group that set() could write for this key, even after one other key has been set. The contents stay
+  // the same, also if this throws.
+  void prepare(hashed_id place) {
+    std::size_t at = home_of(place);
+    for (std::size_t left = groups_.size(); left > 0; --left, at = next(at)) {
+      groups_.unshare(at);
+      if (groups_[at].overflow() == 0 && std::popcount(groups_[at].slots_tagged(0)) >= 2) return;
+    }
+  }
+
+  // Puts `replacement` in the place of `old` under a key that has been prepared. Either may be null.
+  void set(hashed_id place, const record* old, const record* replacement) noexcept {
+    if (old == replacement) return;
+    const std::uint64_t sought = old != nullptr ? place.tag : 0;
+    const int overflow_step = old == nullptr ? 1 : replacement == nullptr ? -1 : 0;
+    size_ += static_cast<std::size_t>(overflow_step);
+    for (std::size_t at = home_of(place);; at = next(at)) {
+      slot_group& group = groups_.writable(at);
+      for (std::uint64_t tagged = group.slots_tagged(sought); tagged != 0; tagged &= tagged - 1) {
+        const unsigned slot = slot_group::first_of(tagged);
+        if (group.slots[slot] == old) return group.set(slot, replacement != nullptr ? place.tag : 0, replacement);
+      }
+      group.count_overflow(overflow_step);
+    }
+  }
+
+  // Visits one record of each name, in no order. Stops when `visit` returns false, and then returns false.
+  template <class Visit>
+  bool for_each_name(Visit visit) const {
+    return for_each_key([&](const record& each, bool has_version) { return has_version || visit(each); });
+  }
+
+ private:
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH std::size_t home_of(hashed_id place) const noexcept {
+    return static_cast<std::size_t>(place.high * groups_.size() >> 32U);
+  }
+
+  [[nodiscard]] std::size_t next(std::size_t at) const noexcept { return at + 1 == groups_.size() ? 0 : at + 1; }
+
+  [[nodiscard]] HOLDFAST_DETAIL_SLOW_PATH const record* find_slowly(const id_view& id) const noexcept {
+    return find_slowly(id, hashed_id{id});
+  }
+
+  [[nodiscard]] HOLDFAST_DETAIL_SLOW_PATH const record* find_slowly(const id_view& id, hashed_id place) const noexcept {
+    std::size_t at = home_of(place);
+    for (std::size_t left = groups_.size(); left > 0; --left, at = next(at)) {
+      const slot_group& group = groups_[at];
+      for (std::uint64_t tagged = group.slots_tagged(place.tag); tagged != 0; tagged &= tagged - 1) {
+        const record* const candidate = group.slots[slot_group::first_of(tagged)];
+        if (has_name_of(candidate, id) && (id.version.empty() || candidate->key.version == id.version))
+          return candidate;
+      }
+      if (group.overflow() == 0) break;
+    }
+    return nullptr;
+  }
+
+  template <class Visit>
+  bool for_each_key(Visit visit) const {
+    for (std::size_t at = 0; at < groups_.size(); ++at) {
+      const slot_group& group = groups_[at];
+      for (unsigned slot = 0; slot < slot_group::slot_count; ++slot) {
+        if (group.slots[slot] != nullptr && !visit(*group.slots[slot], group.tag_of(slot) % 2 == 0)) return false;
+      }
+    }
+    return true;
+  }
+
+  // A group gets 3.25 keys on average, and has 4.5 when the index grows again. A small index is sparser: in an overlay
+  // nearly every lookup misses, and a miss is quick only in a group that has not overflowed.
+  static std::size_t groups_for(std::size_t keys) noexcept {
+    return (std::max)(keys * 4 / 13, (std::min<std::size_t>)(keys * 2 / 3, 128));
+  }
+
+  void rehash(std::size_t group_count) {
+    hash_index fresh;
+    fresh.groups_ = group_array{group_count};
+    for_each_key([&](const record& each, bool has_version) {
+      const std::string_view version = has_version ? std::string_view{each.key.version} : std::string_view{};
+      fresh.set(hashed_id{{each.key.name, version, each.key.ns}}, nullptr, &each);
+      return true;
+    });
+    *this = std::move(fresh);
+  }
+
+  group_array groups_;
+  std::size_t size_ = 0;  // In keys.
+};
+
+}  // namespace holdfast::detail

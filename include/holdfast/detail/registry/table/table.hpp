@@ -1,0 +1,91 @@
+// The records of one layer: a tree that keeps them in order, and a hash index into it.
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <holdfast/detail/registry/table/hash_index.hpp>
+#include <holdfast/detail/registry/table/record_tree.hpp>
+#include <holdfast/entry_id.hpp>
+#include <utility>
+
+namespace holdfast::detail {
+
+// Accepts the records up to the last version of the name of `id`.
+inline auto through_name_of(id_view id) noexcept {
+  return [id](const record& each) { return std::is_lteq(compare_names(each.key, id)); };
+}
+
+// Accepts the records before `id`.
+inline auto before_id(id_view id) noexcept {
+  return [id](const record& each) { return std::is_lt(compare_ids(each.key, id)); };
+}
+
+// Accepts the records before the name of `id`, and those of its versions that `accepts` does.
+template <class Accepts>
+auto before_version(const id_view& id, const Accepts& accepts) noexcept {
+  return [&id, &accepts](const record& each) {
+    const std::strong_ordering order = compare_names(each.key, id);
+    return std::is_eq(order) ? accepts(each.key.version) : std::is_lt(order);
+  };
+}
+
+// A value that is cheap to copy.
+class table {
+ public:
+  [[nodiscard]] const hash_index& index() const noexcept { return index_; }
+  [[nodiscard]] const record_tree& tree() const noexcept { return tree_; }
+
+  // Counts records, tombstones too.
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+  // This form is out of line. Users' lookups go to index() directly, and are inlined.
+  [[nodiscard]] HOLDFAST_DETAIL_SLOW_PATH const record* find(const id_view& id) const noexcept {
+    return index_.find(id);
+  }
+
+  [[nodiscard]] const record* find_exact(const id_view& id) const noexcept {
+    const record* const found = find(id);
+    return found != nullptr && found->key.version.size() == id.version.size() ? found : nullptr;
+  }
+
+  // `replacement` takes the place of `id`; either may be absent. If this throws, the contents are unchanged.
+  void set(const id_view& id, const record* replacement) {
+    const id_view name{id.name, {}, id.ns};
+    const record* const old = find_exact(id);
+    const record* const old_preferred = find(name);
+    record_tree next = tree_.with(id, replacement);
+    const record* const preferred = preferred_after(next, old_preferred, old, replacement);
+    const hashed_id whole_key{id};
+    const hashed_id name_key{name};
+
+    index_.reserve();
+    if (!id.version.empty()) index_.prepare(whole_key);
+    if (preferred != old_preferred) index_.prepare(name_key);
+
+    if (!id.version.empty()) index_.set(whole_key, old, replacement);
+    index_.set(name_key, old_preferred, preferred);
+    size_ = size_ - (old != nullptr ? 1 : 0) + (replacement != nullptr ? 1 : 0);
+    tree_ = std::move(next);
+  }
+
+ private:
+  // The record that a lookup by name alone gets: the one that has no version, else the newest.
+  static const record* preferred_after(const record_tree& next, const record* before, const record* old,
+                                       const record* replacement) {
+    if (replacement == nullptr) {
+      if (old == nullptr || old != before) return before;
+      const id_view id = old->key;
+      const record* const newest = next.last_before(through_name_of(id));
+      return has_name_of(newest, id) ? newest : nullptr;
+    }
+    if (before == old || replacement->key.version.empty()) return replacement;
+    const bool is_newer = std::is_gt(compare_versions(replacement->key.version, before->key.version));
+    return is_newer && !before->key.version.empty() ? replacement : before;
+  }
+
+  hash_index index_;
+  record_tree tree_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace holdfast::detail

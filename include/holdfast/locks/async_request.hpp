@@ -1,0 +1,101 @@
+// holdfast::async_request: what `lock` on an async_keyed_mutex, and `extend` on its guard, return.
+//
+//   auto guard = co_await accounts.lock(a, b).on(post).until(stop);   // in a coroutine
+//   accounts.lock(a, b).then([](auto guard) {});                      // with a callback
+//   auto guard = accounts.lock(a, b).wait();                          // on a plain thread
+//
+// Its template arguments are internal: keep one in `auto`.
+#pragma once
+
+#include <concepts>
+#include <holdfast/detail/locks/async/continuations.hpp>
+#include <holdfast/detail/locks/async/request_state.hpp>
+#include <holdfast/detail/platform/config.hpp>
+#include <holdfast/detail/platform/stop_token.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace holdfast {
+
+/// A request for keys of an async_keyed_mutex. It owns copies of its keys, and does nothing until it is awaited, waited
+/// for or given a callback. It takes its place in the queues then. Using it a second time, or after a move, raises
+/// `std::errc::operation_not_permitted`.
+template <class State, class Post = detail::run_in_place>
+class [[nodiscard("a request does nothing until it is awaited, waited for or given a callback")]] async_request {
+ public:
+  /// What the request gives. For `lock` it is a guard, which is empty if the request was stopped. For `extend` it is a
+  /// `bool` that says whether the keys were held throughout.
+  using result_type = typename State::result_type;
+
+  /// @private Only a pool or a guard calls this.
+  template <class... Keys>
+  HOLDFAST_DETAIL_FAST_PATH async_request(detail::async_access /*tag*/, typename State::goal_type goal,
+                                          typename State::claims_type::table_type& pool, detail::lock_mode mode,
+                                          Keys&... keys)
+      : state_(goal) {
+    state_.claims.add(pool, mode, keys...);
+  }
+
+  /// @private Only `on` calls this.
+  async_request(detail::async_access /*tag*/, State& state, Post& post)
+      : post_(std::move(post)), state_(std::move(state)) {}
+
+  /// Takes over the keys, executor and stop token of `other`.
+  async_request(async_request&& other) = default;  // NOLINT(performance-noexcept-move-constructor): as the executor's
+
+  /// Gives this request with an executor. If the request has to wait, it goes on through `post(task)`, where `task` is
+  /// a copyable `void()`. A task that is destroyed unrun releases the keys. If `post` throws, the keys are released,
+  /// and the request goes on at once: a coroutine with that exception, and a callback as if it had been stopped.
+  template <std::move_constructible Executor>
+    requires std::invocable<Executor&, detail::async_task>
+  async_request<State, Executor> on(Executor post) {
+    state_.require_unused();
+    return detail::async_access::make<async_request<State, Executor>>(state_, post);
+  }
+
+#if HOLDFAST_DETAIL_STOP_TOKEN
+  /// Gives this request with a stop token. If a stop is requested before the keys are granted, the request leaves the
+  /// queues and goes on without them. A stopped `extend` gives false and leaves its guard empty.
+  async_request until(std::stop_token stop) {
+    state_.require_unused();
+    state_.stop = std::move(stop);
+    return std::move(*this);
+  }
+#endif
+
+  /// Awaits the result, and suspends the coroutine only if the keys cannot be had at once. Without an executor, it is
+  /// resumed on the thread that released or stopped it. Destroying the suspended coroutine withdraws the request.
+  auto operator co_await() noexcept { return detail::request_awaiter<State, Post>{state_, post_}; }
+
+  /// Calls `callback(result)`: inside this call if the keys can be had at once, and otherwise as a coroutine would be
+  /// resumed. A callback that throws terminates the program.
+  template <std::move_constructible Callback>
+    requires std::invocable<Callback&, result_type>
+  void then(Callback callback) {
+    detail::ready_list ready;
+    if (state_.begin(ready)) return detail::call_back(callback, state_);
+    const detail::waiter_ref waiter{new detail::callback_waiter<State, Post, Callback>{state_, post_, callback}};
+    if (!waiter->start()) waiter->resume_once();
+  }
+
+  /// Blocks this thread until the keys are granted or the request is stopped. It uses no executor. If it has to
+  /// wait inside a continuation, it first runs those that this thread has let in.
+  [[nodiscard]] result_type wait() {
+    if (detail::ready_list ready; state_.begin(ready)) return state_.result();
+    // This thread's pending continuations run before the request is queued, since they may wait for its keys. There
+    // are two queues of them if another module built the pool.
+    state_.claims.table().run_queue_of_thread()().run_all();
+    detail::sync::per_thread<detail::run_queue>().run_all();
+    const detail::waiter_ref waiter{new detail::thread_waiter<State>{state_}};
+    if (waiter->start()) waiter->sleep_until_resumed();
+    return waiter->result();
+  }
+
+ private:
+  friend struct detail::async_access;
+
+  HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS Post post_;
+  State state_;
+};
+
+}  // namespace holdfast

@@ -1,0 +1,198 @@
+// holdfast::lock_pool: the calls that striped_mutex and keyed_mutex share.
+//
+//   auto guard = pool.lock(a, holdfast::shared(b));
+//   if (auto guard = pool.try_lock_for(10ms, holdfast::each(keys))) ...
+//
+// It is their base class, and is not for use by itself: include <holdfast/striped_mutex.hpp> or
+// <holdfast/keyed_mutex.hpp>. Its Table argument is internal, and decides what a key is and how it is held.
+#pragma once
+
+#include <cstddef>
+#include <holdfast/detail/locks/keys/call_concepts.hpp>
+#include <holdfast/detail/locks/keys/key_list.hpp>
+#include <holdfast/detail/locks/keys/wait_policy.hpp>
+#include <holdfast/detail/mutex/stop_limit.hpp>
+#include <holdfast/detail/mutex/wait_within.hpp>
+#include <holdfast/detail/platform/clocks.hpp>
+#include <holdfast/detail/platform/config.hpp>
+#include <holdfast/detail/platform/stop_token.hpp>
+#include <holdfast/locks/pool_guard.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace holdfast {
+
+/// The base class that has the locking calls of striped_mutex and keyed_mutex.
+///
+/// Every call takes any number of keys, in any order, with repeats; `shared(key)` and `each(range)` are keys too. It
+/// gets all of them or none, also when it raises or a key's hash or copy throws. A call that could wait also raises
+/// `errc::lock_order` if the pool's monitor has `order_check::raise` and the call would invert the order of its pools.
+template <class Table>
+class lock_pool {
+  using claim = typename Table::hold::claim;
+
+  template <class... Keys>
+  using guard_for = pool_guard<Table, detail::inline_capacity<claim>(sizeof...(Keys))>;
+
+ public:
+  /// The guard that every call returns. A call with more than four arguments returns a larger one, which converts to
+  /// this.
+  using guard = guard_for<>;
+
+  lock_pool(const lock_pool&) = delete;
+  lock_pool& operator=(const lock_pool&) = delete;
+
+  /// Blocks until this thread holds the keys. On a thread that holds keys, a striped_mutex raises `errc::nested_lock`
+  /// for any other key or a stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
+  template <class... Keys>
+    requires detail::pool_call<Table, detail::wait_forever, false, Keys...>
+  [[nodiscard("a discarded guard unlocks at once")]] HOLDFAST_DETAIL_FAST_PATH guard_for<Keys...> lock(Keys&&... keys) {
+    return acquire(detail::wait_forever{}, detail::lock_mode::exclusive, keys...);
+  }
+
+  /// Takes the keys if that needs no wait for a holder. The guard says whether it got them. It never raises
+  /// `errc::nested_lock` or `errc::deadlock`, but hashing, copying or comparing a key may throw.
+  template <class... Keys>
+    requires detail::pool_call<Table, detail::never_wait, false, Keys...>
+  [[nodiscard]] guard_for<Keys...> try_lock(Keys&&... keys) {
+    return acquire(detail::never_wait{}, detail::lock_mode::exclusive, keys...);
+  }
+
+  /// Blocks until this thread holds the keys, or for `timeout` in all. The guard says whether it got them. On a thread
+  /// that holds keys, a striped_mutex raises `errc::nested_lock` for any other key or a stronger mode, and a
+  /// keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
+  template <class Rep, class Period, class... Keys>
+    requires detail::pool_call<Table, detail::wait_until, false, Keys...>
+  [[nodiscard]] guard_for<Keys...> try_lock_for(const std::chrono::duration<Rep, Period>& timeout, Keys&&... keys) {
+    return acquire(timeout, detail::lock_mode::exclusive, keys...);
+  }
+
+  /// Blocks until this thread holds the keys, or until `deadline` on any clock, even if that clock is set meanwhile.
+  /// The guard says whether it got them. On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for
+  /// any other key or a stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
+  template <class Clock, class Duration, class... Keys>
+    requires detail::pool_call<Table, detail::wait_until, false, Keys...>
+  [[nodiscard]] guard_for<Keys...> try_lock_until(const std::chrono::time_point<Clock, Duration>& deadline,
+                                                  Keys&&... keys) {
+    return acquire(deadline, detail::lock_mode::exclusive, keys...);
+  }
+
+  /// Blocks until this thread holds every key in shared mode. On a thread that holds keys, a striped_mutex raises
+  /// `errc::nested_lock` for any other key or a stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting
+  /// would close a cycle.
+  template <class... Keys>
+    requires detail::pool_call<Table, detail::wait_forever, true, Keys...>
+  [[nodiscard("a discarded guard unlocks at once")]] HOLDFAST_DETAIL_FAST_PATH guard_for<Keys...> lock_shared(
+      Keys&&... keys) {
+    return acquire(detail::wait_forever{}, detail::lock_mode::shared, keys...);
+  }
+
+  /// Takes every key in shared mode if that needs no wait. The guard says whether it got them. It never raises
+  /// `errc::nested_lock` or `errc::deadlock`, but hashing, copying or comparing a key may throw.
+  template <class... Keys>
+    requires detail::pool_call<Table, detail::never_wait, true, Keys...>
+  [[nodiscard]] guard_for<Keys...> try_lock_shared(Keys&&... keys) {
+    return acquire(detail::never_wait{}, detail::lock_mode::shared, keys...);
+  }
+
+  /// Blocks until this thread holds every key in shared mode, or for `timeout` in all. The guard says whether it got
+  /// them. On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for any other key or a stronger
+  /// mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
+  template <class Rep, class Period, class... Keys>
+    requires detail::pool_call<Table, detail::wait_until, true, Keys...>
+  [[nodiscard]] guard_for<Keys...> try_lock_shared_for(const std::chrono::duration<Rep, Period>& timeout,
+                                                       Keys&&... keys) {
+    return acquire(timeout, detail::lock_mode::shared, keys...);
+  }
+
+  /// Blocks until this thread holds every key in shared mode, or until `deadline`. The guard says whether it got them.
+  /// On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for any other key or a stronger mode, and
+  /// a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
+  template <class Clock, class Duration, class... Keys>
+    requires detail::pool_call<Table, detail::wait_until, true, Keys...>
+  [[nodiscard]] guard_for<Keys...> try_lock_shared_until(const std::chrono::time_point<Clock, Duration>& deadline,
+                                                         Keys&&... keys) {
+    return acquire(deadline, detail::lock_mode::shared, keys...);
+  }
+
+#if HOLDFAST_DETAIL_STOP_TOKEN
+  /// Blocks until this thread holds the keys, or a stop is requested. After a stop the guard holds nothing, even if the
+  /// keys are free. On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for any other key or a
+  /// stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
+  template <class... Keys>
+    requires detail::pool_call<Table, detail::wait_until, false, Keys...>
+  [[nodiscard]] guard_for<Keys...> try_lock_until(const std::stop_token& stop, Keys&&... keys) {
+    return acquire(detail::stop_limit{stop}, detail::lock_mode::exclusive, keys...);
+  }
+
+  /// Blocks until this thread holds every key in shared mode, or a stop is requested. After a stop the guard holds
+  /// nothing, even if the keys are free. On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for
+  /// any other key or a stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
+  template <class... Keys>
+    requires detail::pool_call<Table, detail::wait_until, true, Keys...>
+  [[nodiscard]] guard_for<Keys...> try_lock_shared_until(const std::stop_token& stop, Keys&&... keys) {
+    return acquire(detail::stop_limit{stop}, detail::lock_mode::shared, keys...);
+  }
+#endif
+
+  /// Whether this thread holds all these very keys, in either mode. It waits for no key, and is meant for assertions.
+  template <class... Keys>
+    requires detail::keys_of<Table, Keys...>
+  [[nodiscard]] bool holds(Keys&&... keys) const {
+    bool all = true;
+    detail::for_each_key([&](auto& key, detail::lock_mode /*mode*/) { all = all && table_.holds(key); },
+                         detail::lock_mode::none, keys...);
+    return all;
+  }
+
+ protected:
+  lock_pool() = default;
+  template <class... Parts>
+  constexpr explicit lock_pool(detail::from_pool /*tag*/, Parts&&... parts) : table_(std::forward<Parts>(parts)...) {}
+  ~lock_pool() = default;
+
+  Table table_;
+
+ private:
+  template <class Limit>
+  static constexpr bool is_wait_policy = requires { Limit::may_wait; };
+
+  // Limit is a wait policy, a stop_limit, a duration or a time point.
+  template <class Limit, class... Keys>
+  HOLDFAST_DETAIL_FAST_PATH guard_for<Keys...> acquire(const Limit& limit, detail::lock_mode mode, Keys&... keys) {
+    constexpr bool is_pair = sizeof...(Keys) <= 2 && !(detail::key_argument<Keys>::is_range || ...);
+    if constexpr (is_pair && is_wait_policy<Limit> && !std::is_same_v<typename Table::pair, detail::no_pair>) {
+      claim claims[sizeof...(Keys)];
+      claim* next = claims;
+      const auto add = [&](auto& key, detail::lock_mode asked)
+                           HOLDFAST_DETAIL_FAST_LAMBDA { *next++ = Table::claim_for(key, asked); };
+      detail::for_each_key(add, mode, keys...);
+      return {detail::from_pool{}, table_, claims[0], claims[sizeof...(Keys) - 1], limit, keys...};
+    } else {
+      return {detail::from_pool{}, table_, [&](auto& hold) HOLDFAST_DETAIL_FAST_LAMBDA {
+                const auto add = [&](auto& key, detail::lock_mode asked)
+                                     HOLDFAST_DETAIL_FAST_LAMBDA { table_.add(hold, key, asked); };
+                detail::for_each_key(add, mode, keys...);
+                return acquire_within(limit, hold);
+              }};
+    }
+  }
+
+  template <class Limit>
+  HOLDFAST_DETAIL_FAST_PATH bool acquire_within(const Limit& limit, typename Table::hold& hold) {
+    if constexpr (is_wait_policy<Limit>) {
+      return table_.acquire(hold, limit);
+    } else if constexpr (detail::wait_limit<Limit>) {
+      if (!table_.acquire(hold, detail::limited_wait<Limit>{limit})) return false;
+      // A thread that requests a stop and then unlocks must not find that the waiter got in after all.
+      if (!limit.has_passed()) return true;
+      table_.release(hold);
+      return false;
+    } else {
+      return detail::wait_within(
+          limit, [&]<class End>(const End& end) { return table_.acquire(hold, detail::limited_wait<End>{end}); });
+    }
+  }
+};
+
+}  // namespace holdfast
