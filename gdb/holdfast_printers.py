@@ -93,7 +93,7 @@ class StripedMutex(MapPrinter):
         return "%s, %d stripes" % (title("striped_mutex", self.value["table_"]), len(self.stripes()))
 
     def pairs(self):
-        is_native = plain_type(self.stripes()[0]["mutex"]).name.startswith("holdfast::detail::")
+        is_native = plain_type(self.stripes()[0]["mutex"]).name.startswith("holdfast::v0_3::detail::")
         for index, stripe in enumerate(self.stripes()):
             if not is_native:
                 yield index, stripe["mutex"]
@@ -109,7 +109,7 @@ class KeyedMutex(MapPrinter):
 
     def pairs(self):
         table = self.value["table_"]
-        node_type = gdb.lookup_type("holdfast::detail::key_node")
+        node_type = gdb.lookup_type("holdfast::v0_3::detail::key_node")
         empty = int(table["buckets_"]["empty_"])
 
         def pair(verb, node):
@@ -228,7 +228,7 @@ class SnapshotCell:
     def children(self):
         version = current_version(self.value["core_"])
         # The version is a cell_version followed by a shared_ptr. Its own type may have been left out of the program.
-        owner = object_at(version + gdb.lookup_type("holdfast::detail::cell_version").sizeof, gdb.lookup_type("char"))
+        owner = object_at(version + gdb.lookup_type("holdfast::v0_3::detail::cell_version").sizeof, gdb.lookup_type("char"))
         yield "value", object_at(first_pointer(owner), plain_type(self.value).template_argument(0))
 
 
@@ -256,7 +256,7 @@ def records_under(node):
     items = (node.address + 1).cast(pointer.pointer())
     for at in range(size):
         if int(node["height_"]) == 0:
-            yield object_at(int(items[at]), gdb.lookup_type("holdfast::detail::record"))
+            yield object_at(int(items[at]), gdb.lookup_type("holdfast::v0_3::detail::record"))
         else:
             yield from records_under(object_at(int(items[size + at]), node.type))
 
@@ -271,7 +271,7 @@ class Layers(MapPrinter):
     def pairs(self):
         seen = set()
         for address in filter(None, self.layers()):
-            root = object_at(address, gdb.lookup_type("holdfast::detail::layer"))["records"]["tree_"]["root_"]["node_"]
+            root = object_at(address, gdb.lookup_type("holdfast::v0_3::detail::layer"))["records"]["tree_"]["root_"]["node_"]
             for record in records_under(root.dereference()) if int(root) != 0 else ():
                 name, value = id_text(record["key"]), first_pointer(record["value"])
                 if name not in seen and value != 0:
@@ -285,7 +285,7 @@ class Registry(Layers):
     def layers(self):
         found, address = [], first_pointer(self.value["state_"]["state_"])
         while address != 0:
-            state = object_at(address, gdb.lookup_type("holdfast::detail::registry_state"))
+            state = object_at(address, gdb.lookup_type("holdfast::v0_3::detail::registry_state"))
             found.append(current_version(state["cell_"]))
             address = first_pointer(state["parent_"])
         return found
@@ -319,6 +319,6 @@ for type_name, printer in {
     "registry": Registry,
     "registry_snapshot": RegistrySnapshot,
 }.items():
-    printers.add_printer(type_name, "^holdfast::%s<.*>$" % type_name, printer)
-printers.add_printer("entry_id", "^holdfast::entry_id$", EntryId)
+    printers.add_printer(type_name, "^holdfast::v0_3::%s<.*>$" % type_name, printer)
+printers.add_printer("entry_id", "^holdfast::v0_3::entry_id$", EntryId)
 gdb.printing.register_pretty_printer(None, printers, replace=True)

@@ -161,6 +161,11 @@ check_headers() {
       refuse "$header does not give exactly one error as C++17"
   done
 
+  local release
+  release=v$(sed -nE 's/^#define HOLDFAST_VERSION_M(AJ|IN)OR //p' include/holdfast/version.hpp | paste -sd_)
+  ! grep -rnE '^(inline )?namespace (holdfast|v[0-9])' include | grep -vE " $release( |::)|/error.hpp:.*holdfast [{]" ||
+    refuse "a namespace is not inside the release's, which is holdfast::inline $release"
+
   # Includes point one way. Each header may reach only the folders of detail/ that stand beside it here.
   local reached allowed
   for header in mutex: 'striped_mutex:keys|striped' 'keyed_mutex:keys|keyed' 'guarded:keys|striped|keyed' \

@@ -39,6 +39,8 @@ def split(text, separator):
 
 
 def without_internals(text):
+    # Users never write the release's inline namespace.
+    text = re.sub(r"::inline v\d+_\d+|^(inline namespace v\d+_\d+ \{|\}  // namespace v\d+_\d+)\n", "", text, flags=re.M)
     while found := re.search(r"^namespace (holdfast::)?detail\b[\w:]* \{", text, re.M):
         text = text[:found.start()] + text[end_of_brackets(text, found.end() - 1):]
     text = re.sub(r"^#define HOLDFAST_DETAIL_(.*\\\n)*.*\n", "", text, flags=re.M)

@@ -20,7 +20,7 @@
 #include <asio/query.hpp>
 #include <asio/system_executor.hpp>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 namespace detail {
 // The parts of the library that asio_waiter.hpp uses.
@@ -73,4 +73,4 @@ auto asio_lock(async_request<State> request, Token&& token) {
   return detail::initiate_asio_lock<detail::standalone_asio, Token>(request, token);
 }
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -18,7 +18,7 @@
 #include <holdfast/locks/async_request.hpp>
 #include <holdfast/pool_options.hpp>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// A pool of locks on exact keys, for coroutines, callbacks and threads at once.
 ///
@@ -122,4 +122,4 @@ class async_keyed_mutex {
   table table_;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

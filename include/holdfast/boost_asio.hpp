@@ -20,7 +20,7 @@
 #include <boost/asio/query.hpp>
 #include <boost/asio/system_executor.hpp>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 namespace detail {
 // The parts of the library that asio_waiter.hpp uses.
@@ -74,4 +74,4 @@ auto boost_asio_lock(async_request<State> request, Token&& token) {
   return detail::initiate_asio_lock<detail::boost_asio, Token>(request, token);
 }
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -26,7 +26,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// An API with thread-bound contexts. All functions are static.
 ///
@@ -197,4 +197,4 @@ class [[nodiscard]] basic_context_lock {
   detail::context_entry<Backend> entry_;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -25,7 +25,7 @@
 #include <format>
 #endif
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// The name, version and namespace of a registry's entry, which owns its text. Each part is a literal, a string or a
 /// string view; a null `const char*` is empty.
@@ -118,7 +118,7 @@ Stream& operator<<(detail::printing_stream to, detail::printed_id printed) {
   return stream << to_string(printed.id).c_str();
 }
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3
 
 /// Lets a holdfast::entry_id be the key of an unordered container. It is a partial specialisation, so that a program's
 /// own wins.

@@ -22,7 +22,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// What the adapter of a foreign library offers its entries to. It is valid only during that call, on its thread.
 template <class T>
@@ -89,4 +89,4 @@ plugin_terms foreign_terms(foreign_entry_point<Signature, Adapter> entry, plugin
 }
 
 }  // namespace detail
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -16,6 +16,9 @@
 #include <system_error>
 #include <utility>
 
+// Everything else of holdfast's stands in an inline namespace that is named for the release, so that the dynamic loader
+// never binds a plugin's code to that of a host of another release. `errc` and `error` stay outside it and never change
+// their layout, so that a host catches what a plugin of any release throws.
 namespace holdfast {
 
 /// The failures that are holdfast's own. Compare with `e.code() == errc::x`, which holds across shared libraries.
@@ -33,6 +36,7 @@ enum class errc {
   lock_order,           ///< A call would take monitored pools in an order that contradicts an earlier one.
 };
 
+inline namespace v0_3 {
 namespace detail {
 
 struct errc_names {
@@ -68,6 +72,8 @@ inline std::error_condition make_error_condition(errc value) noexcept {
   return {static_cast<int>(value), detail::category_of<detail::errc_names>()};
 }
 
+}  // namespace v0_3
+
 /// The one exception type that holdfast throws. `what()` says what happened and what to do.
 class HOLDFAST_DETAIL_SHARED_TYPE error : public std::system_error {
  public:
@@ -82,6 +88,8 @@ class HOLDFAST_DETAIL_SHARED_TYPE error : public std::system_error {
  private:
   std::runtime_error message_;  // A string that copies without throwing.
 };
+
+inline namespace v0_3 {
 
 /// The outcome of a call that was asked not to raise. Each call that takes one overwrites it.
 class status {
@@ -103,6 +111,7 @@ class status {
   std::string message_;
 };
 
+}  // namespace v0_3
 }  // namespace holdfast
 
 // A condition, not a code: only that comparison asks the categories, and each module has its own.

@@ -25,7 +25,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 namespace detail {
 
 template <class Callable, class Interface, class... Args>
@@ -128,4 +128,4 @@ class factory {
   void (*release_)(void* state) noexcept = nullptr;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -21,7 +21,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 namespace detail {
 // clang-format off
@@ -183,7 +183,7 @@ template <class... Values>
   requires(!std::is_lvalue_reference_v<Values> || ...)
 void locked(Values&&... values) = delete;
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3
 
 /// Lets a structured binding take one name for each argument of `holdfast::locked`.
 template <class... Values>

@@ -17,7 +17,7 @@
 #include <string>
 #include <vector>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// What `inspect_plugin` found.
 struct plugin_info {
@@ -54,4 +54,4 @@ inline plugin_info inspect_plugin(const std::filesystem::path& path) {
   return detail::or_raise([&](status& outcome) { return inspect_plugin(outcome, path); });
 }
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -17,7 +17,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 namespace detail {
 struct instance_access;
 }
@@ -137,4 +137,4 @@ template <class Object, std::invocable<Object*> Deleter = std::default_delete<Ob
   return holdfast::adopt(maker, std::unique_ptr<Object, Deleter>{raw, std::move(deleter)});
 }
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

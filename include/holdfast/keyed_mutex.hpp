@@ -16,7 +16,7 @@
 #include <holdfast/pool_options.hpp>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// A pool of locks on exact keys, in which unrelated keys never block each other. A call takes any number of keys, in
 /// any order, with repeats, and gets all or none; `shared(key)` and `each(range)` are keys too. Arguments convert to
@@ -46,5 +46,5 @@ class keyed_mutex : public lock_pool<detail::key_table<Key, Hash, Equal>> {
       : keyed_mutex::lock_pool(detail::from_pool{}, options, hash, equal) {}
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3
 HOLDFAST_DETAIL_END_FALSE_WARNINGS

@@ -6,7 +6,7 @@
 #include <holdfast/detail/locks/keys/key_list.hpp>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// Asks a pool for `key`, or for all of an `each(range)`, in shared mode. The result refers to an lvalue argument,
 /// which must outlive it, and keeps an rvalue.
@@ -22,4 +22,4 @@ template <detail::key_range Range>
   return {std::forward<Range>(range)};
 }
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -15,7 +15,7 @@
 #include <holdfast/pool_options.hpp>
 #include <type_traits>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// What a monitor does when a call that could wait closes a cycle in the order of its blocking pools.
 enum class order_check {
@@ -61,4 +61,4 @@ class lock_monitor {
 
 static_assert(std::is_standard_layout_v<lock_monitor>, "a pool takes a monitor's address for that of its first member");
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -14,7 +14,7 @@
 #include <thread>
 #include <vector>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// What a lock_monitor has seen, as a plain value. Its parts are read one after another while the program runs, so a
 /// key that changes hands meanwhile may show twice or not at all. What stays held or awaited, as in a deadlock, is
@@ -97,4 +97,4 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
   return out << to_string(report).c_str();
 }
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -12,7 +12,7 @@
 #include <holdfast/detail/mutex/annotated_lock.hpp>
 #include <holdfast/detail/platform/clocks.hpp>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// A 12-byte TimedLockable that is not recursive. It may be `constinit`, and has no destructor to run. Waiters spin
 /// briefly, then sleep until woken.
@@ -59,4 +59,4 @@ class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) mutex {
   detail::annotated_lock lock_;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -11,7 +11,7 @@
 #include <string>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// Where a registry's entry came from, for errors and listings. It owns its text, so it may outlive the library that
 /// made it.
@@ -34,4 +34,4 @@ class origin {
   std::string text_;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -18,7 +18,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// A value that names a resource: a pointer, a number or a small structure. `Handle{}` stands for no resource.
 template <class Handle>
@@ -172,4 +172,4 @@ class basic_owned {
 };
 HOLDFAST_DETAIL_END_FALSE_WARNINGS
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -69,7 +69,7 @@
 
 HOLDFAST_DETAIL_PREPARE_DESCRIPTOR(::holdfast::detail::plugin_abi::descriptor)
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class T, void (*Body)(plugin_registrar<T>&)>
 void run_plugin_body(const plugin_abi::host* host) noexcept {
@@ -77,4 +77,4 @@ void run_plugin_body(const plugin_abi::host* host) noexcept {
   run_registration(registrar, [&] { Body(registrar); });
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -28,7 +28,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// Loads shared libraries into a registry, and replaces them while they are in use.
 ///
@@ -158,4 +158,4 @@ class plugin_loader {
   detail::module_function<decltype(&core::list)> list_{&core::list};
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <holdfast/detail/platform/config.hpp>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// How a plugin_loader opens libraries, as the last argument of its constructor.
 struct plugin_options {
@@ -26,4 +26,4 @@ struct plugin_options {
   bool global_symbols = false;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

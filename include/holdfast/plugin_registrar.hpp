@@ -19,7 +19,7 @@
 #include <string_view>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// What the body of HOLDFAST_PLUGIN offers its entries to. It is valid only during that body, on its thread.
 template <class T>
@@ -83,4 +83,4 @@ void run_registration([[maybe_unused]] plugin_registrar<T>& registrar, Body body
 }
 
 }  // namespace detail
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

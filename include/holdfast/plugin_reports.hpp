@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// One of the plugins that `plugin_loader::loaded` lists.
 struct loaded_plugin {
@@ -60,4 +60,4 @@ struct collect_report {
   std::vector<kept_library> kept;             ///< The libraries that are still mapped, each with the reason.
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

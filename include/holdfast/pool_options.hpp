@@ -7,7 +7,7 @@
 #include <holdfast/detail/platform/config.hpp>
 #include <string_view>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 class lock_monitor;
 
@@ -29,4 +29,4 @@ struct pool_options {
   bool reentrant = true;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

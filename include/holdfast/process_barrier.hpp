@@ -8,7 +8,7 @@
 
 #include <holdfast/detail/cell/domain.hpp>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// Stops the cells and registries that the calling module built from making Linux's membarrier call. Their readers use
 /// fences instead. A value published before is kept until its cell ends. In a program with shared libraries that use
@@ -23,4 +23,4 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline void disable_process_barrier() noexcept {
   return detail::sync::per_module<detail::cell_domain>().barrier.usable();
 }
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -12,7 +12,7 @@
 #include <memory>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 template <class T>
 class registry;
@@ -87,4 +87,4 @@ class [[nodiscard]] registration {
   std::unique_ptr<claim> claim_;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -41,7 +41,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 namespace detail {
 template <class T>
 class loader_core;
@@ -292,4 +292,4 @@ class registry {
   detail::state_owner state_;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

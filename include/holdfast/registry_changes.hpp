@@ -10,7 +10,7 @@
 #include <holdfast/registry_snapshot.hpp>
 #include <vector>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// The ids that differ between two snapshots, as `changes` gives them. Each list is in the order of entry_id, and no id
 /// is in two of them.
@@ -43,4 +43,4 @@ template <class T, class EarlierHold, class LaterHold>
   return found;
 }
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -9,7 +9,7 @@
 #include <string>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 namespace detail {
 template <class T>
 struct entry_access;
@@ -36,4 +36,4 @@ class registry_entry : detail::record {
       : record(std::move(its_id), std::move(its_value), std::move(its_source)) {}
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

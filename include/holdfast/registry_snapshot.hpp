@@ -21,7 +21,7 @@
 #include <holdfast/version_query.hpp>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 template <class T>
 class registry;
@@ -170,4 +170,4 @@ class [[nodiscard]] registry_view : public registry_contents<T, detail::cell_pin
       : registry_contents<T, detail::cell_pin>(state) {}
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -16,7 +16,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 template <class T>
 class registry;
@@ -73,4 +73,4 @@ class registry_transaction {
   detail::draft draft_;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

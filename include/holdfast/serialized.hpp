@@ -17,7 +17,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// Puts a creator that is not thread-safe behind a mutex of its own. It cannot be copied, because two mutexes would not
 /// guard what the copies of X share. A factory made from it can.
@@ -83,4 +83,4 @@ class serialized {
 template <class X>
 serialized(X) -> serialized<X>;
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -10,7 +10,7 @@
 #include <holdfast/detail/mutex/annotated_lock.hpp>
 #include <holdfast/detail/platform/clocks.hpp>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// A 12-byte SharedTimedLockable that starves neither readers nor writers. It is not recursive, in either mode. It may
 /// be `constinit`, and has no destructor to run.
@@ -80,4 +80,4 @@ class HOLDFAST_DETAIL_THREAD_SAFETY(capability("mutex")) shared_mutex {
   detail::annotated_lock lock_;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -24,7 +24,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// A value that many threads read without a lock, and that writers replace whole. It is never empty. Taking a view
 /// never waits for a writer, nor a writer for a view to end. An old value is destroyed, with no lock held, by the
@@ -195,4 +195,4 @@ class snapshot_cell {
 template <class T>
 snapshot_cell(std::shared_ptr<T>) -> snapshot_cell<std::remove_const_t<T>>;
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

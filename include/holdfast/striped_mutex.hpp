@@ -18,7 +18,7 @@
 #include <holdfast/shared_mutex.hpp>
 #include <type_traits>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 namespace detail {
 template <class Mutex>
@@ -74,4 +74,4 @@ class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::str
 template <std::size_t Stripes = 256>
 using striped_shared_mutex = striped_mutex<Stripes, shared_mutex>;
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -12,7 +12,7 @@
 #include <memory>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 namespace detail {
 
 template <class T, class Function>
@@ -114,4 +114,4 @@ class [[nodiscard]] subscription {
   detail::listener_ref listener_;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -14,7 +14,7 @@
 #include <holdfast/error.hpp>
 #include <string>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// A name and a range of versions, which `newest` gives and a lookup takes in place of an id. It owns its text, and any
 /// threads may share it.
@@ -67,4 +67,4 @@ class version_query {
   return detail::or_raise([&](status& outcome) { return newest(outcome, name, range, ns); });
 }
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -14,7 +14,7 @@ inline std::atomic<int> timed_sleeps{0};
 inline std::atomic<int> wakes{0};
 }  // namespace counted
 
-namespace holdfast::detail::sync {
+namespace holdfast::inline v0_3::detail::sync {
 
 using os::pause;
 using os::process_id;
@@ -62,4 +62,4 @@ T& per_thread() noexcept {
   return value;
 }
 
-}  // namespace holdfast::detail::sync
+}  // namespace holdfast::inline v0_3::detail::sync

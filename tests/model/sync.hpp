@@ -3,7 +3,7 @@
 
 #include "atomic.hpp"
 
-namespace holdfast::detail::sync {
+namespace holdfast::inline v0_3::detail::sync {
 
 using model::atomic;
 using model::world;
@@ -119,4 +119,4 @@ T& per_module() noexcept {
   return stored_in<T>(world::current->module_state);
 }
 
-}  // namespace holdfast::detail::sync
+}  // namespace holdfast::inline v0_3::detail::sync

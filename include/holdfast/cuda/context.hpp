@@ -16,11 +16,11 @@
 #include <holdfast/error.hpp>
 #include <utility>
 
-namespace holdfast::detail::cu {
+namespace holdfast::inline v0_3::detail::cu {
 struct context_backend;
 }
 
-namespace holdfast::cuda {
+namespace holdfast::inline v0_3::cuda {
 
 /// Keeps a CUDA context alive, or is null. Copies share it, on any threads. No call changes what is current, except
 /// that ending a created context pops it if it is current on that thread. The forms with a status give null, or -1, on
@@ -141,4 +141,4 @@ class context {
   detail::cu::ownership_ref ownership_;
 };
 
-}  // namespace holdfast::cuda
+}  // namespace holdfast::inline v0_3::cuda

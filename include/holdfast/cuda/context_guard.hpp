@@ -11,7 +11,7 @@
 #include <holdfast/cuda/context.hpp>
 #include <holdfast/detail/cuda/backends.hpp>
 
-namespace holdfast::cuda {
+namespace holdfast::inline v0_3::cuda {
 
 /// Makes a CUDA context current on this thread until the scope ends. It takes a `context` or a CUcontext, and raises if
 /// that is null or the driver fails. Around balanced code it makes four driver calls, takes no lock and allocates
@@ -25,4 +25,4 @@ using context_guard = basic_context_guard<detail::cu::context_backend>;
 /// basic_context_guard.
 using device_guard = basic_context_guard<detail::cu::device_backend>;
 
-}  // namespace holdfast::cuda
+}  // namespace holdfast::inline v0_3::cuda

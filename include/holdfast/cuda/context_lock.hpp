@@ -12,7 +12,7 @@
 #include <holdfast/cuda/context.hpp>
 #include <holdfast/detail/cuda/backends.hpp>
 
-namespace holdfast::cuda {
+namespace holdfast::inline v0_3::cuda {
 
 /// A `context`, and a recursive TimedLockable for the threads that take turns in it. See basic_context_mutex.
 using context_mutex = basic_context_mutex<detail::cu::context_backend>;
@@ -21,4 +21,4 @@ using context_mutex = basic_context_mutex<detail::cu::context_backend>;
 /// In a forked child it raises without waiting. See basic_context_lock.
 using context_lock = basic_context_lock<detail::cu::context_backend>;
 
-}  // namespace holdfast::cuda
+}  // namespace holdfast::inline v0_3::cuda

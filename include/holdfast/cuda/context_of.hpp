@@ -14,7 +14,7 @@
 #include <holdfast/error.hpp>
 #include <string>
 
-namespace holdfast::detail::cu {
+namespace holdfast::inline v0_3::detail::cu {
 
 inline std::string hexadecimal(unsigned long long value) {
   char text[24];
@@ -30,9 +30,9 @@ inline std::string describe_context(CUcontext handle) {
          (device >= 0 ? " on device " + decimal(device) : std::string{" (destroyed or faulted)"});
 }
 
-}  // namespace holdfast::detail::cu
+}  // namespace holdfast::inline v0_3::detail::cu
 
-namespace holdfast::cuda {
+namespace holdfast::inline v0_3::cuda {
 
 /// The context that `stream` was made in, borrowed; or null, and the reason in `outcome`. The default streams belong to
 /// the current context, and fail if there is none. A stream that was destroyed is undefined behaviour in the driver.
@@ -111,4 +111,4 @@ inline void expect_current(CUstream stream) {
   detail::cu::or_raise([&](status& outcome) { return expect_current(outcome, stream); });
 }
 
-}  // namespace holdfast::cuda
+}  // namespace holdfast::inline v0_3::cuda

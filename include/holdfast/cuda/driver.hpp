@@ -9,7 +9,7 @@
 #include <holdfast/detail/cuda/driver.hpp>
 #include <holdfast/error.hpp>
 
-namespace holdfast::cuda {
+namespace holdfast::inline v0_3::cuda {
 
 /// How many devices the driver sees, or 0 and the reason in `outcome`.
 [[nodiscard]] inline int device_count(status& outcome) {
@@ -50,4 +50,4 @@ namespace holdfast::cuda {
   return detail::cu::or_raise([](status& outcome) { return current_context(outcome); });
 }
 
-}  // namespace holdfast::cuda
+}  // namespace holdfast::inline v0_3::cuda

@@ -12,7 +12,7 @@
 #include <holdfast/detail/cuda/backends.hpp>
 #include <holdfast/owned.hpp>
 
-namespace holdfast::cuda {
+namespace holdfast::inline v0_3::cuda {
 
 /// Owns any handle, a CUdeviceptr too, with its `context` or `context_mutex`. A null context raises, and a borrowed one
 /// must outlive it. A number or enumerator that the deleter returns is read as a CUresult. The deleter is not called
@@ -22,4 +22,4 @@ namespace holdfast::cuda {
 template <resource_handle Handle>
 using owned = basic_owned<detail::cu::context_backend, Handle>;
 
-}  // namespace holdfast::cuda
+}  // namespace holdfast::inline v0_3::cuda

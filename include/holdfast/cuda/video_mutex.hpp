@@ -14,7 +14,7 @@
 #include <holdfast/error.hpp>
 #include <utility>
 
-namespace holdfast::cuda {
+namespace holdfast::inline v0_3::cuda {
 
 /// Owns nvcuvid's context lock, which a decoder takes too. It is a BasicLockable, since nvcuvid has no try form.
 /// nvcuvid itself pushes the context on locking and pops it on unlocking, so the code in between must be balanced. It
@@ -103,4 +103,4 @@ class video_mutex {
   detail::sync::atomic<bool> has_shut_down_{false};
 };
 
-}  // namespace holdfast::cuda
+}  // namespace holdfast::inline v0_3::cuda

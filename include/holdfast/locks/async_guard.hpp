@@ -13,7 +13,7 @@
 #include <holdfast/locks/async_request.hpp>
 #include <system_error>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// Holds keys of an async_keyed_mutex. It belongs to no thread: it may be moved, held across `co_await`, and destroyed
 /// anywhere, but before its pool. Releasing its keys may run the continuations that this lets in. Name its type as
@@ -88,4 +88,4 @@ class [[nodiscard("a discarded guard unlocks at once")]] async_guard {
   detail::async_claims<Table, Capacity> claims_;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

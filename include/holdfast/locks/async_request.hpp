@@ -15,7 +15,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// A request for keys of an async_keyed_mutex. It owns copies of its keys, and does nothing until it is awaited, waited
 /// for or given a callback. It takes its place in the queues then. Using it a second time, or after a move, raises
@@ -98,4 +98,4 @@ class [[nodiscard("a request does nothing until it is awaited, waited for or giv
   State state_;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

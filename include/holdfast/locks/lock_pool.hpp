@@ -20,7 +20,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 /// The base class that has the locking calls of striped_mutex and keyed_mutex.
 ///
@@ -195,4 +195,4 @@ class lock_pool {
   }
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

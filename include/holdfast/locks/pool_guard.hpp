@@ -16,7 +16,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast {
+namespace holdfast::inline v0_3 {
 
 namespace detail {
 // Selects the constructors that pools use.
@@ -188,4 +188,4 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
   mutable state state_;
 };
 
-}  // namespace holdfast
+}  // namespace holdfast::inline v0_3

@@ -18,7 +18,7 @@
 #include <system_error>
 #include <vector>
 
-namespace holdfast::simulated_cuda {
+namespace holdfast::inline v0_3::simulated_cuda {
 
 /// When an injected failure strikes.
 enum class fault {
@@ -123,4 +123,4 @@ inline int add_device() {
 /// How many calls all functions together have had.
 [[nodiscard]] inline long calls() { return detail::simulated_cuda::require_controls().calls(nullptr); }
 
-}  // namespace holdfast::simulated_cuda
+}  // namespace holdfast::inline v0_3::simulated_cuda

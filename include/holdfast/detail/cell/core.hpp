@@ -28,7 +28,7 @@
 #include <holdfast/detail/mutex/recursive_lock.hpp>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Starts empty, and may be constinit. Pins may outlive it.
 class cell_core {
@@ -219,4 +219,4 @@ class cell_core::writer {
   bool locked_ = true;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -5,7 +5,7 @@
 #include <holdfast/detail/cell/reader_table.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Whether the process barrier may be used. It only ever moves down this list.
 class barrier_switch {
@@ -86,4 +86,4 @@ HOLDFAST_DETAIL_FAST_PATH std::size_t thread_number() noexcept {
   return number;
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

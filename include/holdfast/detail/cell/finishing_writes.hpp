@@ -6,7 +6,7 @@
 #include <holdfast/detail/cell/version.hpp>
 #include <holdfast/detail/mutex/deadline.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Counts the writes that have published and still use the cell. They run no user code, so the wait for them is short.
 class finishing_writes {
@@ -60,4 +60,4 @@ class finishing_writes {
   decltype(sync::process_id()) process_{};
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

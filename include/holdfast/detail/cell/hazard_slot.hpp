@@ -15,7 +15,7 @@
 #include <holdfast/detail/cell/version.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class hazard_slot {
  public:
@@ -75,4 +75,4 @@ class hazard_slot {
   sync::atomic<const cell_version*> handed_over_{nullptr};
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -8,7 +8,7 @@
 #include <utility>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // A version's address, with a low bit that says whether its readers must fence. The bit is in the pointer because a
 // reader needs it before it may touch the version. It never changes for a version, so the barrier may stop working at
@@ -83,5 +83,5 @@ class cell_pin {
   pin_state state_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
 HOLDFAST_DETAIL_END_FALSE_WARNINGS

@@ -5,7 +5,7 @@
 #include <holdfast/detail/cell/hazard_slot.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // One thread's slots, on cache lines that no other reader writes.
 struct alignas(cache_line) reader_record {
@@ -68,4 +68,4 @@ class reader_table {
   sync::atomic<reader_table*> next_{nullptr};
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -5,7 +5,7 @@
 #include <holdfast/detail/common/because.hpp>
 #include <type_traits>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class Body, class Draft>
 concept update_body = std::invocable<Body&, Draft&> && (std::is_void_v<std::invoke_result_t<Body&, Draft&>> ||
@@ -33,4 +33,4 @@ bool run_update_body(Body& body, Draft& draft) {
   }
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

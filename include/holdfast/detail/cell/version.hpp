@@ -4,7 +4,7 @@
 #include <holdfast/detail/common/counted.hpp>
 #include <holdfast/detail/common/module_function.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // The base of whatever a cell publishes.
 class cell_version : public counted<cell_version> {
@@ -32,4 +32,4 @@ class cell_version : public counted<cell_version> {
   mutable const cell_version* next_unreclaimed_ = nullptr;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -13,7 +13,7 @@
 #include <holdfast/detail/mutex/deadline.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class watch_mark {
  public:
@@ -44,4 +44,4 @@ bool sleep_until(wait_word& wakes, Mark mark, HasChanged has_changed, const Limi
   return true;
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 [[noreturn]] inline void abort_with(const char* message) noexcept {
   std::fprintf(stderr, "holdfast: %s\n", message);
@@ -12,4 +12,4 @@ namespace holdfast::detail {
   std::abort();
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -6,7 +6,7 @@
 #include <holdfast/detail/platform/sync.hpp>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Starts with one reference, which its maker owns. The last release calls Node::destroy.
 template <class Node>
@@ -72,4 +72,4 @@ class counted_ref {
   const Node* node_ = nullptr;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

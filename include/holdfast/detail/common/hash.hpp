@@ -6,7 +6,7 @@
 #include <cstring>
 #include <holdfast/detail/platform/config.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // One-to-one, so that distinct words stay distinct. The high bits are the well-mixed ones.
 constexpr std::uint64_t mix(std::uint64_t word) noexcept {
@@ -44,4 +44,4 @@ HOLDFAST_DETAIL_FAST_PATH std::uint64_t hash_bytes(const void* data, std::size_t
   return mix(state ^ last);
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Pointer is a pointer to a function or to a member function.
 template <class Pointer>
@@ -46,4 +46,4 @@ class module_function {
   Pointer function_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <system_error>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Names has `category()` and `describe(int)`.
 template <class Names>
@@ -33,4 +33,4 @@ HOLDFAST_DETAIL_MODULE_LOCAL const std::error_category& category_of() noexcept {
   return instance.category;
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -11,7 +11,7 @@
 #include <system_error>
 #include <type_traits>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 [[noreturn]] HOLDFAST_DETAIL_MODULE_LOCAL inline void raise(std::error_code code, const std::string& message) {
 #if HOLDFAST_DETAIL_EXCEPTIONS
@@ -71,4 +71,4 @@ inline std::string decimal(long long value) {
   return text;
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -4,7 +4,7 @@
 #include <holdfast/detail/platform/config.hpp>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class Action>
 class scope_exit {
@@ -23,4 +23,4 @@ class scope_exit {
   bool armed_ = true;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class Callable>
 bool is_null_callable([[maybe_unused]] const Callable& callable) {
@@ -109,4 +109,4 @@ class any_deleter {
   alignas(void*) unsigned char bytes_[capacity] = {};
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

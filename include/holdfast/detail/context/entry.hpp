@@ -10,7 +10,7 @@
 #include <holdfast/error.hpp>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class Backend, class Target>
 concept can_enter = requires(status& outcome, const Target& target) {
@@ -65,4 +65,4 @@ class context_entry {
   std::size_t position_ = 0;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

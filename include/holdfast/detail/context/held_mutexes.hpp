@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // They are kept inline, so that a lock allocates nothing.
 constexpr std::size_t most_context_mutexes = 16;
@@ -39,4 +39,4 @@ class held_mutexes {
   Mutex* held_[most_context_mutexes];
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -5,7 +5,7 @@
 #include <new>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class T>
 class optional_slot {
@@ -34,4 +34,4 @@ class optional_slot {
   T* value_ = nullptr;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -11,7 +11,7 @@
 #include <system_error>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class Backend>
 concept detects_resets = requires(status& outcome, const typename Backend::context_type& context) {
@@ -139,4 +139,4 @@ class owning_context {
   HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS typename generation_of<Backend>::type generation_{};
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

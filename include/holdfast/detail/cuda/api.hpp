@@ -12,7 +12,7 @@
 #include <string>
 #include <utility>
 
-namespace holdfast::detail::cu {
+namespace holdfast::inline v0_3::detail::cu {
 
 template <class... Arguments>
 using function = result(HOLDFAST_DETAIL_CUDA_CALL*)(Arguments...);
@@ -124,4 +124,4 @@ bool open_api(status& outcome, Api& api) {
   return false;
 }
 
-}  // namespace holdfast::detail::cu
+}  // namespace holdfast::inline v0_3::detail::cu

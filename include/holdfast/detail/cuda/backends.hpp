@@ -6,7 +6,7 @@
 #include <holdfast/detail/cuda/stack.hpp>
 #include <type_traits>
 
-namespace holdfast::detail::cu {
+namespace holdfast::inline v0_3::detail::cu {
 
 struct stack_backend : driver_errors {
   using saved_type = stack_mark;
@@ -107,4 +107,4 @@ struct device_backend : stack_backend {
   }
 };
 
-}  // namespace holdfast::detail::cu
+}  // namespace holdfast::inline v0_3::detail::cu

@@ -12,7 +12,7 @@
 #include <holdfast/mutex.hpp>
 #include <system_error>
 
-namespace holdfast::detail::cu {
+namespace holdfast::inline v0_3::detail::cu {
 
 constexpr int most_devices = 256;
 
@@ -97,4 +97,4 @@ inline bool find_device(status& outcome, const driver_api& api, int ordinal, CUd
   return code == success;
 }
 
-}  // namespace holdfast::detail::cu
+}  // namespace holdfast::inline v0_3::detail::cu

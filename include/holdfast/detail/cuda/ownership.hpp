@@ -4,7 +4,7 @@
 #include <holdfast/detail/common/counted.hpp>
 #include <holdfast/detail/cuda/driver.hpp>
 
-namespace holdfast::detail::cu {
+namespace holdfast::inline v0_3::detail::cu {
 
 // Made before the driver is asked, so that running out of memory leaks no context. It owns nothing at first.
 class ownership : public counted<ownership> {
@@ -34,4 +34,4 @@ class ownership : public counted<ownership> {
 
 using ownership_ref = counted_ref<ownership>;
 
-}  // namespace holdfast::detail::cu
+}  // namespace holdfast::inline v0_3::detail::cu

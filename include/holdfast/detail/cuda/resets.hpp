@@ -10,7 +10,7 @@
 #include <holdfast/detail/cuda/driver.hpp>
 #include <mutex>
 
-namespace holdfast::detail::cu {
+namespace holdfast::inline v0_3::detail::cu {
 
 enum class primary_state { active, inactive, unknown };
 
@@ -110,4 +110,4 @@ inline bool has_been_reset(const status& entry, CUcontext handle, const context_
   return entry.ok() && api.current_device(&ignored) == context_is_destroyed;
 }
 
-}  // namespace holdfast::detail::cu
+}  // namespace holdfast::inline v0_3::detail::cu

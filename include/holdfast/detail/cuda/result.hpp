@@ -8,7 +8,7 @@
 #include <string_view>
 #include <system_error>
 
-namespace holdfast::detail::cu {
+namespace holdfast::inline v0_3::detail::cu {
 
 using result = int;
 
@@ -97,4 +97,4 @@ auto or_raise(Call call) {
   return detail::or_raise<driver_errors>(call);
 }
 
-}  // namespace holdfast::detail::cu
+}  // namespace holdfast::inline v0_3::detail::cu

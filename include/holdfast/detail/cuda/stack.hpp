@@ -3,7 +3,7 @@
 
 #include <holdfast/detail/cuda/driver.hpp>
 
-namespace holdfast::detail::cu {
+namespace holdfast::inline v0_3::detail::cu {
 
 struct stack_mark {
   const driver* source = nullptr;
@@ -63,4 +63,4 @@ inline stack_mark push(status& outcome, const driver& source, CUcontext context)
   return mark;
 }
 
-}  // namespace holdfast::detail::cu
+}  // namespace holdfast::inline v0_3::detail::cu

@@ -8,7 +8,7 @@
 #include <holdfast/detail/mutex/wait_within.hpp>
 #include <holdfast/detail/platform/tsan.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // A writer leaves its short id in the word, where there is room for it, so this needs nothing but the word.
 struct relock_check {
@@ -81,4 +81,4 @@ struct annotated_mutex : annotated_lock {
   void unlock() noexcept { release<sole_access>(); }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

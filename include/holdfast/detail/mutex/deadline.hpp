@@ -7,7 +7,7 @@
 #include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 using wait_word = sync::atomic<std::uint32_t>;
 
@@ -68,4 +68,4 @@ struct deadline {
   }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -4,7 +4,7 @@
 #include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // How long a waiter is passed over before it gets preference.
 constexpr std::chrono::milliseconds starvation_threshold() noexcept { return std::chrono::milliseconds{1}; }
@@ -43,4 +43,4 @@ bool spin_closely(Attempt attempt, int looks) {
   return false;
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <holdfast/detail/platform/sync.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Only the lock's holder writes. Relaxed is enough: a thread can read its own id only if it stored it, and the
 // lock orders `depth_`.
@@ -31,4 +31,4 @@ class lock_holder {
   std::size_t depth_ = 0;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -10,7 +10,7 @@
 #include <holdfast/detail/mutex/wait_queue.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // The word is 0 when free, has this bit while it is held exclusively, and otherwise counts its readers.
 using lock_word = sync::atomic<std::uint32_t>;
@@ -149,4 +149,4 @@ class shared_stripe_mutex : public basic_raw_mutex<write_access, lifetime::outla
   }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

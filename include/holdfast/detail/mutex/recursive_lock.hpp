@@ -5,7 +5,7 @@
 #include <holdfast/detail/mutex/lock_holder.hpp>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class Mutex = raw_mutex>
 class recursive_lock {
@@ -36,4 +36,4 @@ class recursive_lock {
   Mutex mutex_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

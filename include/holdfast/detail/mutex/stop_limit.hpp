@@ -9,7 +9,7 @@
 #include <holdfast/detail/platform/sync.hpp>
 
 #if HOLDFAST_DETAIL_STOP_TOKEN
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // How often a waiter looks at its token when nothing can wake it.
 constexpr std::chrono::milliseconds stop_check_interval() noexcept { return std::chrono::milliseconds{10}; }
@@ -44,5 +44,5 @@ struct stop_limit {
   }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
 #endif

@@ -35,7 +35,7 @@
 #include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class wait_queue {
  public:
@@ -224,4 +224,4 @@ class wait_queue {
   wait_word wakes_{0};
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

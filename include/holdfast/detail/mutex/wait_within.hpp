@@ -7,7 +7,7 @@
 #include <holdfast/detail/platform/sync.hpp>
 #include <type_traits>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 using wide_duration = std::chrono::duration<long double, std::nano>;
 
@@ -99,4 +99,4 @@ bool wait_within(const std::chrono::time_point<Clock, Duration>& time, Wait wait
   return false;
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

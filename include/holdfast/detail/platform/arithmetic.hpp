@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <holdfast/detail/platform/config.hpp>
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 // `left < right ? first : second`, for a comparison that cannot be predicted. On x86-64, compilers turn several such
 // choices back into branches, or know what lies behind one of the pointers and branch around the loads from it.
@@ -44,4 +44,4 @@ HOLDFAST_DETAIL_FAST_PATH std::uint64_t folded_product(std::uint64_t left, std::
 #endif
 }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

@@ -1,7 +1,7 @@
 // The caller's file and line. Clang 14 lacks <source_location>; GCC, Clang and MSVC all have these builtins.
 #pragma once
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 struct call_site {
   const char* file;
@@ -13,4 +13,4 @@ struct call_site {
   }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -8,7 +8,7 @@
 #include <pthread.h>
 #endif
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 // A request that comes meanwhile takes effect at the thread's next cancellation point.
 class cancellation_disabled {
@@ -27,4 +27,4 @@ class cancellation_disabled {
 #endif
 };
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

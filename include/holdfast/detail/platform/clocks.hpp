@@ -11,7 +11,7 @@
 #include <chrono>
 #endif
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 using steady_time = std::chrono::time_point<std::chrono::steady_clock, std::chrono::nanoseconds>;
 using system_time = std::chrono::time_point<std::chrono::system_clock, std::chrono::nanoseconds>;
@@ -24,4 +24,4 @@ std::chrono::nanoseconds time_left(std::chrono::time_point<Clock, std::chrono::n
   return time - Clock::now();
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -9,7 +9,7 @@
 #define HOLDFAST_DETAIL_CUDA_CALL
 #endif
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 // One name, spelt for the loader and for messages.
 struct library_name {
@@ -31,4 +31,4 @@ using cuda_device_pointer = unsigned long long;
 using cuda_device_pointer = unsigned int;
 #endif
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

@@ -14,7 +14,7 @@
 #include <holdfast/detail/platform/dynamic_loader_lock.hpp>
 #endif
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 #if defined(__linux__) && !defined(__GLIBC__) && !defined(__BIONIC__)
 constexpr bool can_unload_libraries = false;  // This is musl.
@@ -127,4 +127,4 @@ inline bool is_resident(const void* library, const path_char* path) noexcept {
 
 #endif
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

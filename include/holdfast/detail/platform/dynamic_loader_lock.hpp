@@ -14,7 +14,7 @@
 #include <thread>
 #endif
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 #if HOLDFAST_DETAIL_TSAN
 
@@ -52,4 +52,4 @@ struct dynamic_loader_lock {};
 
 #endif
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

@@ -23,7 +23,7 @@
 #include <unistd.h>
 #endif
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 // No program that is started meanwhile inherits it.
 class file {
@@ -149,4 +149,4 @@ inline bool may_be_sharing_violation([[maybe_unused]] std::error_code error) noe
 #endif
 }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

@@ -16,7 +16,7 @@
 #include <holdfast/detail/platform/windows_api.hpp>
 #endif
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 // Whether two files that exist at once never have the same inode. On Windows, some network file systems give every file
 // the same index.
@@ -131,4 +131,4 @@ inline file_facts facts_of(const char* path) noexcept { return facts_at(AT_FDCWD
 
 inline file_facts facts_of(const std::filesystem::path& path) noexcept { return facts_of(path.c_str()); }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

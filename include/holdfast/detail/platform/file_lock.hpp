@@ -18,7 +18,7 @@
 #include <sys/mman.h>
 #endif
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 enum class lock_outcome { taken, refused, unsupported };
 
@@ -110,4 +110,4 @@ class shared_file_lock {
 #endif
 };
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

@@ -17,7 +17,7 @@
 #include <dirent.h>
 #endif
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 // Calls `visit(name, facts)` for each name in it but "." and "..", in no order. `facts()` asks the system about that
 // file. `visit` may remove the file.
@@ -56,4 +56,4 @@ std::error_code for_each_in_folder(const std::filesystem::path& folder, Visit vi
 #endif
 }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #endif
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 // Has `handler` called in every later child. The C library forgets it when its module is unloaded. False if the OS
 // is out of memory.
@@ -19,4 +19,4 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline bool call_in_forked_children([[maybe_unused]
 #endif
 }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

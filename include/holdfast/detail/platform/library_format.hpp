@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <holdfast/detail/platform/config.hpp>
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 enum class library_format { elf, pe, mach_o };
 
@@ -45,4 +45,4 @@ constexpr std::uint32_t native_machine_number() noexcept {
 #endif
 }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

@@ -4,7 +4,7 @@
 #include <holdfast/detail/platform/config.hpp>
 #include <type_traits>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Under -fsanitize=undefined or -fno-delete-null-pointer-checks, GCC does not take the comparison of a global's address
 // with null for a constant. A null pointer always compares as one, so a pointer that does not is not null.
@@ -15,4 +15,4 @@ constexpr bool is_null(const void* pointer) noexcept {
   return pointer == nullptr;
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

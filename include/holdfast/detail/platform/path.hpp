@@ -15,7 +15,7 @@
 #include <holdfast/detail/platform/windows_api.hpp>
 #endif
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 using native_text = std::filesystem::path::string_type;
 using native_view = std::basic_string_view<std::filesystem::path::value_type>;
@@ -104,4 +104,4 @@ inline std::string path_text(const std::filesystem::path& path) {
 #endif
 }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

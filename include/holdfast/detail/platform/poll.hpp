@@ -8,7 +8,7 @@
 #include <holdfast/detail/platform/clocks.hpp>
 #include <thread>
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 inline void poll(const std::atomic<std::uint32_t>& word, std::uint32_t expected, steady_time until) noexcept {
   constexpr std::chrono::milliseconds longest_step{2};
@@ -21,4 +21,4 @@ inline void poll(const std::atomic<std::uint32_t>& word, std::uint32_t expected,
   }
 }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

@@ -14,7 +14,7 @@
 #include <string_view>
 #endif
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 #if HOLDFAST_DETAIL_LINUX && !HOLDFAST_DETAIL_TSAN && defined(SYS_membarrier)
 
@@ -38,4 +38,4 @@ inline bool process_barrier() noexcept { return false; }
 
 #endif
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

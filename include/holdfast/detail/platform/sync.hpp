@@ -8,7 +8,7 @@
 #include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/config.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Not std::hardware_destructive_interference_size, which varies with compiler flags.
 #if defined(__APPLE__) && defined(__aarch64__)
@@ -17,7 +17,7 @@ constexpr std::size_t cache_line = 128;
 constexpr std::size_t cache_line = 64;
 #endif
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
 
 #if defined(HOLDFAST_DETAIL_SYNC_HEADER)
 #include HOLDFAST_DETAIL_SYNC_HEADER
@@ -27,7 +27,7 @@ constexpr std::size_t cache_line = 64;
 #include <holdfast/detail/platform/thread_exit.hpp>
 #include <holdfast/detail/platform/wait.hpp>
 
-namespace holdfast::detail::sync {
+namespace holdfast::inline v0_3::detail::sync {
 
 using os::call_at_thread_exit;
 using os::can_wait_on_system_clock;
@@ -73,5 +73,5 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline T& per_module() noexcept {
   return value;
 }
 
-}  // namespace holdfast::detail::sync
+}  // namespace holdfast::inline v0_3::detail::sync
 #endif

@@ -22,7 +22,7 @@
 #endif
 #endif
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 // Never zero, the same in every module, and kept across fork. Read through `volatile`, because a compiler may
 // otherwise reuse the answer across a co_await that changed threads.
@@ -102,4 +102,4 @@ inline void pause() noexcept {
 #endif
 }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

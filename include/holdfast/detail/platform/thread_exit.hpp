@@ -18,7 +18,7 @@
 #include <pthread.h>
 #endif
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 // The key is deleted with the module's statics, so that no thread later calls into an unloaded module.
 template <class Handler>
@@ -114,4 +114,4 @@ HOLDFAST_DETAIL_MODULE_LOCAL void* pending_at_thread_exit() noexcept {
   return thread_exit_key<Handler>::get();
 }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

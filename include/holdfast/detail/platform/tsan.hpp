@@ -8,7 +8,7 @@
 #include <sanitizer/tsan_interface.h>
 #endif
 
-namespace holdfast::detail::tsan {
+namespace holdfast::inline v0_3::detail::tsan {
 
 // Runs `acquire`, which says whether it got the lock.
 template <class Acquire>
@@ -74,4 +74,4 @@ class group_lock {
   void* address_;
 };
 
-}  // namespace holdfast::detail::tsan
+}  // namespace holdfast::inline v0_3::detail::tsan

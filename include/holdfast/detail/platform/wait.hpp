@@ -26,7 +26,7 @@
 #endif
 
 #if !HOLDFAST_DETAIL_LINUX && !defined(__FreeBSD__)
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 constexpr bool can_wait_on_system_clock = false;
 
@@ -34,5 +34,5 @@ inline void wait_on_system_clock(const wait_word& word, std::uint32_t expected, 
   wait(word, expected, std::chrono::steady_clock::now() + time_left(until));
 }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os
 #endif

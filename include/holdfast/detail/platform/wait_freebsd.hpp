@@ -15,7 +15,7 @@
 #include <climits>
 #include <ctime>
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 // The system takes the size of `time` in place of a pointer.
 inline void umtx(const wait_word* word, int operation, std::uint32_t value, _umtx_time* time = nullptr) noexcept {
@@ -49,5 +49,5 @@ inline void wake_one(const wait_word* word) noexcept { umtx(word, UMTX_OP_WAKE_P
 inline void wake_all(const wait_word* word) noexcept { umtx(word, UMTX_OP_WAKE_PRIVATE, INT_MAX); }
 inline void wake_thread(const wait_word* word, std::uintptr_t /*thread*/) noexcept { wake_all(word); }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os
 #endif

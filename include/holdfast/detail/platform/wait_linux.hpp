@@ -14,7 +14,7 @@
 #include <cerrno>
 #include <climits>
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 // The kernel's numbers, which never change. They are written out because a system may have a compiler and no kernel
 // headers, as Alpine does.
@@ -79,5 +79,5 @@ inline void wake_thread(const wait_word* word, std::uintptr_t thread) noexcept {
   futex(word, futex_wake_bitset, INT_MAX, nullptr, futex_bit_of(thread));
 }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os
 #endif

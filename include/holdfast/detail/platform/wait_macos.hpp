@@ -18,7 +18,7 @@
 #include <cerrno>
 #include <cstddef>
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 enum class os_sync_call { wait, timed_wait, wake_any, wake_all };
 
@@ -69,5 +69,5 @@ inline void wake_all(const wait_word* word) noexcept {
 }
 inline void wake_thread(const wait_word* word, std::uintptr_t /*thread*/) noexcept { wake_all(word); }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os
 #endif

@@ -8,7 +8,7 @@
 #include <holdfast/detail/platform/poll.hpp>
 #include <holdfast/detail/platform/wait_word.hpp>
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 inline void wait(const wait_word& word, std::uint32_t expected, steady_time until) noexcept {
   poll(word, expected, until);
@@ -18,4 +18,4 @@ inline void wake_one(const wait_word* /*word*/) noexcept {}
 inline void wake_all(const wait_word* /*word*/) noexcept {}
 inline void wake_thread(const wait_word* /*word*/, std::uintptr_t /*thread*/) noexcept {}
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

@@ -9,7 +9,7 @@
 #include <holdfast/detail/platform/windows_api.hpp>
 
 #if defined(_WIN32)
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 inline void wait(const wait_word& word, std::uint32_t expected, steady_time until) noexcept {
   constexpr long long infinite = 0xFFFFFFFF;
@@ -24,5 +24,5 @@ inline void wake_one(const wait_word* word) noexcept { ::WakeByAddressSingle(con
 inline void wake_all(const wait_word* word) noexcept { ::WakeByAddressAll(const_cast<wait_word*>(word)); }
 inline void wake_thread(const wait_word* word, std::uintptr_t /*thread*/) noexcept { wake_all(word); }
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os
 #endif

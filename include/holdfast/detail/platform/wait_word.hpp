@@ -4,8 +4,8 @@
 #include <atomic>
 #include <cstdint>
 
-namespace holdfast::detail::os {
+namespace holdfast::inline v0_3::detail::os {
 
 using wait_word = std::atomic<std::uint32_t>;
 
-}  // namespace holdfast::detail::os
+}  // namespace holdfast::inline v0_3::detail::os

@@ -6,7 +6,7 @@ struct HINSTANCE__;
 struct _BY_HANDLE_FILE_INFORMATION;
 struct _SECURITY_ATTRIBUTES;
 
-namespace holdfast::detail::win32 {
+namespace holdfast::inline v0_3::detail::win32 {
 #if defined(_WIN64)
 using size_type = unsigned long long;
 using procedure = long long(__stdcall*)();
@@ -14,7 +14,7 @@ using procedure = long long(__stdcall*)();
 using size_type = unsigned long;
 using procedure = int(__stdcall*)();
 #endif
-}  // namespace holdfast::detail::win32
+}  // namespace holdfast::inline v0_3::detail::win32
 
 extern "C" {
 int __stdcall WaitOnAddress(volatile void*, void*, holdfast::detail::win32::size_type, unsigned long);

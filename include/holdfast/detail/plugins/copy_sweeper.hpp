@@ -14,7 +14,7 @@
 #include <string>
 #include <system_error>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class copy_sweeper {
  public:
@@ -60,4 +60,4 @@ class copy_sweeper {
   std::map<os::native_text, std::size_t> loads_to_skip_;  // Nothing is erased, so an iterator outlasts an unlock.
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 inline status load_failure(std::string cause) { return {make_error_code(errc::load_failed), std::move(cause)}; }
 
@@ -31,4 +31,4 @@ inline void explain(status& outcome, const char* attempt, const std::filesystem:
   outcome = {outcome.code(), std::move(message)};
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

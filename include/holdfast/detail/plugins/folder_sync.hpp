@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // The files that are not to be tried again yet.
 struct sync_failures {
@@ -187,4 +187,4 @@ class folder_sync {
   sync_report report_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Destroying it does not close it: code that was never collected stays mapped until the process ends.
 class library {
@@ -68,4 +68,4 @@ class library_use {
   std::shared_ptr<library> library_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -20,7 +20,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 using native_reader = std::conditional_t<
     os::native_library_format() == os::library_format::elf, elf_reader,
@@ -109,4 +109,4 @@ class library_file {
   status outcome_;  // Last, because reading fills in the others.
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 struct open_method {
   std::filesystem::path copy_folder;  // Empty to open the file itself.
@@ -208,4 +208,4 @@ class library_handle {
   bool found_file_changed_ = false;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

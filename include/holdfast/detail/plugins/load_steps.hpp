@@ -35,7 +35,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // None of its calls may be made from inside the registry's update.
 class load_steps {
@@ -278,4 +278,4 @@ class load_steps {
   plugin_table table_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

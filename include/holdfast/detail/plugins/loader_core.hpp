@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class T>
 class loader_core final : load_steps {
@@ -111,4 +111,4 @@ class loader_core final : load_steps {
   synced_folders folders_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 using close_actions = std::list<std::function<void()>>;
 
@@ -85,4 +85,4 @@ class mapping {
   sync::atomic<std::uint32_t> is_ending_{0};  // 1 while a member is tearing down. Atomic only to be waited on.
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -19,7 +19,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class mapping_table {
  public:
@@ -317,4 +317,4 @@ inline mapping_table& mapping_table::of_this_module() noexcept {
   return instance.table;
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

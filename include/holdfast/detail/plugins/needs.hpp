@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 struct need {
   std::filesystem::path path;
@@ -95,4 +95,4 @@ inline bool closes_cycle(const use_ptr& from, const plugin_path& dependant, cons
   return false;
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -12,7 +12,7 @@
 #include <mutex>
 #include <string>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class open_libraries {
  public:
@@ -111,4 +111,4 @@ class open_libraries {
   library_list libraries_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

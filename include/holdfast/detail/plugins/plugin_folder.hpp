@@ -13,7 +13,7 @@
 #include <system_error>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Whether a folder's file should be tried: .so, .so.1.2, .dylib or .dll, in either case.
 inline bool is_named_as_library(os::native_view file_name) {
@@ -86,4 +86,4 @@ class plugin_folder {
   std::uint64_t fingerprint_ = 0;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -16,7 +16,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // One run of a plugin's registration. Its destructor runs the plugin's code.
 struct plugin_revision {
@@ -145,4 +145,4 @@ class plugin_index {
   std::uint64_t generation_ = 0;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

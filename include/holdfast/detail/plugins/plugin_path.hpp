@@ -7,7 +7,7 @@
 #include <holdfast/detail/plugins/library_file.hpp>
 #include <system_error>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 struct plugin_path {
   std::filesystem::path spelled;  // Absolute. Still names the plugin after a link in it is pointed elsewhere.
@@ -41,4 +41,4 @@ struct plugin_path {
   }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -13,7 +13,7 @@
 #include <memory>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 enum class load_mode {
   if_absent,
@@ -132,4 +132,4 @@ class plugin_table {
   plugin_index index_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

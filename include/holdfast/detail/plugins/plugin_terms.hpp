@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class library_handle;
 
@@ -57,4 +57,4 @@ struct plugin_terms {
   }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -29,7 +29,7 @@
 #include <thread>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class private_copy {
  public:
@@ -165,4 +165,4 @@ class private_copy {
   bool exists_ = false;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -17,7 +17,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 struct offered_entry {
   entry_id id;
@@ -150,4 +150,4 @@ class registration_call {
   bool out_of_memory_ = false;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

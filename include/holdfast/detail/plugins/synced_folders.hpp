@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class synced_folders {
  public:
@@ -85,4 +85,4 @@ class synced_folders {
   std::map<os::native_text, memory_ptr> folders_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

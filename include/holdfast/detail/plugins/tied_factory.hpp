@@ -8,7 +8,7 @@
 #include <memory>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Holdfast cannot see what a value of any other type gives out.
 template <class T>
@@ -36,4 +36,4 @@ struct tied_to_library<factory<Interface, Args...>> {
   sharded_owner makers;  // What its products hold, so that threads which create at once write no count in common.
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -12,7 +12,7 @@
 #include <memory>
 #include <mutex>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class unlisted_libraries {
  public:
@@ -80,4 +80,4 @@ class unlisted_libraries {
   std::map<os::native_text, std::weak_ptr<library_use>> only_opened_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

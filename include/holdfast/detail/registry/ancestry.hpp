@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // The nearest few layers are stored inline, each in a Hold like that of the overlay's own layer. Farther ones are kept
 // by counted references in a vector.
@@ -83,4 +83,4 @@ class ancestry {
   std::size_t held_ = 0;  // How many places are in use.
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

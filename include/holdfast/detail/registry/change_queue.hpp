@@ -24,7 +24,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 struct change {
   owned_layers before;
@@ -186,4 +186,4 @@ class change_queue {
   wait_word takeovers_{0};
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -7,7 +7,7 @@
 #include <holdfast/detail/registry/layer.hpp>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // What is left of a walk through a tree, with the next part on top.
 class tree_cursor {
@@ -75,4 +75,4 @@ record_list candidates_for_change(const Before& before, const After& after) {
   return all;
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -19,7 +19,7 @@
 #include <optional>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // No value may be destroyed under the write lock, since that runs user code. So the caller keeps the records that it
 // passes alive until the draft has ended, and the draft keeps the old layer until it has unlocked.
@@ -160,4 +160,4 @@ class draft {
   bool changed_ = false;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

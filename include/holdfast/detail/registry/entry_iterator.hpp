@@ -7,7 +7,7 @@
 #include <holdfast/registry_entry.hpp>
 #include <iterator>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class T>
 class entry_iterator {
@@ -44,4 +44,4 @@ class entry_iterator {
   const record* const* at_ = nullptr;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 constexpr std::size_t longest_id_part = 4096;
 
@@ -56,4 +56,4 @@ inline std::string quoted(std::string_view text) {
   return result;
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

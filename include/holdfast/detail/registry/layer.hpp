@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 using record_list = std::vector<const record*>;
 
@@ -45,4 +45,4 @@ class layer : public cell_version {
 
 using layer_ref = counted_ref<layer>;
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

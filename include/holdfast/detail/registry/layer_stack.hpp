@@ -12,7 +12,7 @@
 #include <string_view>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Hold keeps a layer alive: a cell_pin in a view, a layer_ref in a snapshot. With no layer the stack is empty.
 //
@@ -210,4 +210,4 @@ class layer_stack {
 
 using owned_layers = layer_stack<layer_ref>;
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

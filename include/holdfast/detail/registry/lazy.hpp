@@ -5,7 +5,7 @@
 #include <holdfast/detail/platform/sync.hpp>
 #include <memory>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // T is plain data, so that the maker's module may be unloaded. A copy starts again with none.
 template <class T>
@@ -57,4 +57,4 @@ class lazy_count {
   mutable sync::atomic<std::size_t> count_plus_one_{0};  // Zero until it has been counted.
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

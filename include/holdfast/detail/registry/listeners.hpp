@@ -10,7 +10,7 @@
 #include <mutex>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // The user's function, behind the snapshots' type. It is destroyed when its subscription ends, so nothing that is
 // still queued points at the subscriber's code.
@@ -78,4 +78,4 @@ class listener : public counted<listener> {
 
 using listener_ref = counted_ref<listener>;
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

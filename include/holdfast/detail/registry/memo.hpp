@@ -5,7 +5,7 @@
 #include <holdfast/detail/platform/sync.hpp>
 #include <optional>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // The generation of one layer, and the sum of its ancestors'. Together they stand for the entries that it shows.
 struct generations {
@@ -51,4 +51,4 @@ class memo {
   mutable sync::atomic<Answer> answer_{Answer{}};
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

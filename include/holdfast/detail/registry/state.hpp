@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // On the heap, so that handles and subscriptions can tell that it has gone, and a registry can move.
 class registry_state {
@@ -171,4 +171,4 @@ class state_owner {
   module_function<decltype(&make)> make_{&make};
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -14,7 +14,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class Value, class T>
 struct is_mutable_creator_for : std::false_type {};
@@ -101,4 +101,4 @@ struct entry_access {
   }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -5,7 +5,7 @@
 #include <holdfast/entry_id.hpp>
 #include <holdfast/error.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 HOLDFAST_DETAIL_MODULE_LOCAL inline status validate(id_view id) {
   const char* fault = nullptr;
@@ -19,4 +19,4 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline status validate(id_view id) {
 
 HOLDFAST_DETAIL_MODULE_LOCAL inline void require_valid(id_view id) { raise_if_failed(validate(id)); }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -14,7 +14,7 @@
 // need not emit an inline function that nothing in the library calls.
 #define HOLDFAST_DETAIL_DRIVER_FUNCTION extern "C" HOLDFAST_DETAIL_EXPORT int HOLDFAST_DETAIL_CUDA_CALL
 
-namespace holdfast::detail::simulated_cuda {
+namespace holdfast::inline v0_3::detail::simulated_cuda {
 
 enum code : int {
   success = 0,
@@ -31,4 +31,4 @@ enum code : int {
   unknown = 999,
 };
 
-}  // namespace holdfast::detail::simulated_cuda
+}  // namespace holdfast::inline v0_3::detail::simulated_cuda

@@ -5,7 +5,7 @@
 #include <holdfast/testing/detail/resources.hpp>
 #include <holdfast/testing/detail/state.hpp>
 
-namespace holdfast::detail::simulated_cuda {
+namespace holdfast::inline v0_3::detail::simulated_cuda {
 
 constexpr unsigned context_flags = 0xFF;  // Documented: CU_CTX_FLAGS_MASK.
 
@@ -203,4 +203,4 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxGetState(CUdevice device, unsi
 }
 // NOLINTEND(misc-definitions-in-headers)
 
-}  // namespace holdfast::detail::simulated_cuda
+}  // namespace holdfast::inline v0_3::detail::simulated_cuda

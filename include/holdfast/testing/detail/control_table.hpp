@@ -7,7 +7,7 @@
 #include <holdfast/testing/detail/resources.hpp>
 #include <holdfast/testing/simulated_cuda_controls.hpp>
 
-namespace holdfast::detail::simulated_cuda {
+namespace holdfast::inline v0_3::detail::simulated_cuda {
 
 inline std::size_t list_leaks(leak* list, std::size_t room) {
   std::size_t count = 0;
@@ -77,4 +77,4 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline constexpr controls all_controls{
 // NOLINTNEXTLINE(misc-definitions-in-headers): exported functions cannot be inline.
 extern "C" HOLDFAST_DETAIL_EXPORT const controls* holdfast_simulator() { return &all_controls; }
 
-}  // namespace holdfast::detail::simulated_cuda
+}  // namespace holdfast::inline v0_3::detail::simulated_cuda

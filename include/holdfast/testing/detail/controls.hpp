@@ -7,12 +7,12 @@
 #include <holdfast/detail/platform/cuda_driver.hpp>
 #include <string>
 
-namespace holdfast::simulated_cuda {
+namespace holdfast::inline v0_3::simulated_cuda {
 enum class fault;
 struct leak;
-}  // namespace holdfast::simulated_cuda
+}  // namespace holdfast::inline v0_3::simulated_cuda
 
-namespace holdfast::detail::simulated_cuda {
+namespace holdfast::inline v0_3::detail::simulated_cuda {
 
 using holdfast::simulated_cuda::fault;
 using holdfast::simulated_cuda::leak;
@@ -76,4 +76,4 @@ inline const controls& controls_for(int device) {
   return found;
 }
 
-}  // namespace holdfast::detail::simulated_cuda
+}  // namespace holdfast::inline v0_3::detail::simulated_cuda

@@ -7,7 +7,7 @@
 #include <holdfast/testing/detail/memory.hpp>
 #include <holdfast/testing/detail/resources.hpp>
 
-namespace holdfast::detail::simulated_cuda {
+namespace holdfast::inline v0_3::detail::simulated_cuda {
 
 // One end of a copy. `context` is set if the call names the context that the memory must belong to.
 struct location {
@@ -194,4 +194,4 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuMemcpy2DUnaligned_v2(const void* description) 
 }
 // NOLINTEND(misc-definitions-in-headers)
 
-}  // namespace holdfast::detail::simulated_cuda
+}  // namespace holdfast::inline v0_3::detail::simulated_cuda

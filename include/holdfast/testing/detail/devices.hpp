@@ -8,7 +8,7 @@
 #include <holdfast/testing/detail/instrumentation.hpp>
 #include <holdfast/testing/detail/state.hpp>
 
-namespace holdfast::detail::simulated_cuda {
+namespace holdfast::inline v0_3::detail::simulated_cuda {
 
 // Documented: an unknown code gives 1, and null. Known here are the codes that the simulator gives, and the usual ones
 // to inject.
@@ -96,4 +96,4 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuDeviceGetAttribute(int* value, int attribute, 
 }
 // NOLINTEND(misc-definitions-in-headers)
 
-}  // namespace holdfast::detail::simulated_cuda
+}  // namespace holdfast::inline v0_3::detail::simulated_cuda

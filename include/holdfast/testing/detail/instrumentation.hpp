@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <holdfast/testing/detail/state.hpp>
 
-namespace holdfast::detail::simulated_cuda {
+namespace holdfast::inline v0_3::detail::simulated_cuda {
 
 // Spread over cache lines by thread, so that counting makes no contention of its own.
 struct alignas(64) call_counts {
@@ -75,4 +75,4 @@ int serve(known_symbol symbol, Body body, needs requirement = needs::cu_init) {
   return verdict.result != success ? verdict.result : result;
 }
 
-}  // namespace holdfast::detail::simulated_cuda
+}  // namespace holdfast::inline v0_3::detail::simulated_cuda

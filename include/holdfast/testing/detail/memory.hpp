@@ -3,7 +3,7 @@
 
 #include <holdfast/testing/detail/resources.hpp>
 
-namespace holdfast::detail::simulated_cuda {
+namespace holdfast::inline v0_3::detail::simulated_cuda {
 
 // The values of CUmemorytype.
 enum memory_type : unsigned { on_host = 1, on_device = 2, in_array = 3, unified = 4 };
@@ -106,4 +106,4 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuPointerGetAttribute(void* value, int attribute
 }
 // NOLINTEND(misc-definitions-in-headers)
 
-}  // namespace holdfast::detail::simulated_cuda
+}  // namespace holdfast::inline v0_3::detail::simulated_cuda

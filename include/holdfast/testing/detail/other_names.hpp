@@ -12,7 +12,7 @@
   HOLDFAST_DETAIL_DRIVER_FUNCTION name##suffix parameters { return name arguments; }
 // NOLINTEND(bugprone-macro-parentheses)
 
-namespace holdfast::detail::simulated_cuda {
+namespace holdfast::inline v0_3::detail::simulated_cuda {
 
 HOLDFAST_DETAIL_MODULE_LOCAL inline constinit std::atomic<long> tripped{0};
 
@@ -106,4 +106,4 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuGetProcAddress() { return trip(); }
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuGetProcAddress_v2() { return trip(); }
 // NOLINTEND(misc-definitions-in-headers)
 
-}  // namespace holdfast::detail::simulated_cuda
+}  // namespace holdfast::inline v0_3::detail::simulated_cuda

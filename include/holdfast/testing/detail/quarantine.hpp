@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <iterator>
 
-namespace holdfast::detail::simulated_cuda {
+namespace holdfast::inline v0_3::detail::simulated_cuda {
 
 class quarantine {
  public:
@@ -47,4 +47,4 @@ class quarantine {
   std::size_t bytes_ = 0;
 };
 
-}  // namespace holdfast::detail::simulated_cuda
+}  // namespace holdfast::inline v0_3::detail::simulated_cuda

@@ -13,7 +13,7 @@
 #include <holdfast/testing/detail/state.hpp>
 #include <map>
 
-namespace holdfast::detail::simulated_cuda {
+namespace holdfast::inline v0_3::detail::simulated_cuda {
 
 enum class kind { stream, event, memory, host_memory };
 
@@ -162,4 +162,4 @@ inline void free_resources_of(CUcontext context, ended_by cause) {
   }
 }
 
-}  // namespace holdfast::detail::simulated_cuda
+}  // namespace holdfast::inline v0_3::detail::simulated_cuda

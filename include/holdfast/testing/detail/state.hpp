@@ -19,7 +19,7 @@ struct CUctx_st {
   std::atomic<unsigned long long> id{0};
 };
 
-namespace holdfast::detail::simulated_cuda {
+namespace holdfast::inline v0_3::detail::simulated_cuda {
 
 // clang-format off
 HOLDFAST_DETAIL_MODULE_LOCAL inline constexpr std::string_view symbols[] = {
@@ -122,4 +122,4 @@ inline int check_current() {
   return current->alive ? success : context_is_destroyed;
 }
 
-}  // namespace holdfast::detail::simulated_cuda
+}  // namespace holdfast::inline v0_3::detail::simulated_cuda

@@ -7,7 +7,7 @@
 
 using CUevent = struct CUevent_st*;
 
-namespace holdfast::detail::simulated_cuda {
+namespace holdfast::inline v0_3::detail::simulated_cuda {
 
 constexpr unsigned event_without_timing = 2;
 constexpr unsigned event_between_processes = 4;
@@ -124,4 +124,4 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuEventElapsedTime(float* milliseconds, CUevent 
 }
 // NOLINTEND(misc-definitions-in-headers)
 
-}  // namespace holdfast::detail::simulated_cuda
+}  // namespace holdfast::inline v0_3::detail::simulated_cuda

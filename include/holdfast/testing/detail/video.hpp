@@ -12,7 +12,7 @@ struct _CUcontextlock_st {  // NOLINT(bugprone-reserved-identifier): NVIDIA's na
   std::recursive_mutex mutex;  // Assumed: it is recursive.
 };
 
-namespace holdfast::detail::simulated_cuda {
+namespace holdfast::inline v0_3::detail::simulated_cuda {
 
 // NOLINTBEGIN(misc-definitions-in-headers): exported functions cannot be inline.
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuvidCtxLockCreate(CUvideoctxlock* lock, CUcontext context) {
@@ -46,4 +46,4 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuvidCtxUnlock(CUvideoctxlock lock, unsigned res
 }
 // NOLINTEND(misc-definitions-in-headers)
 
-}  // namespace holdfast::detail::simulated_cuda
+}  // namespace holdfast::inline v0_3::detail::simulated_cuda

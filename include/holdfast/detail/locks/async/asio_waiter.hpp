@@ -17,7 +17,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // The unfinished requests of one context. The list is reference-counted, because a releasing thread may reach it after
 // the service.
@@ -193,4 +193,4 @@ auto initiate_asio_lock(async_request<State>& request, std::remove_reference_t<T
                                                                                                       std::move(state));
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -9,7 +9,7 @@
 #include <holdfast/detail/locks/keys/key_list.hpp>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // The destructor takes them out of the pool's queues, if they are there.
 template <class Table, std::size_t Capacity>
@@ -119,4 +119,4 @@ class async_claims {
   bool is_queued_ = false;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

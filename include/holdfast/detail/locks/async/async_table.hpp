@@ -15,7 +15,7 @@
 #include <new>
 #include <string>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class Key, class Hash, class Equal>
 class async_table : public exact_keys<Key, Hash> {
@@ -208,4 +208,4 @@ class async_table : public exact_keys<Key, Hash> {
   decltype(&list_holders) list_holders_ = nullptr;  // The module that builds the pool takes the address.
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -11,7 +11,7 @@
 #include <optional>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // A waiter that has taken over a request_state.
 template <class State>
@@ -187,4 +187,4 @@ class thread_waiter final : public request_waiter<State> {
   wait_word resumed_{0};
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

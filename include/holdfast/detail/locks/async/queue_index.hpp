@@ -10,7 +10,7 @@
 #include <new>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // It has no destructor, and needs none: once it is empty and has shrunk, it owns no memory.
 template <class Node>
@@ -81,4 +81,4 @@ class queue_index {
   tree fixed_[fixed_trees];
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -17,7 +17,7 @@
 #include <holdfast/detail/locks/keys/key_list.hpp>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // One request's claim on one key.
 struct async_node {
@@ -101,5 +101,5 @@ class request_queues {
   }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
 HOLDFAST_DETAIL_END_FALSE_WARNINGS

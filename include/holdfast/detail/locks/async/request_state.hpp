@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Guards and requests are friends of this type, which gives the code that makes and runs them their private members.
 struct async_access {
@@ -114,4 +114,4 @@ struct request_state {
 #endif
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -9,7 +9,7 @@
 #include <holdfast/detail/platform/config.hpp>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class run_queue;
 
@@ -89,4 +89,4 @@ class ready_list : public runnable_list {
   }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

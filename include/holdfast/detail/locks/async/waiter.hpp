@@ -21,7 +21,7 @@
 #include <holdfast/detail/platform/sync.hpp>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 enum class request_phase : std::uint32_t { created, waiting, granted, stopping, stopped, finished };
 
@@ -173,4 +173,4 @@ struct run_in_place {
   void operator()(const async_task& task) const noexcept { task(); }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -23,7 +23,7 @@
 #include <utility>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class alignas(cache_line) key_bucket {
   using node_tree = digital_tree<key_node, bucket_bits>;
@@ -156,5 +156,5 @@ class alignas(cache_line) key_bucket {
   const wait_word* to_wake_ = nullptr;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
 HOLDFAST_DETAIL_END_FALSE_WARNINGS

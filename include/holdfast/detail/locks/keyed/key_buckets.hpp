@@ -13,7 +13,7 @@
 #include <utility>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class Key, class Equal>
 class key_buckets {
@@ -108,5 +108,5 @@ class key_buckets {
   HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS Equal equal_{};
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
 HOLDFAST_DETAIL_END_FALSE_WARNINGS

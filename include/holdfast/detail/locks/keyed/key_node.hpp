@@ -6,7 +6,7 @@
 #include <holdfast/detail/locks/keys/key_list.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // The top bits of a hash pick the bucket.
 constexpr int bucket_bits = sync::key_bucket_bits;
@@ -63,4 +63,4 @@ struct key_node {
   return a.since != b.since ? a.since < b.since : node_a.thread < node_b.thread;
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -20,7 +20,7 @@
 #include <holdfast/detail/platform/sync.hpp>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // It lives on the stack of the waiting thread.
 class key_waiter {
@@ -152,5 +152,5 @@ class key_queues {
   digital_tree<key_waiter, bucket_bits> firsts_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
 HOLDFAST_DETAIL_END_FALSE_WARNINGS

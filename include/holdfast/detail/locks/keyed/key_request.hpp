@@ -35,7 +35,7 @@
 #include <utility>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Buckets is a key_buckets.
 template <class Buckets>
@@ -289,5 +289,5 @@ class key_request {
   bool is_reserving_ = false;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
 HOLDFAST_DETAIL_END_FALSE_WARNINGS

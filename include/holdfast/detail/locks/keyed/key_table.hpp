@@ -21,7 +21,7 @@
 #include <type_traits>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class Key, class Hash, class Equal>
 class key_table : public exact_keys<Key, Hash> {
@@ -222,5 +222,5 @@ class key_table : public exact_keys<Key, Hash> {
   wait_graph graph_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
 HOLDFAST_DETAIL_END_FALSE_WARNINGS

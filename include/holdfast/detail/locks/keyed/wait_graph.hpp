@@ -16,7 +16,7 @@
 #include <string>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class wait_graph {
  public:
@@ -84,5 +84,5 @@ class wait_graph {
   std::uint64_t searches_ = 0;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
 HOLDFAST_DETAIL_END_FALSE_WARNINGS

@@ -4,7 +4,7 @@
 #include <holdfast/detail/common/because.hpp>
 #include <holdfast/detail/locks/keys/key_list.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // clang-format off
 template <class Table, class... Keys>
@@ -23,4 +23,4 @@ concept pool_call =
             "the pool's mutex type has no such shared form: use holdfast::striped_shared_mutex");
 // clang-format on
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

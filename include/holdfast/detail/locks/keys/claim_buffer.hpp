@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // What a pool sees of a buffer, whatever its capacity.
 template <class Claim>
@@ -153,4 +153,4 @@ class claim_buffer : public Hold {
   };
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

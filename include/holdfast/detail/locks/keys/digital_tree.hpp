@@ -11,7 +11,7 @@
 #include <utility>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // A Node has the members `std::uint64_t hash` and `Node* children[2]`, of which the second belongs to the tree. The top
 // CommonBits of the hash are the same in all its nodes, since they picked the tree.
@@ -100,5 +100,5 @@ class digital_tree {
   Node* root_ = nullptr;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
 HOLDFAST_DETAIL_END_FALSE_WARNINGS

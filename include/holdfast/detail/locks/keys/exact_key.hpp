@@ -13,7 +13,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class Argument, class Key>
 concept pointee_key = std::is_pointer_v<Key> && smart_pointer<Argument> && requires(Argument& pointer) {
@@ -105,4 +105,4 @@ class exact_keys {
   HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS Hash hash_{};
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

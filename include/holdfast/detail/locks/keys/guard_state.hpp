@@ -9,7 +9,7 @@
 #include <holdfast/detail/platform/config.hpp>
 #include <new>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 [[noreturn]] HOLDFAST_DETAIL_SLOW_PATH inline void abort_for_foreign_guard() noexcept {
   abort_with(
@@ -50,4 +50,4 @@ struct guard_state {
   ownership owns;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

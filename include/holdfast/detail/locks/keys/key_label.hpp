@@ -13,7 +13,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 enum class key_kind : unsigned char { hashed, address, signed_number, unsigned_number, text, whole_pool };
 
@@ -131,4 +131,4 @@ inline std::string describe(const key_label& label, lock_mode mode) {
   return mode == lock_mode::shared ? describe(label) + " (shared)" : describe(label);
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

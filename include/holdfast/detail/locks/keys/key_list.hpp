@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Ordered by strength.
 enum class lock_mode : unsigned char { none, shared, exclusive };
@@ -123,4 +123,4 @@ concept smart_pointer = requires(const Plain& pointer) {
   requires requires { typename Plain::element_type; } || requires { pointer.operator->(); };
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

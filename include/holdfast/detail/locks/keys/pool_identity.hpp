@@ -16,7 +16,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Such as `striped_mutex "images"`, or `keyed_mutex at 0x5581d3a0`.
 inline std::string describe_pool(std::string_view type, std::string_view name, const void* address) {
@@ -100,4 +100,4 @@ class pool_identity {
   bool was_given_monitor_ : 1;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -14,7 +14,7 @@
 #include <utility>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 struct stripe_hold;
 
@@ -143,5 +143,5 @@ struct monitor_entry {
                  const pool_description& pool);
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
 HOLDFAST_DETAIL_END_FALSE_WARNINGS

@@ -11,7 +11,7 @@
 #include <holdfast/detail/platform/sync.hpp>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // One key of a guard of a striped pool.
 struct held_key {
@@ -201,4 +201,4 @@ class alignas(cache_line) thread_use {
   held_keys keys;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

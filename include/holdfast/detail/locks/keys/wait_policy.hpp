@@ -4,7 +4,7 @@
 #include <holdfast/detail/mutex/deadline.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 struct wait_forever {
   static constexpr bool may_wait = true;
@@ -93,4 +93,4 @@ concept shareable_by = requires(Mutex& mutex, const Wait& wait) {
   mutex.unlock_shared();
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class lock_order {
  public:
@@ -69,4 +69,4 @@ class lock_order {
   std::vector<lock_report::inversion> inversions_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -18,7 +18,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class HOLDFAST_DETAIL_MODULE_LOCAL monitor_state : public counted<monitor_state> {
  public:
@@ -151,4 +151,4 @@ struct monitor_core {
   bool raises = false;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

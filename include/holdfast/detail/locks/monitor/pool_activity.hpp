@@ -15,7 +15,7 @@
 #include <unordered_set>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public thread_table {
  public:
@@ -173,4 +173,4 @@ class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public th
   wait_statistics statistics_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

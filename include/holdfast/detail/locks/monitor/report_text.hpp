@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Such as "1 wait" and "2 waits".
 inline std::string count_of(std::uint64_t count, const char* noun) {
@@ -141,4 +141,4 @@ std::string report_text(const Report& report) {
   return text + advice_text(report);
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

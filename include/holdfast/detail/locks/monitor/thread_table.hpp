@@ -21,7 +21,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class HOLDFAST_DETAIL_MODULE_LOCAL thread_indices {
  public:
@@ -164,4 +164,4 @@ class HOLDFAST_DETAIL_MODULE_LOCAL thread_table {
   alignas(cache_line) raw_mutex mutex_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

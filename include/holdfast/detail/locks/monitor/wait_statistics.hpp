@@ -9,7 +9,7 @@
 #include <holdfast/lock_report.hpp>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // The Space-Saving algorithm of Metwally, Agrawal and El Abbadi. A key that is not in the table replaces the one with
 // the least weight, and inherits that weight. So a key with more than its share of the total is always in the table.
@@ -122,4 +122,4 @@ class wait_statistics {
   hot_keys keys_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

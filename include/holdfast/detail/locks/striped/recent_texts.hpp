@@ -10,7 +10,7 @@
 #include <holdfast/detail/locks/keys/key_label.hpp>
 #include <holdfast/detail/locks/keys/thread_use.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // A ring of the labels of the text keys that one thread has passed most recently.
 class recent_texts {
@@ -46,4 +46,4 @@ class recent_texts {
   key_label labels_[room];
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

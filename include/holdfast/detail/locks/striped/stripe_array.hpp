@@ -13,7 +13,7 @@
 #include <holdfast/detail/locks/striped/stripe_hold.hpp>
 #include <holdfast/detail/locks/striped/stripe_locking.hpp>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <std::size_t Stripes, class Mutex>
 class stripe_array {
@@ -116,4 +116,4 @@ class stripe_array {
   stripe stripes_[Stripes];
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

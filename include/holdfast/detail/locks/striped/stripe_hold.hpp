@@ -16,7 +16,7 @@
 #include <utility>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // One key of a guard.
 struct stripe_claim {
@@ -222,5 +222,5 @@ class held_stripes {
   recent_texts texts;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
 HOLDFAST_DETAIL_END_FALSE_WARNINGS

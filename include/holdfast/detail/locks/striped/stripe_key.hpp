@@ -9,7 +9,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class Key, class Plain = std::remove_cvref_t<Key>>
 concept hashable_key = requires(const Plain& key) {
@@ -43,4 +43,4 @@ HOLDFAST_DETAIL_FAST_PATH std::uint64_t hash_stripe_key(Key& key) {
   }
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

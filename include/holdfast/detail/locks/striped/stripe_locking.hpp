@@ -9,7 +9,7 @@
 #include <holdfast/detail/platform/sync.hpp>
 #include <type_traits>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class Mutex, class Wait>
 HOLDFAST_DETAIL_FAST_PATH bool take_stripe(Mutex& mutex, [[maybe_unused]] lock_mode mode, const Wait& wait) {
@@ -66,4 +66,4 @@ HOLDFAST_DETAIL_FAST_PATH bool take_two_stripes(Mutex* a, lock_mode a_mode, Mute
   return true;
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

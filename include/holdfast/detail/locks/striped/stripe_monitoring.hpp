@@ -14,7 +14,7 @@
 #include <holdfast/detail/locks/striped/stripe_hold.hpp>
 #include <type_traits>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Array is a stripe_array.
 template <class Array>
@@ -146,4 +146,4 @@ class monitored_stripes {
   thread_use& use_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

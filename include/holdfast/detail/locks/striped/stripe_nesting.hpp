@@ -11,7 +11,7 @@
 #include <holdfast/detail/locks/striped/stripe_hold.hpp>
 #include <string>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Such as `3, 4 (shared) and 12 more`.
 class key_enumeration {
@@ -72,4 +72,4 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline bool admits_nested_call(const pool_identity&
       "one call, add keys with try_lock or with extend on the thread's only guard, or use a keyed_mutex.");
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -24,7 +24,7 @@
 
 // GCC's optimiser cannot see that an empty guard, whose pool is null, is never the thread's pair.
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // It is never called. Its address is a number that names no module, and that can be had at compile time.
 HOLDFAST_DETAIL_MODULE_LOCAL inline held_stripes& no_module() noexcept { std::abort(); }
@@ -264,5 +264,5 @@ class stripe_table {
   pool_identity identity_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
 HOLDFAST_DETAIL_END_FALSE_WARNINGS

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace holdfast::detail::plugin_abi {
+namespace holdfast::inline v0_3::detail::plugin_abi {
 
 enum : std::uint32_t { current_version = 1 };
 
@@ -71,4 +71,4 @@ enum note_kind : std::uint32_t {
 
 enum : std::uint32_t { note_version = 1, longest_note_texts = 1U << 16U, longest_notes = 1U << 20U };
 
-}  // namespace holdfast::detail::plugin_abi
+}  // namespace holdfast::inline v0_3::detail::plugin_abi

@@ -5,7 +5,7 @@
 #include <holdfast/detail/plugins/format/file_image.hpp>
 #include <string>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // The 32-bit and 64-bit layouts differ mostly in the size of a word, so a field lies some words past a fixed offset.
 class elf_layout {
@@ -123,4 +123,4 @@ class elf_check : elf_layout {
   }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

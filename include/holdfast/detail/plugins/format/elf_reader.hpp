@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class elf_reader : elf_layout {
  public:
@@ -146,4 +146,4 @@ class elf_reader : elf_layout {
   std::uint64_t symbols_ = absent;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

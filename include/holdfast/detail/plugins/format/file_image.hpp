@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // The processor that a library is for. `number` is the format's own; a zero in the expected one matches any.
 struct machine_type {
@@ -122,4 +122,4 @@ inline std::string wrong_machine(const machine_type& expected, const machine_typ
   return "it is for another architecture: expected " + describe(expected) + ", found " + describe(found);
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

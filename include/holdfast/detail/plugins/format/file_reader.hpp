@@ -13,7 +13,7 @@
 #include <optional>
 #include <string_view>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Whether a write could still leave this stamp as it is, because the file system's clock has not ticked since. A stamp
 // in whole seconds comes from a coarse one, and the coarsest counts in twos.
@@ -120,4 +120,4 @@ inline std::uint64_t hash_of_file(const std::filesystem::path& path) {
   return file_reader{source}.hash();
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

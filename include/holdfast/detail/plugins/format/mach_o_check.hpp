@@ -5,7 +5,7 @@
 #include <holdfast/detail/plugins/format/file_image.hpp>
 #include <string>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class mach_o_check {
  public:
@@ -76,4 +76,4 @@ class mach_o_check {
   }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

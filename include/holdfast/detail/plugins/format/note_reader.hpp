@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // One HOLDFAST_PLUGIN, as its note or its descriptor has it.
 struct declared_interface {
@@ -134,4 +134,4 @@ class plugin_notes {
   std::uint64_t total_size_ = 0;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

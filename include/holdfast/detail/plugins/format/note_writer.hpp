@@ -9,7 +9,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace holdfast::detail::plugin_abi {
+namespace holdfast::inline v0_3::detail::plugin_abi {
 
 template <std::size_t TextSize>
 struct note {
@@ -79,4 +79,4 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline bool append(descriptor& first, descriptor& a
   return true;
 }
 
-}  // namespace holdfast::detail::plugin_abi
+}  // namespace holdfast::inline v0_3::detail::plugin_abi

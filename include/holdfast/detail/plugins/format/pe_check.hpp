@@ -5,7 +5,7 @@
 #include <holdfast/detail/plugins/format/file_image.hpp>
 #include <string>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Where a PE file's tables are.
 class pe_layout {
@@ -104,4 +104,4 @@ class pe_check : pe_layout {
   }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

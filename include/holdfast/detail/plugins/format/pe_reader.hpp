@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class pe_reader : pe_layout {
  public:
@@ -62,4 +62,4 @@ class pe_reader : pe_layout {
   }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Code of the module that made the object. It frees `handle`, and destroys the object unless told otherwise.
 using disposer = void (*)(void* handle, bool destroy_object) noexcept;
@@ -98,4 +98,4 @@ made_object<Interface> erase_owner(std::unique_ptr<Object, Deleter> owner) {
   }
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 class object_identity {
  public:
@@ -57,4 +57,4 @@ class object_identity {
   }
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

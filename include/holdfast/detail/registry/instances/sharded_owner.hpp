@@ -13,7 +13,7 @@
 #include <holdfast/detail/registry/lazy.hpp>
 #include <memory>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 using value_owner = std::shared_ptr<const void>;
 
@@ -55,4 +55,4 @@ class sharded_owner {
   lazy<shards> shards_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -14,7 +14,7 @@
 #include <string_view>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 template <class Layers>
 class near_misses {
@@ -165,4 +165,4 @@ template <class Layers>
                 to_string(name) + " has no " + wanted + '.' + near_misses<Layers>{layers, name, &range}.text());
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // The time is bounded whatever the registry's size: it offers names until a budget is spent, and if some are left,
 // looks up the likeliest spellings instead. Comparing all of 100,000 names would take fifty times as long.
@@ -123,4 +123,4 @@ class similar_names {
   Offer offer_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -5,7 +5,7 @@
 #include <holdfast/detail/registry/id_text.hpp>
 #include <string_view>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Whether `edits` insertions, deletions, substitutions or swaps turn one into the other, ignoring ASCII case.
 constexpr bool within_edits(std::string_view left, std::string_view right, std::size_t edits) noexcept {
@@ -88,4 +88,4 @@ constexpr const char* describe(spelling difference) noexcept {
   }
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

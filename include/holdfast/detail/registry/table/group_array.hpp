@@ -14,7 +14,7 @@
 #include <new>
 #include <vector>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 struct record;
 
@@ -127,4 +127,4 @@ class group_array {
   std::size_t size_ = 0;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -14,7 +14,7 @@
 #include <holdfast/detail/registry/table/record.hpp>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Where a key belongs in any index.
 struct hashed_id {
@@ -154,4 +154,4 @@ class hash_index {
   std::size_t size_ = 0;  // In keys.
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -14,7 +14,7 @@
 #include <holdfast/entry_id.hpp>
 #include <string_view>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Reads words from text that is no longer than 32 bytes.
 class word_reader {
@@ -161,4 +161,4 @@ class id_key {
   std::uint64_t hash_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -12,7 +12,7 @@
 #include <string>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Entries that a loop or a plugin adds in a row share one, to save memory.
 struct shared_origin : counted<shared_origin> {
@@ -71,4 +71,4 @@ inline bool has_name_of(const record* held, const id_view& id) noexcept {
   return held != nullptr && held->key.name == id.name && held->key.ns == id.ns;
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -13,7 +13,7 @@
 #include <memory>
 #include <new>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Its items follow it in the same block. Each has a record: in a leaf one that it owns, and in a branch the first one
 // under a child. A branch's children follow those.
@@ -193,4 +193,4 @@ class record_tree {
   node_ref root_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -8,7 +8,7 @@
 #include <holdfast/entry_id.hpp>
 #include <utility>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Accepts the records up to the last version of the name of `id`.
 inline auto through_name_of(id_view id) noexcept {
@@ -88,4 +88,4 @@ class table {
   std::size_t size_ = 0;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

@@ -11,7 +11,7 @@
 #include <holdfast/detail/registry/id_text.hpp>
 #include <string_view>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 constexpr bool starts_with_digit(std::string_view text) noexcept { return !text.empty() && is_digit(text.front()); }
 
@@ -228,4 +228,4 @@ constexpr bool is_pre_release(std::string_view version) noexcept {
   }
 }
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

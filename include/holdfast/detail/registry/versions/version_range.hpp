@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 struct version_bound {
   std::string version;  // Empty for no bound.
@@ -156,4 +156,4 @@ class version_range {
   version_bound upper_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail

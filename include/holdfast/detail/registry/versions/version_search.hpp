@@ -7,7 +7,7 @@
 #include <holdfast/detail/registry/versions/version_range.hpp>
 #include <string_view>
 
-namespace holdfast::detail {
+namespace holdfast::inline v0_3::detail {
 
 // Either may be null. Of two with one version, gives the first.
 inline const record* newer_of(const record* first, const record* second) noexcept {
@@ -101,4 +101,4 @@ class version_search {
   id_view name_;
 };
 
-}  // namespace holdfast::detail
+}  // namespace holdfast::inline v0_3::detail
