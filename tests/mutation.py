@@ -1,10 +1,13 @@
 #!/usr/bin/env python3
-"""Plants faults in a copy of the headers, one at a time, and requires a check to fail for each.
+"""Plants faults in a copy of the headers, one at a time, and requires a check to fail for each. They are listed in
+tests/faults.
 
     tests/mutation.py [text]    only the faults whose description contains the text, or whose check has that name
     tests/mutation.py --quick   sees that every fault still applies, and plants a few
 """
+import importlib
 import pathlib
+import pkgutil
 import re
 import shutil
 import subprocess
@@ -14,224 +17,10 @@ import tempfile
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 DETAIL = "include/holdfast/detail"
 
-
-# A check is a CMake target, the folder it is built in, and the arguments of each of its runs. A model's check may name
-# the scenarios that catch a fault, by a part of their names.
-def model(target):
-    return lambda *scenarios: (target, "model", tuple((each,) for each in scenarios) or ((),))
-
-
-mutex, pools, tasks, cell, registry = map(model, ["model_mutex", "model_pools", "model_async", "model_cell", "model_registry"])
-CONTEXTS = ("test_contexts", "contexts", ((),))
-PLUGINS = ("test_plugins", "plugins", ((),))
-loader = model("model_plugins")
-
-QUEUE = "mutex/wait_queue.hpp"
-RAW = "mutex/raw_mutex.hpp"
-BUCKET = "locks/keyed/key_bucket.hpp"
-KEY_QUEUE = "locks/keyed/key_queue.hpp"
-REQUEST = "locks/keyed/key_request.hpp"
-KEY_TABLE = "locks/keyed/key_table.hpp"
-STRIPES = "locks/striped/stripe_table.hpp"
-LOCKING = "locks/striped/stripe_locking.hpp"
-STOP = "mutex/stop_limit.hpp"
-WAITER = "locks/async/waiter.hpp"
-CONTINUATIONS = "locks/async/continuations.hpp"
-ASYNC_TABLE = "locks/async/async_table.hpp"
-ASYNC_QUEUES = "locks/async/request_queues.hpp"
-ASYNC_CLAIMS = "locks/async/async_claims.hpp"
-
-# Every memory order in these files is weakened by one step.
-ORDERED = {
-    QUEUE: mutex("stripe: three threads", "mutex: a waiter gives up"),
-    RAW: mutex("writer and reader", "raw_mutex"),
-    BUCKET: pools("a bucket"),
-    "locks/keys/thread_use.hpp": pools("published keys"),
-    WAITER: tasks("copies of a task"),
-    CONTINUATIONS: tasks("many keys for a thread"),
-    "cell/core.hpp": cell(),
-    "cell/hazard_slot.hpp": cell(),
-    "cell/reader_table.hpp": cell(),
-    "common/counted.hpp": registry(),
-    "cell/waiting.hpp": cell("waiter"),
-    "registry/lazy.hpp": registry("racing enumerations"),
-    "registry/memo.hpp": registry("racing memos"),
-    "registry/state.hpp": registry(),
-}
-
-# The orders that are stronger than the algorithm or its model needs, and so are not weakened: file, text, and how often it stands.
-STRONGER_THAN_NEEDED = [
-    # This one is needed, but only for the plain member `is_queued_` of the claims, which Relacy does not see.
-    (WAITER, "number_of(to), std::memory_order_acq_rel)", 1),
-    # These are needed, but only for the order of two threads' stores, which in Relacy is always the order they ran in.
-    ("registry/memo.hpp", "sequence + 1, std::memory_order_acquire)", 1),
-    ("cell/waiting.hpp", "wakes.fetch_add(1, std::memory_order_release)", 1),
-    ("cell/waiting.hpp", "wakes.load(std::memory_order_acquire)", 1),
-    # Only a registry depends on this one, so it is weakened in the list below, for that model.
-    ("cell/core.hpp", "std::memory_order_seq_cst)}.version() == &version", 1),
-    # A waiter goes by these two loads, and accepts a mixture of keys.
-    ("locks/keys/thread_use.hpp", "rest = used_.load(std::memory_order_acquire)", 1),
-    ("locks/keys/thread_use.hpp", "key_at(index, heads_[index].tag.load(std::memory_order_acquire))", 1),
-    # Nothing is read after this load.
-    ("locks/keys/thread_use.hpp", "tag.load(std::memory_order_acquire) == tag", 1),
-    # A waiter's write of the flags already orders its load of the count before the next waker's increment.
-    (QUEUE, "wakes_.load(std::memory_order_acquire)", 1),
-    (QUEUE, "wakes_.fetch_add(1, std::memory_order_release)", 2),
-    # These clear flags. An unlock that still sees them set only wakes for nothing, so acq_rel would do.
-    (QUEUE, "fetch_and(~sleepers, std::memory_order_seq_cst)", 1),
-    (QUEUE, "std::memory_order_seq_cst));\n    if ((seen & sleepers)", 1),
-]
-
-# Description, file under detail/, the text, its replacement, and the check that must fail.
-PLANTED = [
-    ("a grant that ignores a failed step", ASYNC_QUEUES, "waiter.step(request_phase::waiting, request_phase::granted)", "(waiter.step(request_phase::waiting, request_phase::granted) || true)", tasks("withdrawal against a grant")),
-    ("a grant of the first key that comes free", ASYNC_QUEUES, "--waiter.keys_awaited == 0", "true", tasks("two releases")),
-    ("no admission of a task behind a reader", ASYNC_QUEUES, "!node->is_first && !admits_behind(*node->previous, node->mode)", "!node->is_first", tasks("readers share")),
-    ("a stop that keeps its place in the queues", WAITER, "ready.push(*this);\n    release_keys(ready);", "ready.push(*this);", tasks("grant against stop")),
-    ("a stop that is lost before joining", WAITER, "step(request_phase::created, request_phase::stopped)", "false", tasks("stop against joining")),
-    ("an abandoned request that keeps its keys", WAITER, "last == request_phase::waiting || last == request_phase::granted", "last == request_phase::waiting", tasks("withdrawal against a grant")),
-    ("a withdrawal that keeps the queue's reference", WAITER, "if (last == request_phase::waiting) release();", "", tasks("withdrawal against a grant")),
-    ("a dropped task that abandons nothing", WAITER, "if (!waiter_->is_finished()) waiter_->abandon();", "", tasks("never resumed")),
-    ("a task that resumes a finished request", WAITER, "finish() != request_phase::finished", "(static_cast<void>(finish()), true)", tasks("withdrawal against a grant")),
-    ("no reference for the queue", ASYNC_TABLE, "if (next == request_phase::waiting) waiter.retain();", "", tasks("two releases")),
-    ("an early stop that enqueue ignores", ASYNC_TABLE, "!waiter.step(request_phase::created, next)", "!waiter.step(request_phase::created, next) && false", tasks("stop against joining")),
-    ("a relink without the mutex", ASYNC_TABLE, "const std::lock_guard guard{mutex_};\n    claim* copy", "claim* copy", tasks("a guard moves")),
-    ("a pool's mutex that must outlast its unlock", ASYNC_TABLE, "  raw_mutex mutex_;", "  stripe_mutex mutex_;", tasks("the pool ends")),
-    ("no wake of a waiting thread", CONTINUATIONS, "sync::wake_one(&resumed_);", "", tasks("two releases: a thread")),
-    ("an extend that hides its release", ASYNC_CLAIMS, "if (acquired) return true;", "if (acquired || true) return true;", tasks("extend against a release")),
-    ("a withdrawal that does not wait for a stop", WAITER, "if (last == request_phase::stopping) {", "if (last == request_phase::stopping) {\n return request_phase::stopped;", tasks("withdrawal during a stop")),
-    ("no wake-up after a stop", WAITER, "sync::wake_all(&phase_);", "", tasks("withdrawal during a stop")),
-    ("no light fence", "cell/hazard_slot.hpp", "sync::light_fence();", "", cell()),
-    ("no reader's fence", "cell/hazard_slot.hpp", "if (fenced) {", "if (fenced && false) {", cell()),
-    ("no writer's barrier before the scan", "cell/core.hpp", "synchronise_with_readers(old) && hand", "hand", cell()),
-    ("no writer's barrier before the rescan", "cell/core.hpp", "= synchronise_with_readers(old);", "= true;", cell()),
-    ("no rescan", "cell/core.hpp", "if (slot.has_handover(version) &&", "if (false &&", cell()),
-    ("no validating load", "cell/core.hpp", "current_.load(std::memory_order_seq_cst) == word.bits()", "true", cell("two reads, two writes")),
-    ("an ignored barrier failure", "cell/domain.hpp", "    turn_off();\n    return false;", "    return true;", cell()),
-    ("an ignored failure of the second barrier", "cell/core.hpp", "if (!handovers_seen) return false;", "", cell()),
-    ("no handed-over reference taken on leaving", "cell/hazard_slot.hpp", "!has_handover(version)", "true", cell()),
-    ("a slot that does not name its cell", "cell/hazard_slot.hpp", "acquire) == cell;", "acquire) && cell;", cell()),
-    ("no wake of a cell's waiters", "cell/waiting.hpp", "sync::wake_all(&wakes);", "", cell("a waiter")),
-    ("no look at the cell after marking it", "cell/waiting.hpp", "if (has_changed()) break;", "", cell("a waiter")),
-    ("a cell that ends before its writer", "cell/finishing_writes.hpp", "if (process_ != sync::process_id()) return;", "if (count != 0) return;", cell("ends after a wait")),
-    ("a stop that leaves a cell's count alone", STOP, "fetch_add(request.harmless_step,", "fetch_add(0,", cell("a stop beside")),
-    ("no reference for a deep view", "cell/core.hpp", "word.version()->retain();", "", cell()),
-
-    ("no wake-up", QUEUE, "sync::wake_one(wakes);", "{}", mutex("two threads")),
-    ("no wake-up of the preferred waiter", QUEUE, "sync::wake_all(flags);", "{}", mutex("hand-off")),
-    ("no wake-up of a second preferred waiter", QUEUE, "sync::wake_all(&flags_);", "{}", mutex("preferences lapse")),
-    ("no wake-up passed on", QUEUE, "sync::wake_one(&wakes_);", "", mutex("readers all enter")),
-    ("no wake-up by a waiter that gives up", QUEUE, "if (acquired && !admits_others)", "if (!admits_others)", mutex("a waiter gives up")),
-    ("no wake-up of the next reader", QUEUE, "if (acquired && !admits_others)", "if (acquired)", mutex("readers all enter")),
-    ("no flag set again by a waiter that gets in", QUEUE, "flags_.fetch_or(sleepers,", "flags_.fetch_or(0,", mutex("three threads")),
-    ("no count of an unlock's wake-up", QUEUE, "!= 0) wakes_.fetch_add(1,", "!= 0) wakes_.fetch_add(0,", mutex("two threads")),
-    ("no count of a wake-up passed on", QUEUE, "    wakes_.fetch_add(1,", "    wakes_.fetch_add(0,", mutex("readers all enter", "give")),
-    ("no attempt between the flag and the sleep", QUEUE, "acquired = spin_closely(attempt_fairly,", "acquired = false && spin_closely(attempt_fairly,", mutex("two threads")),
-    ("no time-out for the waiter that set a flag", QUEUE, "set_a_flag ? first_timeout()", "false ? first_timeout()", mutex("two threads")),
-    ("no time-out for a preferred waiter", QUEUE, "((seen ^ next) & (sleepers | preferred_asleep))", "((seen ^ next) & sleepers)", mutex("an unlock stalls")),
-    ("no second time-out", QUEUE, "self.timeout_growth * self.timeout", "0 * self.timeout", mutex("end early")),
-    ("an unlock that overlooks the preferred waiter", QUEUE, "& (sleepers | preferred_asleep)) != 0;\n  }", "& sleepers) != 0;\n  }", mutex("three threads", "give")),
-    ("no preference", QUEUE, "self.is_preferred = claim_preference();", "{}", mutex("hand-off")),
-    ("no preference against waiters", QUEUE, "(self.is_preferred || !has_preferred_waiter(lock))", "true", mutex("hand-off")),
-    ("no preference against lock", RAW, "if (!queue_.has_preferred_waiter(word_)) return", "if (true) return", mutex("hand-off")),
-    ("no preference against try_lock", RAW, "!queue_.has_preferred_waiter(word_) &&", "", mutex("hand-off")),
-    ("no end of a preference", QUEUE, "if (self.is_preferred) end_preference();", "", mutex("hand-off")),
-    ("no lapse of a preference", QUEUE, "return preference_left(flags).count() > 0;", "return true;", mutex("suspended")),
-    ("no look when a preference lapses", QUEUE, "(preferred | preferred_asleep)) == preferred)", "0) == preferred)", mutex("stripe: a preferred")),
-    ("no wake-up of a missed preferred waiter", QUEUE, "== 0) release_and_wake([] {});", "== 0) {}", mutex("waiter stalls")),
-    ("a preference kept through a fork", QUEUE, "(flags & stamp_mask) == process_stamp()", "true", mutex("a fork")),
-    ("no light fence after a stripe's release", QUEUE, "sync::light_fence();", "", mutex("releases first")),
-    ("a stripe that reads its flags first", RAW, "queue_.release_and_read_flags(", "queue_.read_flags_and_release(", mutex("releases first")),
-    ("a mutex that releases first", RAW, "queue_.read_flags_and_release(", "queue_.release_and_read_flags(", mutex("destroys")),
-    ("no wait on the system clock", "mutex/deadline.hpp", "if (asked <= clock_check_interval())", "if (true)", mutex("steps past")),
-    ("a short time-out on the system clock", "mutex/deadline.hpp", "if (asked <= clock_check_interval())", "if (false)", mutex("a deadline on")),
-
-    ("no change of the word by a stop", STOP, "fetch_add(request.harmless_step,", "fetch_add(0,", pools("races the sleep")),
-    ("no wake-up by a stop", STOP, "sync::wake_thread(&request.word, thread);", "", pools("races the sleep")),
-    ("a stop that wakes any one sleeper", STOP, "sync::wake_thread(&request.word, thread);", "sync::wake_one(&request.word);", pools("striped: a stop beside")),
-    ("no change of the flags by a stop", QUEUE, "no_deadline(), stop_unit}", "no_deadline(), 0}", pools("striped: a stop of")),
-
-    ("no sorting of two keys", LOCKING, "at_a < at_b ? at_a : at_b", "at_a", pools("striped: crossed pairs")),
-    ("no sorting of more keys", STRIPES, "request.sort();", "", pools("striped: many keys")),
-    ("no de-duplication of two keys", LOCKING, "HOLDFAST_DETAIL_LIKELY(a != b)", "true", pools("on one stripe")),
-    ("no de-duplication of more keys", "locks/striped/stripe_array.hpp", "index_of(next->hash) == index;", "run.count == 0;", pools("striped: many keys")),
-    ("no back-off", LOCKING, "round < sync::spin_rounds &&", "false &&", pools("backs off")),
-    ("a back-off that waits out of order", LOCKING, "(low, low_mode, first_attempt{})", "(low, low_mode, wait_forever{})", pools("backs off")),
-    ("a back-off that keeps the higher stripe", LOCKING, "give_back_stripe(high, high_mode);", "", pools("backs off")),
-    ("a back-off that ends without the higher stripe", LOCKING, "  }\n  take_stripe(high, high_mode, wait_forever{});", "  }", pools("backs off")),
-    ("an extend that waits with its stripes", STRIPES, "acquired = acquire(added, before_waiting{});", "while (!acquired) acquired = acquire(added, before_waiting{});", pools("striped: crossed extends")),
-    ("an extend that releases stripes beside another guard", STRIPES, "acquired = acquire(added, wait_forever{});", "", pools("striped: extend beside")),
-    ("no sorting after an extend", STRIPES, "all.sort_after(old_count);", "", pools("striped: extend")),
-    ("an extend that always gives true", "../locks/pool_guard.hpp", "return held_throughout;", "return true;", pools("crossed extends")),
-    ("an extend that waits with its keys", KEY_TABLE, "if (buckets_.thread_holds_any(is_of_another_guard))", "if (true)", pools("keyed: crossed extends")),
-    ("an extend that releases keys beside another guard", KEY_TABLE, "if (buckets_.thread_holds_any(is_of_another_guard))", "if (false)", pools("keyed: extend beside")),
-    ("no relinking when a guard grows", "../locks/pool_guard.hpp", "table().relink(all, copies);", "", pools("keyed: extend grows")),
-
-    ("an inflation that drops the holder", BUCKET, "if (only != empty_) holders.insert(*reinterpret_cast<key_node*>(only));", "", pools("a bucket")),
-    ("a deflation with waiters", BUCKET, "if (queues.empty() && ", "if (", pools("a bucket")),
-    ("a deflation with several nodes", BUCKET, " && !holders.has_several()", "", pools("several nodes")),
-    ("a deflation with reservations", BUCKET, " && reservations.empty()", "", pools("keyed: crossed", "a reservation")),
-    ("no wake-up of a key's waiter", BUCKET, "if (sleeper != nullptr) sync::wake_one(sleeper);", "", pools("keyed: hand-off")),
-    ("no wake-up of a second key's waiter", BUCKET, "if (to_wake_ != nullptr) sync::wake_one(to_wake_);", "", pools("two queues")),
-    ("no wake-up on a key's release", BUCKET, "from != nullptr && to != &holders", "from != nullptr && to == &reservations", pools("keyed: hand-off")),
-    ("no wake-up when a held key turns reserved", BUCKET, "from != nullptr && to != &holders", "to == nullptr", pools("turns reserved")),
-    ("no wake-up after a guard moves", BUCKET, "if (node.status == node_status::moving)", "if (false)", pools("a guard moves")),
-    ("no wake-up by a key's waiter that gives up", BUCKET, "waiter.wanted.status != node_status::held || ", "", pools("first waiter gives up")),
-    ("no wake-up of a key's next reader", BUCKET, " || !waiter.wanted.excludes(next->wanted)", "", pools("in a chain")),
-    ("no wake-up by a waiter that is no longer first", BUCKET, "= waiter.behind();", "= queues.find_first(waiter.hash, [&](key_waiter& first) { return &first == &waiter; }) ? waiter.behind() : nullptr;", pools("cuts into a chain")),
-    ("a moving key that denies a holder", REQUEST, "!buckets_.thread_holds(wanted, wanted.mode)", "true", pools("meets a moving guard")),
-    ("a moving key that admits an upgrader", REQUEST, "thread_holds(wanted, wanted.mode)", "thread_holds(wanted)", pools("meets a moving guard")),
-    ("no preference for a key's waiter", REQUEST, "return preferred != nullptr;", "return false;", pools("keyed: hand-off")),
-    ("no preference for a sleeping writer", KEY_QUEUE, "is_starving_ || sync::now() - first_since_ >= starvation_threshold()", "is_starving_", pools("first waiter gives up")),
-    ("no starving at the front", KEY_QUEUE, "if (woken_at_ - first_since_ >= starvation_threshold())", "if (false)", pools("keyed: hand-off")),
-    ("no starving further back", KEY_QUEUE, "if (is_first_ && sync::now() - call.since >= starvation_threshold())", "if (false)", pools("second waiter")),
-    ("no lapse of a key's preference", KEY_QUEUE, " && sync::now() < preference_end()", "", pools("suspended")),
-    ("no look when a key's preference lapses", REQUEST, "retry_at_ = preferred->preference_end();", "{}", pools("suspended")),
-    ("a preference for a waiter that gives way", KEY_QUEUE, "if (gives_way_) return false;", "", pools("that gives way")),
-    ("a preference against an older call", REQUEST, "is_older(first.call, first.wanted, call_, wanted)", "first.call.since <= call_.since", pools("keyed: crossed", "keyed: three pairs")),
-    ("a queue that ignores age", KEY_QUEUE, "is_older(call, wanted, other.call, other.wanted)", "false", pools("oldest call")),
-    ("an upgrader that waits its turn", KEY_QUEUE, "upgrades ? 2 : 3", "3", pools("an upgrader goes")),
-    ("an awaited reader that waits its turn", KEY_QUEUE, "call.is_awaited ? 1", "false ? 1", pools("reader goes first")),
-    ("an awaited reader that gives way", REQUEST, "thread_has_key || call_.is_awaited", "thread_has_key", pools("reader of two keys")),
-    ("no promotion by the search", REQUEST, "promote(reached);", "{}", pools("reader is told")),
-    ("no promotion after a reader's own look", REQUEST, "if (is_awaited) promote(waiter);", "", pools("finds out")),
-    ("no wake-up of a promoted reader", REQUEST, "bucket.wake(reader);", "", pools("reader is told")),
-    ("no reservation", REQUEST, "        reserve_all();\n", "", pools("beats retaking")),
-    ("no reservation of a key given back", REQUEST, "is_reserving_ ? reserve(each)", "false ? reserve(each)", pools("is renewed")),
-    ("no renewal of a reservation", REQUEST, "void reserve_all() {", "void reserve_all() {\nif (is_reserving_) return;", pools("is renewed")),
-    ("no lapse of a reservation", "locks/keyed/key_node.hpp", "reserved_until.load(std::memory_order_relaxed)", "INT64_MAX", pools("reservation lapses")),
-    ("no end to giving way", REQUEST, "(std::min)(call_.gives_way_until, time + preference_lifetime())", "no_deadline()", pools("a call only once")),
-    ("no end to giving way passed along a queue", BUCKET, "(std::min)(next->call.gives_way_until, waiter.call.gives_way_until)", "next->call.gives_way_until", pools("a queue only once")),
-    ("a new start of giving way at any holder", REQUEST, "refusal_ = refusal::held_by_another;", "refusal_ = refusal::held_by_another, call_.gives_way_until = no_deadline();", pools("a queue only once")),
-    ("no new start of giving way after a release", BUCKET, "first.call.gives_way_until = no_deadline();", "static_cast<void>(first);", pools("binds again")),
-    ("a reservation that denies try_lock", REQUEST, "heeds_reservations_ = will_wait;", "static_cast<void>(will_wait);", pools("yields to try_lock")),
-    ("a reservation that denies a holder of keys", REQUEST, "if (refusal_ != refusal::reserved ||", "if (true ||", pools("yields to a holder")),
-    ("a reservation that denies an older call", REQUEST, "is_older(*other.reserver, other, call_, wanted)", "true", pools("keyed: crossed", "keyed: three pairs")),
-    ("no wake-up when a reservation is given up", BUCKET, "from != nullptr && to != &holders", "from == &holders && to != &holders", pools("is given up")),
-    ("no keys given back before waiting", REQUEST, "undo{[this] { give_back(); }}", "undo{[] {}}", pools("keyed: crossed pairs")),
-    ("no cycle report", "locks/keyed/wait_graph.hpp", "if (closes_cycle)", "if (false)", pools("a cycle of two")),
-
-    ("an overlay's writer keeps a stale parent", "registry/draft.hpp", "!state.has_newer_ancestor_than(layers_)", "true", registry()),
-    ("a waiter that marks no ancestor", "registry/state.hpp", "each->cell_.mark_as_watched();", "cell_.mark_as_watched();", registry("on an overlay")),
-    ("an old version passes for current", "cell/core.hpp", "seq_cst)}.version() == &version", "acquire)}.version() == &version", registry()),
-    ("ancestors of different moments", "registry/state.hpp", "parent_ == nullptr || has_current_layers(ancestors, ancestors.size())", "true", registry("one moment")),
-    ("a merged change that keeps the older state", "registry/change_queue.hpp", "std::swap(recipient.pending->after, made->after);", "", registry("latest_only")),
-    ("an offer that nobody took is abandoned", "registry/change_queue.hpp", "return takeovers_.load(std::memory_order_relaxed) != seen;", "return true;", registry("hands over")),
-    ("a memo that is not checked again", "registry/memo.hpp", "sequence_.load(std::memory_order_relaxed) != sequence", "false", registry("racing memos")),
-    ("two threads deliver at once", "registry/change_queue.hpp", "size_ != 0 && !is_taken()", "size_ != 0", registry()),
-    ("no wait for a running listener", "registry/listeners.hpp", "const std::lock_guard running{running_};\n    function =", "function =", registry()),
-    ("a listener ended from inside is kept", "registry/listeners.hpp", "if (ended_by_caller_)", "if (false)", registry("from inside")),
-    ("no pop", "cuda/stack.hpp", "  api.pop(&popped);\n", "  return;\n", CONTEXTS),
-    ("a device guard misses a reset", "cuda/backends.hpp", "device) == primary_state::active)", "device) != primary_state::unknown)", CONTEXTS),
-    ("retains pile up after resets", "cuda/backends.hpp", "kept.handle.exchange(primary) == nullptr", "(kept.handle.exchange(primary), true)", CONTEXTS),
-    ("a new context id is not a reset", "cuda/resets.hpp", "return id != then.id;", "return false;", CONTEXTS),
-    ("revivals are not counted", "cuda/resets.hpp", "revives ? 1 : 0;", "revives ? 0 : 0;", CONTEXTS),
-    ("dlclose while in use", "plugins/open_libraries.hpp", "== library::stage::unused &&", "!= library::stage::current &&", PLUGINS),
-    ("dlclose before collect", "plugins/library.hpp", "{ library_->advance_to(", "{ library_->close(), library_->advance_to(", PLUGINS),
-    ("an older reload wins", "plugins/plugin_table.hpp", " || next.ticket < current.ticket", "", loader("racing reloads")),
-    ("closing is not ordered after the values", "plugins/library.hpp", "(next, std::memory_order_seq_cst)", "(next, std::memory_order_relaxed)", loader("two collects")),
-    ("a mapping that was joined again is forgotten", "plugins/mapping_table.hpp", "if (left->joins_ != joins) return true;", "static_cast<void>(joins);", loader("share a mapping")),
-]
+PARTS = [importlib.import_module(f"faults.{each.name}") for each in pkgutil.iter_modules([str(ROOT / "tests/faults")])]
+ORDERED = {name: check for part in PARTS for name, check in getattr(part, "ORDERED", {}).items()}
+STRONGER_THAN_NEEDED = [each for part in PARTS for each in getattr(part, "STRONGER_THAN_NEEDED", [])]
+PLANTED = [each for part in PARTS for each in part.PLANTED]
 
 # Nearly all of the time goes into building a model program twice, so this keeps to two of them.
 QUICK = ["no wake-up", "no validating load"]

@@ -48,6 +48,9 @@ def without_internals(text):
     # With no conditions left, every declaration is shown and checked.
     text = re.sub(r"^#(include|if|else|elif|endif).*\n|^static_assert.*\n", "", text, flags=re.M)
     text = re.sub(r"^( *template <.*\n)? *friend (class |struct |const )?detail::.*\n", "", text, flags=re.M)
+    # An overload that only refuses calls is left out, with the comment and the template head that precede it.
+    while found := re.search(r"(?:^.*[^\s;{}:]\n)*^.*HOLDFAST_DETAIL_REFUSED", text, re.M):
+        text = text[:found.start()] + text[end_of_brackets(text, found.end()) + 1:]
     while found := re.search(r"HOLDFAST_DETAIL_\w+", text):
         end = end_of_brackets(text, found.end()) if text[found.end()] == "(" else found.end()
         text = text[:found.start()] + text[end:]

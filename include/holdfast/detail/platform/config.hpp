@@ -104,6 +104,20 @@
 #define HOLDFAST_DETAIL_LIFETIME_BOUND
 #endif
 
+// Ends the declaration of an overload that exists only to refuse a call, so that the first line of the error gives the
+// cause and the remedy. Like `= delete`, it also makes a `requires` expression false. GCC prints a deleted function's
+// constraint, so the function must be a template or a member of one, and its own conditions go in the template's head,
+// where they must exclude those of the overload that accepts calls.
+#if defined(__clang__)
+#define HOLDFAST_DETAIL_REFUSED(advice) __attribute__((unavailable(advice)))
+#else
+#define HOLDFAST_DETAIL_REFUSED(advice) requires(::holdfast::detail::refused(advice)) = delete
+#endif
+
+namespace holdfast::inline v0_3::detail {
+constexpr bool refused(const char* /*advice*/) noexcept { return true; }
+}  // namespace holdfast::inline v0_3::detail
+
 // Clang's -Wthread-safety attributes.
 #if defined(__clang__)
 #define HOLDFAST_DETAIL_THREAD_SAFETY(...) __attribute__((__VA_ARGS__))
