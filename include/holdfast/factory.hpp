@@ -13,13 +13,15 @@
 //   void (*retain)(void* state) noexcept         for a copy of the factory
 //   void (*release)(void* state) noexcept        when a factory ends
 //
-// `void (*dispose)(void* handle, bool destroy_object) noexcept` is called once. Every one of these functions is code
-// of the module that built the factory, so memory is freed where it was allocated.
+// `void (*dispose)(void* handle, bool destroy_object) noexcept` is called once, with true; given false, it must leave
+// the object alone. Every one of these functions is code of the module that built the factory, so memory is freed where
+// it was allocated.
 #pragma once
 
 #include <concepts>
 #include <functional>
 #include <holdfast/detail/common/counted.hpp>
+#include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/registry/instances/made_object.hpp>
 #include <holdfast/instance.hpp>
 #include <type_traits>
@@ -59,8 +61,9 @@ class factory {
   /// Makes an empty factory, as a move leaves one. Calling it gives an empty instance.
   factory() noexcept = default;
 
-  /// Takes anything that is callable as const with `Args...` and returns a std::unique_ptr, with any deleter, to
-  /// Interface or a class derived from it. A null function pointer gives an empty factory.
+  /// Takes anything that is callable as const with `Args...` and returns an instance or a std::unique_ptr, with any
+  /// deleter, of Interface or a class derived from it. A null function pointer gives an empty factory. A creator that
+  /// is not callable as const does not compile, since threads would race inside it: wrap it in holdfast::serialized.
   template <class Source, class Creator = std::decay_t<Source>>
     requires(!std::same_as<Creator, factory> && detail::creator_of<const Creator, Interface, Args...> &&
              std::constructible_from<Creator, Source>)
@@ -78,10 +81,15 @@ class factory {
     release_ = [](void* state) noexcept { static_cast<shared*>(state)->release(); };
   }
 
-  /// A creator that is not callable as const is refused, since threads would race inside it. Wrap it in
-  /// holdfast::serialized.
   template <detail::mutable_creator_of<Interface, Args...> Creator>
-  factory(Creator) = delete;  // The creator is not callable as const: wrap it in holdfast::serialized(...).
+  factory(Creator) HOLDFAST_DETAIL_REFUSED(
+      "threads would race inside a creator that is not callable as const: wrap it in holdfast::serialized(...)");
+
+  template <class Creator>
+    requires(std::invocable<Creator&, Args...> && !detail::creator_of<Creator, Interface, Args...>)
+  factory(Creator) HOLDFAST_DETAIL_REFUSED(
+      "the result of the creator does not own an object of the interface: return a std::unique_ptr or a "
+      "holdfast::instance");
 
   /// Shares the creator of `other`, and does not copy it.
   factory(const factory& other) noexcept

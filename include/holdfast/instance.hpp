@@ -1,18 +1,19 @@
-// holdfast::instance<I>: a std::unique_ptr to an object that keeps its maker, and so its maker's library, alive.
+// holdfast::instance<I>: owns an object, and keeps its maker, and so its maker's library, alive.
 //
 //   holdfast::instance<codec> made = codecs.create("h264", 1920);
 //
 //   auto found = creators.find("relu");                    // a creator that returns raw pointers
 //   holdfast::instance<layer> adopted = holdfast::adopt(found, found->make_layer());
 //
-// It converts to an instance of a base class and to a std::shared_ptr. It cannot take over a bare pointer through
-// its constructor or reset(pointer), not even after release(): use adopt().
+// To share the object, move its instance into a std::shared_ptr. An instance never gives its object up, because the
+// object could then outlive its code.
 #pragma once
 
 #include <concepts>
-#include <holdfast/detail/common/raise.hpp>
+#include <cstddef>
+#include <holdfast/detail/common/scope_exit.hpp>
+#include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/registry/instances/made_object.hpp>
-#include <holdfast/detail/registry/instances/object_identity.hpp>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -22,110 +23,136 @@ namespace detail {
 struct instance_access;
 }
 
-/// The deleter of every instance. It is bound to one object, which it destroys as that object's maker would.
-class instance_deleter {
+/// Owns one object or none, and keeps the object's maker, and so the maker's library, alive until the object has been
+/// destroyed. `create` and `adopt` return one. It can be moved but not copied, may end on any thread, and may outlive
+/// its registry. `Interface` may be incomplete, and needs no virtual destructor.
+template <class Interface>
+class instance {
  public:
-  /// Makes a deleter that is bound to nothing, as in an empty instance.
-  instance_deleter() noexcept = default;
-  /// Takes over the object and maker of `other`, which is then bound to nothing.
-  instance_deleter(instance_deleter&& other) noexcept
-      : handle_(other.handle_), dispose_(std::exchange(other.dispose_, nullptr)), maker_(std::move(other.maker_)) {}
-  /// Lets go of this deleter's maker without destroying its object, and takes over from `other`.
-  instance_deleter& operator=(instance_deleter&& other) noexcept {
-    instance_deleter{std::move(other)}.swap(*this);
+  /// The type of the object, as this instance knows it.
+  using element_type = Interface;
+  /// What `get` gives.
+  using pointer = Interface*;
+
+  /// Makes an empty instance.
+  constexpr instance() noexcept = default;
+  /// Makes an empty instance. To own a bare pointer, use holdfast::adopt.
+  constexpr instance(std::nullptr_t /*none*/) noexcept {}
+  template <class Object>
+  instance(Object*) HOLDFAST_DETAIL_REFUSED("a bare pointer has no maker: write holdfast::adopt(found, pointer)");
+
+  /// Takes the object of `other`, which is left empty.
+  instance(instance&& other) noexcept : made_(other.take()), maker_(std::move(other.maker_)) {}
+  /// Takes the object of an instance of a derived class, which is left empty.
+  template <class Derived>
+    requires std::convertible_to<Derived*, Interface*>
+  instance(instance<Derived>&& other) noexcept
+      : made_{other.made_.object, other.made_.handle, other.made_.dispose}, maker_(std::move(other.maker_)) {
+    other.made_ = {};
+  }
+
+  /// Takes the object of `other`, and then destroys the one that it had. That one may own `other`, as in
+  /// `a = std::move(a->inner)`.
+  instance& operator=(instance&& other) noexcept {
+    instance{std::move(other)}.swap(*this);
     return *this;
   }
 
-  /// After `instance::release()`, lets go of the maker and leaves the object alone.
-  ~instance_deleter() {
-    if (dispose_ != nullptr) dispose_(handle_, false);
+  /// Destroys the object as its maker would, and only then lets go of the maker.
+  ~instance() {
+    if (made_.object != nullptr) made_.dispose(made_.handle, true);
   }
 
-  /// Destroys the object, and only then lets go of its maker. Aborts for a pointer that the instance was handed bare,
-  /// and for one that took the place of a released object.
+  /// Makes this instance empty, and then destroys the object that it had. To own another, assign holdfast::adopt.
+  void reset(std::nullptr_t /*none*/ = nullptr) noexcept { instance{}.swap(*this); }
   template <class Object>
-  void operator()(Object* object) noexcept {
-    if (dispose_ != nullptr && !detail::object_identity::may_be(maker_.get(), object)) {
-      detail::abort_for_another_object();
-    }
-    (*this)(static_cast<const volatile void*>(object));
-  }
+  void reset(Object*) HOLDFAST_DETAIL_REFUSED("a bare pointer has no maker: assign holdfast::adopt(found, pointer)");
+  pointer release() HOLDFAST_DETAIL_REFUSED(
+      "a released object could outlive its library: keep the instance and use get(), or move it to a std::shared_ptr");
 
-  /// Destroys the object that this is bound to, for a pointer with no type, which it cannot check. Aborts if it is
-  /// bound to nothing.
-  void operator()(const volatile void* /*object*/) noexcept {
-    // On the stack, because the object's destructor may end the instance that holds this deleter.
-    instance_deleter spent{std::move(*this)};
-    if (spent.dispose_ == nullptr) {
-      detail::abort_with("an instance was given a bare pointer, which it cannot destroy. Use holdfast::adopt().");
-    }
-    std::exchange(spent.dispose_, nullptr)(spent.handle_, true);
+  /// Exchanges the objects of two instances.
+  void swap(instance& other) noexcept {
+    std::swap(made_, other.made_);
+    maker_.swap(other.maker_);
+  }
+  /// Exchanges the objects of two instances.
+  friend void swap(instance& left, instance& right) noexcept { left.swap(right); }
+
+  /// Gives the object, or null.
+  [[nodiscard]] pointer get() const noexcept { return made_.object; }
+  /// Gives the object. The instance must not be empty.
+  std::add_lvalue_reference_t<Interface> operator*() const noexcept { return *made_.object; }
+  /// Gives the object. The instance must not be empty.
+  pointer operator->() const noexcept { return made_.object; }
+  /// Whether it has an object.
+  explicit operator bool() const noexcept { return made_.object != nullptr; }
+  /// Whether it is empty.
+  bool operator==(std::nullptr_t /*none*/) const noexcept { return made_.object == nullptr; }
+
+  /// Gives the object and its maker to a std::shared_ptr, and is left empty. Weak pointers keep neither alive. If this
+  /// throws std::bad_alloc, the instance is unchanged.
+  template <class Base>
+    requires std::convertible_to<Interface*, Base*>
+  operator std::shared_ptr<Base>() && {
+    struct deleter {
+      void operator()(pointer /*object*/) noexcept { owner.reset(); }
+      instance owner;
+    };
+    const pointer object = get();
+    std::unique_ptr<Interface, deleter> unique{object, deleter{std::move(*this)}};
+    const detail::scope_exit take_back{[&] {
+      if (unique.release() != nullptr) *this = std::move(unique.get_deleter().owner);
+    }};
+    return std::shared_ptr<Interface>{std::move(unique)};
   }
 
  private:
+  template <class>
+  friend class instance;
   friend struct detail::instance_access;
 
-  void swap(instance_deleter& other) noexcept {
-    std::swap(handle_, other.handle_);
-    std::swap(dispose_, other.dispose_);
-    maker_.swap(other.maker_);
-  }
+  detail::made_object<Interface> take() noexcept { return std::exchange(made_, {}); }
 
-  // Do not change this layout: a plugin that was built with an earlier release may be bound to the host's copies of
-  // these member functions.
-  void* handle_ = nullptr;
-  detail::disposer dispose_ = nullptr;
-  std::shared_ptr<const void> maker_;  // It owns the maker, if any, but its pointer is an object_identity.
+  detail::made_object<Interface> made_{};
+  std::shared_ptr<const void> maker_;
 };
-
-/// A std::unique_ptr that also keeps its object's maker, and so the maker's library, alive. `create` and `adopt` return
-/// one. It may end on any thread, and outlive its registry.
-///
-/// Never move-assign it from an instance that its own object owns: std::unique_ptr destroys the old object before it
-/// reads the source's deleter. For `a = std::move(a->inner)`, write `a = std::exchange(a->inner, nullptr)`.
-template <class Interface>
-using instance = std::unique_ptr<Interface, instance_deleter>;
 
 namespace detail {
 
 struct instance_access {
   template <class Interface>
   static instance<Interface> own(made_object<Interface> made) noexcept {
-    instance<Interface> result{made.object};
-    result.get_deleter().handle_ = made.handle;
-    result.get_deleter().dispose_ = made.dispose;
-    result.get_deleter().maker_ = {std::shared_ptr<const void>{}, object_identity::of(made.object)};
+    instance<Interface> result;
+    result.made_ = made;
     return result;
   }
 
   // Moves `maker` into the result, unless the object is null or this throws.
-  template <class Object, class Deleter>
-  HOLDFAST_DETAIL_FAST_PATH static instance<Object> tie(std::shared_ptr<const void>& maker,
-                                                        std::unique_ptr<Object, Deleter> object) {
-    if (object == nullptr) return nullptr;
-    if constexpr (std::same_as<Deleter, instance_deleter>) {
-      if (object.get_deleter().maker_.use_count() == 0) {
-        give_maker(object.get_deleter(), maker);
-        return object;
-      }
-    }
-    instance<Object> result = own(erase_owner<Object>(std::move(object)));
-    give_maker(result.get_deleter(), maker);
+  template <unique_owner Owner, class Object = typename Owner::element_type>
+  HOLDFAST_DETAIL_FAST_PATH static instance<Object> tie(std::shared_ptr<const void>& maker, Owner object) {
+    instance<Object> result = without_maker(std::move(object));
+    if (result != nullptr) result.maker_ = std::move(maker);
     return result;
   }
 
  private:
-  static void give_maker(instance_deleter& deleter, std::shared_ptr<const void>& maker) noexcept {
-    deleter.maker_ = {std::move(maker), deleter.maker_.get()};
+  // An instance that has a maker already becomes the object of another.
+  template <unique_owner Owner, class Object = typename Owner::element_type>
+  HOLDFAST_DETAIL_FAST_PATH static instance<Object> without_maker(Owner object) {
+    if constexpr (std::same_as<Owner, instance<Object>>) {
+      if (object.maker_.use_count() == 0) return object;
+    }
+    return own(erase_owner<Object>(std::move(object)));
   }
 };
 
 }  // namespace detail
 
-/// Ties `object` to `found`, which is what `registry::find` gave for its creator. A null object gives an empty
-/// instance. If this throws std::bad_alloc, which only a deleter with state can cause, the object is destroyed.
-template <class Object, class Deleter>
-[[nodiscard]] instance<Object> adopt(std::shared_ptr<const void> found, std::unique_ptr<Object, Deleter> object) {
+/// Ties `object`, which is a std::unique_ptr or an instance, to `found`, which is what `registry::find` gave for its
+/// creator. A null object gives an empty instance. If this throws std::bad_alloc, which a std::unique_ptr with a
+/// stateless deleter cannot cause, the object is destroyed.
+template <detail::unique_owner Owner>
+[[nodiscard]] instance<typename Owner::element_type> adopt(std::shared_ptr<const void> found, Owner object) {
   return detail::instance_access::tie(found, std::move(object));
 }
 

@@ -85,6 +85,9 @@ class registry {
     change.add(added);
     change.commit();
   }
+  template <class Value>
+    requires(!detail::value_for<Value, T>)
+  void add(id_view, Value&&, origin = {}) HOLDFAST_DETAIL_REFUSED_VALUE;
 
   /// Adds an entry in place of any with that id, and blocks for other writers. Readers that have the old value keep it.
   template <detail::value_for<T> Value = T>
@@ -94,6 +97,9 @@ class registry {
     change.replace(added);
     change.commit();
   }
+  template <class Value>
+    requires(!detail::value_for<Value, T>)
+  void replace(id_view, Value&&, origin = {}) HOLDFAST_DETAIL_REFUSED_VALUE;
 
   /// Adds an entry that is removed when the result is destroyed or reset. Blocks for other writers. Raises
   /// `errc::already_registered` if this registry has the id.
@@ -101,6 +107,9 @@ class registry {
   registration add_scoped(id_view id, Value&& value, origin from = {}) {
     return {state_.share(), access::make(id, std::forward<Value>(value), std::move(from))};
   }
+  template <class Value>
+    requires(!detail::value_for<Value, T>)
+  registration add_scoped(id_view, Value&&, origin = {}) HOLDFAST_DETAIL_REFUSED_VALUE;
 
   /// Gives the entry with exactly this id, an ancestor's too, after adding `make()` if there is none. `make` runs
   /// under no lock, so racing callers may each run theirs: all get the same entry, and the losers' values are dropped.
@@ -119,6 +128,9 @@ class registry {
     change.commit();
     return access::share_value_of(added.get());
   }
+  template <std::invocable Make>
+    requires(!detail::value_for<std::invoke_result_t<Make>, T>)
+  std::shared_ptr<const T> get_or_add(id_view, Make&&, origin = {}) HOLDFAST_DETAIL_REFUSED_VALUE;
 
   /// Removes the entry with exactly this id, and says whether it was there. Blocks for other writers. An overlay hides
   /// its parent's entry with that id, whether or not it had one of its own.
@@ -194,6 +206,12 @@ class registry {
   [[nodiscard]] auto create(const version_query& query, Args&&... args) const {
     return create_with(maker_at(query), std::forward<Args>(args)...);
   }
+  template <class... Args>
+    requires(!detail::creates_from<T, Args...>)
+  std::nullptr_t create(id_view, Args&&...) const HOLDFAST_DETAIL_REFUSED_ARGUMENTS;
+  template <class... Args>
+    requires(!detail::creates_from<T, Args...>)
+  std::nullptr_t create(const version_query&, Args&&...) const HOLDFAST_DETAIL_REFUSED_ARGUMENTS;
 
   /// Whether `find` would give a value for this id. It never blocks.
   [[nodiscard]] bool contains(id_view id) const { return read().contains(id); }

@@ -29,7 +29,11 @@ static_assert(std::is_constructible_v<codec_factory, holdfast::serialized<counti
 static_assert(!std::is_constructible_v<codec_factory, h264* (*)(int)>, "who would own the result?");
 static_assert(std::is_nothrow_move_constructible_v<codec_factory> && std::is_nothrow_move_assignable_v<codec_factory>);
 
-static_assert(sizeof(holdfast::instance<codec>) == 5 * sizeof(void*), "released plugins reserve this much for one");
+static_assert(std::is_nothrow_move_constructible_v<holdfast::instance<codec>> &&
+              !std::is_copy_constructible_v<holdfast::instance<codec>>);
+static_assert(!std::is_constructible_v<holdfast::instance<codec>, h264*>);
+static_assert(!std::is_constructible_v<holdfast::instance<h264>, holdfast::instance<codec>>);
+static_assert(!std::is_constructible_v<std::shared_ptr<codec>, holdfast::instance<codec>&>, "it must be moved");
 
 // The layout as factory.hpp documents it. Plugins that are already built depend on it: never change this test.
 TEST(Factories, KeepTheirBinaryLayout) {
@@ -162,10 +166,42 @@ TEST_F(Instances, BecomeSharedPointersWhoseWeakPointersKeepNothing) {
   EXPECT_EQ(log, "object maker ");
 }
 
-TEST_F(Instances, LeaveAReleasedObjectAlone) {
-  const std::unique_ptr<codec> released{from_a_registry_that_has_gone().release()};
-  EXPECT_EQ(log, "maker ");
-  EXPECT_EQ(released->width(), 1);
+TEST_F(Instances, StayWholeWhenBecomingASharedPointerFails) {
+  auto made = from_a_registry_that_has_gone();
+  std::shared_ptr<codec> shared;
+  {
+    const support::failing_allocation failing{0};
+    EXPECT_THROW(shared = std::move(made), std::bad_alloc);
+  }
+  EXPECT_EQ(log, "");
+  EXPECT_EQ(made->width(), 1);  // NOLINT(bugprone-use-after-move): that is the test
+}
+
+TEST_F(Instances, BecomeSharedPointersThatTheObjectCanReach) {
+  struct self_aware : std::enable_shared_from_this<self_aware> {};
+  const std::shared_ptr<self_aware> shared{holdfast::adopt(maker(), new self_aware)};
+  EXPECT_EQ(shared->shared_from_this(), shared);
+  EXPECT_EQ(std::shared_ptr<codec>{holdfast::instance<h264>{}}.use_count(), 0);
+}
+
+TEST_F(Instances, SwapAndTakeNull) {
+  holdfast::instance<codec> first = from_a_registry_that_has_gone();
+  holdfast::instance<codec> second = nullptr;
+  swap(first, second);
+  EXPECT_TRUE(first == nullptr && nullptr != second && !first && second);
+  EXPECT_EQ(log, "");
+  second = nullptr;
+  EXPECT_EQ(log, "object maker ");
+}
+
+TEST_F(Instances, MayBeReturnedByACreator) {
+  codecs registry;
+  registry.add("wrapper", [this](int /*width*/) { return from_a_registry_that_has_gone(); });
+  auto made = registry.create("wrapper", 0);
+  EXPECT_EQ(made->width(), 1);
+  EXPECT_EQ(log, "");
+  made.reset();
+  EXPECT_EQ(log, "object maker ");
 }
 
 TEST_F(Instances, AreAdoptedFromRawPointers) {
@@ -194,14 +230,14 @@ TEST_F(Instances, DestroyTheObjectFirstWhenAdoptionFails) {
   EXPECT_EQ(log, "object maker ");
 }
 
-TEST_F(Instances, AreReplacedByOneThatTheyOwnThroughExchange) {
+TEST_F(Instances, AreReplacedByOneThatTheyOwn) {
   struct link {
     holdfast::instance<link> inner;
   };
   auto outer = holdfast::adopt(maker(), std::make_unique<link>());
   outer->inner = holdfast::adopt(maker(), std::make_unique<link>());
   const link* const inner = outer->inner.get();
-  outer = std::exchange(outer->inner, nullptr);
+  outer = std::move(outer->inner);
   EXPECT_EQ(outer.get(), inner);
   EXPECT_EQ(log, "maker ");
   outer.reset();
@@ -241,7 +277,7 @@ struct labelled_codec final : labelled, codec {
   [[nodiscard]] int width() const override { return label; }
 };
 
-TEST_F(Instances, TakeBackTheirOwnObjectAndBecomeThoseOfAnyBase) {
+TEST_F(Instances, BecomeThoseOfAnyBase) {
   struct first {
     int number = 1;
   };
@@ -251,8 +287,8 @@ TEST_F(Instances, TakeBackTheirOwnObjectAndBecomeThoseOfAnyBase) {
   struct both : first, second {};
   holdfast::instance<codec> polymorphic = holdfast::adopt(maker(), new labelled_codec);
   holdfast::instance<const second> plain = holdfast::adopt(maker(), new both);
-  codec* const released = polymorphic.release();
-  polymorphic.reset(released);
+  EXPECT_EQ(polymorphic->width(), 0);
+  EXPECT_EQ(plain->number, 2);
   polymorphic.reset();
   plain.reset();
   EXPECT_EQ(log, "maker maker ");
@@ -271,54 +307,6 @@ TEST_F(Instances, MayBeOfAnIncompleteType) {
   const auto close = [this](opaque_handle* /*closed*/) { log += "closed "; };
   holdfast::adopt(maker(), reinterpret_cast<opaque_handle*>(&handle), close).reset();
   EXPECT_EQ(log, "closed maker ");
-}
-
-// All of its objects lie at one address, as they may with any allocator.
-struct at_one_address {
-  virtual ~at_one_address() = default;
-  static void* operator new(std::size_t /*size*/) {
-    static std::max_align_t place;
-    return &place;
-  }
-  static void operator delete(void* /*object*/) {}
-};
-
-template <int Number>
-struct final_kind final : at_one_address {};
-
-struct noting_kind : at_one_address {
-  explicit noting_kind(bool* its_flag) : flag(its_flag) {}
-  ~noting_kind() override { *flag = true; }
-  bool* flag;
-};
-
-TEST(InstancesDeathTest, NeverEndAnObjectAtTheReleasedOnesAddressAsTheFirstOnesClass) {
-  const auto swap_in = [](holdfast::instance<at_one_address> made, auto make_other) {
-    delete made.release();
-    made.reset(make_other());
-  };
-  const auto make_final = [] { return new final_kind<2>; };
-  EXPECT_DEATH(swap_in(holdfast::adopt(nullptr, new final_kind<1>), make_final), "another object after release");
-  bool ended = false;
-  const auto make_noting = [&] { return new noting_kind{&ended}; };
-  swap_in(holdfast::adopt(nullptr, new at_one_address), make_noting);
-  EXPECT_TRUE(ended);
-}
-
-TEST(InstancesDeathTest, AbortForAnotherObjectAfterRelease) {
-  const auto swap_in = [](auto made, auto other) {
-    const std::unique_ptr<typename decltype(made)::element_type> released{made.release()};
-    made.reset(other.release());
-    made.reset();
-  };
-  codecs registry;
-  registry.add("h264", make_h264);
-  EXPECT_DEATH(swap_in(registry.create("h264", 1), make_h264(2)), "another object after release");
-  EXPECT_DEATH(swap_in(holdfast::adopt(nullptr, new int{1}), std::make_unique<int>(2)), "another object after release");
-}
-
-TEST(InstancesDeathTest, AbortForABarePointer) {
-  EXPECT_DEATH(holdfast::instance<codec>{new h264{1}}.reset(), "adopt");
 }
 
 }  // namespace

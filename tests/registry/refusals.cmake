@@ -1,20 +1,16 @@
-# The advice is a comment on the deleted constructor, so here the source line that the note quotes has to match.
-holdfast_add_compile_fail_test(registry.cpp MUTABLE_CREATOR_IN_FACTORY
-  "(declared|marked deleted) here\n ... wrap it in holdfast::serialized"
-  MSVC "factory ... deleted function")
-holdfast_add_compile_fail_test(registry.cpp MUTABLE_CREATOR_IN_ADD
-  "callable_as_const_or_wrapped_in_holdfast_serialized")
-holdfast_add_compile_fail_test(registry.cpp VALUE_CHANGED_THROUGH_VIEW
-  "assignment of read-only location ... find[(]"
-  "read-only variable is not assignable"
-  MSVC "cannot assign to a variable that is const")
-holdfast_add_compile_fail_test(registry.cpp DISCARDED_REGISTRATION
-  "ignoring returned value of type 'holdfast::registration'"
-  "ignoring return value of function declared with 'nodiscard'"
-  MSVC "nodiscard")
-holdfast_add_compile_fail_test(registry.cpp DISCARDED_SUBSCRIPTION
-  "ignoring returned value of type 'holdfast::subscription'"
-  "ignoring return value of function declared with 'nodiscard'"
-  MSVC "nodiscard")
-holdfast_add_compile_fail_test(registry.cpp CREATOR_OF_A_RAW_POINTER "returns a unique_ptr")
-holdfast_add_compile_fail_test(registry.cpp VERSION_AS_AN_ARGUMENT "the arguments must match the factory")
+# MSVC does not show the advice of a refusing overload.
+function(expect_refusal case advice)
+  holdfast_add_compile_fail_test(registry.cpp ${case} "${advice}" MSVC "deleted function")
+endfunction()
+
+expect_refusal(MUTABLE_CREATOR_IN_FACTORY "not callable as const: wrap it in holdfast::serialized")
+expect_refusal(RAW_POINTER_IN_FACTORY "does not own an object ... return a std::unique_ptr")
+expect_refusal(MUTABLE_CREATOR_IN_ADD "callable as const: wrap a mutable one in holdfast::serialized")
+expect_refusal(MUTABLE_CREATOR_IN_TRANSACTION "callable as const: wrap a mutable one in holdfast::serialized")
+expect_refusal(CREATOR_OF_A_RAW_POINTER "must ... return a std::unique_ptr")
+expect_refusal(VERSION_AS_AN_ARGUMENT "arguments after the id must match ... Write a version as")
+expect_refusal(RELEASED_INSTANCE "could outlive its library: keep the instance")
+expect_refusal(INSTANCE_RESET_TO_A_POINTER "has no maker: assign holdfast::adopt")
+expect_refusal(INSTANCE_OF_A_POINTER "has no maker: write holdfast::adopt")
+holdfast_add_compile_fail_test(registry.cpp DISCARDED_REGISTRATION "nodiscard")
+holdfast_add_compile_fail_test(registry.cpp DISCARDED_SUBSCRIPTION "nodiscard")

@@ -3,7 +3,6 @@
 
 #include <concepts>
 #include <functional>
-#include <holdfast/detail/common/because.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/registry/table/record.hpp>
 #include <holdfast/detail/registry/valid_id.hpp>
@@ -17,17 +16,6 @@
 namespace holdfast::inline v0_3::detail {
 
 template <class Value, class T>
-struct is_mutable_creator_for : std::false_type {};
-
-template <class Value, class Interface, class... Args>
-struct is_mutable_creator_for<Value, factory<Interface, Args...>>
-    : std::bool_constant<mutable_creator_of<Value, Interface, Args...>> {};
-
-// Named for the compiler's message.
-template <class Value, class T>
-concept callable_as_const_or_wrapped_in_holdfast_serialized = !is_mutable_creator_for<std::decay_t<Value>, T>::value;
-
-template <class Value, class T>
 concept pointer_to = std::convertible_to<Value, std::shared_ptr<const T>>;
 
 // Stored as it is, not sliced.
@@ -36,15 +24,23 @@ concept object_derived_from =
     std::derived_from<std::remove_cvref_t<Value>, T> && std::constructible_from<std::remove_cvref_t<Value>, Value>;
 
 template <class Value, class T>
-concept value_for =
-    callable_as_const_or_wrapped_in_holdfast_serialized<Value, T> &&
-    because(pointer_to<Value, T> || object_derived_from<Value, T> || std::convertible_to<Value, T>,
-            "a value must convert or point to T; a factory's creator takes its arguments and returns a unique_ptr");
+concept value_for = pointer_to<Value, T> || object_derived_from<Value, T> || std::convertible_to<Value, T>;
+
+// Ends the overload that refuses what is no value_for T, in each call that adds an entry.
+#define HOLDFAST_DETAIL_REFUSED_VALUE                                                                              \
+  HOLDFAST_DETAIL_REFUSED(                                                                                         \
+      "the value must convert or point to the type of the registry. A creator for a factory must take its "        \
+      "arguments, return a std::unique_ptr or a holdfast::instance, and be callable as const: wrap a mutable one " \
+      "in holdfast::serialized(...)")
 
 template <class T, class... Args>
-concept creates_from = because(std::is_invocable_v<const T&, Args...>,
-                               "the arguments must match the factory; write a version as {name, version}") &&
-                       unique_owner<std::invoke_result_t<const T&, Args...>>;
+concept creates_from = unique_owner<std::invoke_result_t<const T&, Args...>>;
+
+// Ends the overload of `create` that refuses arguments which fail creates_from.
+#define HOLDFAST_DETAIL_REFUSED_ARGUMENTS                                                                       \
+  HOLDFAST_DETAIL_REFUSED(                                                                                      \
+      "the registry must hold factories, and the arguments after the id must match theirs. Write a version as " \
+      "create({name, version}, ...)")
 
 // `entry` is null if the factory is no longer registered.
 [[noreturn]] HOLDFAST_DETAIL_SLOW_PATH HOLDFAST_DETAIL_MODULE_LOCAL inline void raise_null_product(
