@@ -25,8 +25,11 @@ struct many_versions : holdfast_map {
 
 template <class Wanted>
 void measure_find(benchmark::State& state, const holdfast::registry<int>& entries, const Wanted& wanted, int expected) {
-  if (*entries.read().find(wanted) != expected) state.SkipWithError("a lookup gave the wrong version");
-  for (auto _ : state) benchmark::DoNotOptimize(entries.read().find(wanted));
+  if (*entries.find(wanted) != expected) state.SkipWithError("a lookup gave the wrong version");
+  for (auto _ : state) {
+    const auto view = entries.read();
+    benchmark::DoNotOptimize(view.find(wanted));
+  }
 }
 
 void measure_overlay_size(benchmark::State& state, const many_versions& map) {

@@ -51,7 +51,10 @@ struct holdfast_map {
       for (const entry_id& id : all) tx.add(id, 1);
     });
   }
-  int find(id_view id) const { return *entries.read().find(id); }
+  int find(id_view id) const {
+    const auto view = entries.read();
+    return *view.find(id);
+  }
   void write(id_view id) { entries.replace(id, 1); }
   holdfast::registry<int> entries;
 };
@@ -66,7 +69,10 @@ struct holdfast_overlay_map : holdfast_map {
   explicit holdfast_overlay_map(const id_list& all) : holdfast_map(all) {
     for (std::size_t at = 0; at < all.size(); at += 100) mine.add(all[at], 1);
   }
-  int find(id_view id) const { return *mine.read().find(id); }
+  int find(id_view id) const {
+    const auto view = mine.read();
+    return *view.find(id);
+  }
   holdfast::registry<int> mine = entries.overlay();
 };
 

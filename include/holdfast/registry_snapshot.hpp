@@ -39,8 +39,8 @@ struct contents_access {
 }  // namespace detail
 
 /// The base class that has the calls of registry_snapshot and registry_view. No call blocks. Pointers, references and
-/// iterators are valid until the snapshot or view ends or is assigned to. One that was moved from is empty. The `Hold`
-/// argument is internal.
+/// iterators are valid until the snapshot or view ends or is assigned to, so the calls that give them do not compile on
+/// a temporary. One that was moved from is empty. The `Hold` argument is internal.
 template <class T, class Hold>
 class registry_contents {
  public:
@@ -51,18 +51,18 @@ class registry_contents {
   /// Entries are immutable, so this is the same type as `iterator`.
   using const_iterator = iterator;
 
-  /// Gives the value, or null. An id without a version finds the entry that has none, or else the newest. It allocates
-  /// nothing.
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const T* find(id_view id) const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND {
+  /// Gives the value, or null. An id without a version finds the entry that has none; else the newest release; else the
+  /// newest pre-release; else a version with no number, such as "nightly". It allocates nothing.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const T* find(id_view id) const& noexcept HOLDFAST_DETAIL_LIFETIME_BOUND {
     return access::value_of(layers_.find(id));
   }
   /// Gives the newest version in the range that `holdfast::newest` was given, or null. It allocates nothing.
-  [[nodiscard]] const T* find(const version_query& query) const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND {
+  [[nodiscard]] const T* find(const version_query& query) const& noexcept HOLDFAST_DETAIL_LIFETIME_BOUND {
     return access::value_of(layers_.find(query));
   }
 
   /// Gives the value with exactly this id, or null. An id without a version finds only the entry that has none.
-  [[nodiscard]] const T* find_exact(id_view id) const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND {
+  [[nodiscard]] const T* find_exact(id_view id) const& noexcept HOLDFAST_DETAIL_LIFETIME_BOUND {
     return access::value_of(layers_.find_exact(id));
   }
 
@@ -72,12 +72,12 @@ class registry_contents {
   [[nodiscard]] bool contains(const version_query& query) const noexcept { return find(query) != nullptr; }
 
   /// Gives the value that `find` selects. Raises `errc::not_found`, naming the near misses, or `errc::invalid_id`.
-  [[nodiscard]] const T& at(id_view id) const HOLDFAST_DETAIL_LIFETIME_BOUND {
+  [[nodiscard]] const T& at(id_view id) const& HOLDFAST_DETAIL_LIFETIME_BOUND {
     return access::entry_of(record_at(id)).value();
   }
   /// Gives the newest version in the query's range. Raises `errc::not_found`, naming the range and the nearest
   /// versions.
-  [[nodiscard]] const T& at(const version_query& query) const HOLDFAST_DETAIL_LIFETIME_BOUND {
+  [[nodiscard]] const T& at(const version_query& query) const& HOLDFAST_DETAIL_LIFETIME_BOUND {
     return access::entry_of(record_at(query)).value();
   }
 
@@ -96,6 +96,12 @@ class registry_contents {
   [[nodiscard]] auto create(const version_query& query, Args&&... args) const {
     return create_with(record_at(query), std::forward<Args>(args)...);
   }
+  template <class... Args>
+    requires(!detail::creates_from<T, Args...>)
+  std::nullptr_t create(id_view, Args&&...) const HOLDFAST_DETAIL_REFUSED_ARGUMENTS;
+  template <class... Args>
+    requires(!detail::creates_from<T, Args...>)
+  std::nullptr_t create(const version_query&, Args&&...) const HOLDFAST_DETAIL_REFUSED_ARGUMENTS;
 
   /// The number of entries. It takes constant time, except that an overlay walks its own the first time after a change.
   [[nodiscard]] std::size_t size() const noexcept { return layers_.size(); }
@@ -108,9 +114,21 @@ class registry_contents {
 
   /// Starts an enumeration in the order of entry_id. The first enumeration after a change makes a list, and may throw
   /// std::bad_alloc.
-  [[nodiscard]] iterator begin() const { return iterator{layers_.sorted().first}; }
+  [[nodiscard]] iterator begin() const& { return iterator{layers_.sorted().first}; }
   /// Gives the position after the last entry. The first enumeration after a change may throw std::bad_alloc.
-  [[nodiscard]] iterator end() const { return iterator{layers_.sorted().second}; }
+  [[nodiscard]] iterator end() const& { return iterator{layers_.sorted().second}; }
+
+#define HOLDFAST_DETAIL_DANGLES \
+  HOLDFAST_DETAIL_REFUSED(      \
+      "the result would outlive this temporary view or snapshot: name it first, as in auto view = registry.read()")
+  const T* find(id_view id) const&& HOLDFAST_DETAIL_DANGLES;
+  const T* find(const version_query& query) const&& HOLDFAST_DETAIL_DANGLES;
+  const T* find_exact(id_view id) const&& HOLDFAST_DETAIL_DANGLES;
+  const T& at(id_view id) const&& HOLDFAST_DETAIL_DANGLES;
+  const T& at(const version_query& query) const&& HOLDFAST_DETAIL_DANGLES;
+  iterator begin() const&& HOLDFAST_DETAIL_DANGLES;
+  iterator end() const&& HOLDFAST_DETAIL_DANGLES;
+#undef HOLDFAST_DETAIL_DANGLES
 
  protected:
   registry_contents() noexcept = default;

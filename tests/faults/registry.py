@@ -6,18 +6,13 @@ registry = model("model_registry")
 ORDERED = {
     "common/counted.hpp": registry(),
     "registry/lazy.hpp": registry("racing enumerations"),
-    "registry/memo.hpp": registry("racing memos"),
     "registry/state.hpp": registry(),
 }
 
-STRONGER_THAN_NEEDED = [
-    # These are needed, but only for the order of two threads' stores, which in Relacy is always the order they ran in.
-    ("registry/memo.hpp", "sequence + 1, std::memory_order_acquire)", 1),
-]
+STRONGER_THAN_NEEDED = []
 
 PLANTED = [
     ("an overlay's writer keeps a stale parent", "registry/draft.hpp", "!state.has_newer_ancestor_than(layers_)", "true", registry()),
     ("a waiter that marks no ancestor", "registry/state.hpp", "each->cell_.mark_as_watched();", "cell_.mark_as_watched();", registry("on an overlay")),
     ("ancestors of different moments", "registry/state.hpp", "parent_ == nullptr || has_current_layers(ancestors, ancestors.size())", "true", registry("one moment")),
-    ("a memo that is not checked again", "registry/memo.hpp", "sequence_.load(std::memory_order_relaxed) != sequence", "false", registry("racing memos")),
 ]

@@ -251,21 +251,6 @@ struct racing_creates_and_a_removal : registry_scenario<3> {
   std::weak_ptr<const creator> factory;
 };
 
-// An answer is never given for another key than it was kept with.
-struct racing_memos : registry_scenario<3> {
-  void run(int thread) {
-    if (thread < 2) return known.keep(key_of(thread == 0 ? 1 : 2), thread == 0 ? 1 : 2);
-    for (const std::uint64_t own : {1U, 2U}) {
-      for (const std::uint64_t inherited : {1U, 2U}) {
-        const auto found = known.find({own, inherited});
-        RL_ASSERT(!found || (*found == own && own == inherited));
-      }
-    }
-  }
-  static detail::generations key_of(std::uint64_t number) { return {number, number}; }
-  detail::memo<std::uint64_t> known;
-};
-
 // Whichever list wins, its contents are visible to the other reader.
 struct racing_enumerations : registry_scenario<2> {
   void run(int thread) {
@@ -313,7 +298,6 @@ int main(int argc, char** argv) {
   models.check<waiters_on_a_new_registry>("registry: waiters on a new registry", fewer);
   models.check<ancestors_of_one_moment>("registry: ancestors of one moment", fewer);
   models.check<racing_creates_and_a_removal>("registry: racing creates and a removal", fewer);
-  models.check<racing_memos>("registry: racing memos", {search::none, 200'000});
   models.check<racing_enumerations>("registry: racing enumerations", {search::exhaustive, 0});
   models.check<last_owner_changes_a_node>("registry: the last owner changes a node", {search::exhaustive, 0});
   return models.exit_status();

@@ -22,14 +22,14 @@ TEST(Entries, AnEmptyRegistryAnswersWithoutAllocating) {
 TEST(Entries, AddReplaceAndRemoveNameTheirEntryExactly) {
   numbers registry;
   registry.add({"a", "1"}, 1);
-  EXPECT_FALSE(registry.remove("a"));
+  registry.add("a", 0);
   registry.replace("a", 2);
   registry.replace({"a", "1"}, 3);
   EXPECT_EQ(listing(registry), "a=2 a@1=3");
   EXPECT_TRUE(registry.remove({"a", "1"}));
   EXPECT_FALSE(registry.remove({"a", "1"}));
   EXPECT_EQ(listing(registry), "a=2");
-  EXPECT_EQ(registry.generation(), 4U);
+  EXPECT_EQ(registry.generation(), 5U);
 }
 
 TEST(Entries, FindExactNeverFallsBackOnTheNewest) {
@@ -37,11 +37,51 @@ TEST(Entries, FindExactNeverFallsBackOnTheNewest) {
   registry.add({"a", "1"}, 1);
   const numbers mine = registry.overlay();
   EXPECT_EQ(registry.find_exact("a"), nullptr);
-  EXPECT_EQ(mine.read().find_exact("a"), nullptr);
+  const auto before = mine.read();
+  EXPECT_EQ(before.find_exact("a"), nullptr);
   EXPECT_EQ(*mine.find_exact({"a", "1"}), 1);
   registry.add("a", 0);
   EXPECT_EQ(*registry.find_exact("a"), 0);
-  EXPECT_EQ(*mine.read().find_exact("a"), 0);
+  const auto after = mine.read();
+  EXPECT_EQ(*after.find_exact("a"), 0);
+}
+
+TEST(Entries, ALookupByNamePrefersNoVersionThenAReleaseThenAPreReleaseThenAWord) {
+  const std::vector<std::string> best_first{"", "1.10", "1.2", "2.0-rc2", "2.0-rc1", "nightly", "edge", "x7-rc1"};
+  const auto add = [&](numbers& to, std::size_t at) { to.add({"a", best_first[at]}, static_cast<int>(at)); };
+  for (std::size_t first = 0; first < best_first.size(); ++first) {
+    numbers plain;
+    numbers parent;
+    numbers mine = parent.overlay();
+    for (std::size_t step = 0; step < best_first.size(); ++step) {
+      const std::size_t at = (first + 3 * step) % best_first.size();
+      add(plain, at);
+      add(step % 3 == 0 ? mine : parent, at);
+    }
+    for (numbers* registry : {&plain, &mine}) {
+      registry->add("A name before it", 100);
+      for (std::size_t at = 0; at < best_first.size(); ++at) {
+        ASSERT_EQ(value_in(*registry, "a"), static_cast<int>(at));
+        registry->remove({"a", best_first[at]});
+      }
+      EXPECT_FALSE(registry->contains("a"));
+    }
+  }
+}
+
+template <class Contents>
+concept gives_a_pointer = requires { std::declval<Contents>().find("a"); };
+static_assert(gives_a_pointer<const numbers::view&> && gives_a_pointer<number_snapshot&>);
+static_assert(!gives_a_pointer<numbers::view> && !gives_a_pointer<const number_snapshot>);
+
+TEST(Entries, ATemporaryViewAnswersCreatesAndIsLoopedOver) {
+  codecs registry;
+  registry.add("h264", make_h264);
+  EXPECT_TRUE(registry.read().contains("h264") && registry.snapshot().contains(holdfast::newest("h264")));
+  EXPECT_EQ(registry.read().create("h264", 7)->width(), 7);
+  std::string names;
+  for (const auto& entry : registry.read()) names += entry.id().name;
+  EXPECT_EQ(names, "h264");
 }
 
 template <class Registry>
@@ -53,7 +93,7 @@ TEST(Entries, LookupsMayBeCalledThroughTypedMemberPointers) {
   registry.add("a", 1);
   bool (numbers::* const contains)(holdfast::id_view) const = &numbers::contains;
   std::shared_ptr<const int> (numbers::* const find)(holdfast::id_view) const = &numbers::find;
-  const int& (number_snapshot::* const at)(holdfast::id_view) const = &number_snapshot::at;
+  const int& (number_snapshot::* const at)(holdfast::id_view) const& = &number_snapshot::at;
   const number_snapshot snapshot = registry.snapshot();
   EXPECT_TRUE((registry.*contains)("a"));
   EXPECT_EQ((registry.*find)("a").get(), &(snapshot.*at)("a"));
@@ -121,7 +161,7 @@ TEST(Entries, AnAbstractTypeIsHeldByPointerOrAsADerivedObject) {
   registry.add("unique", make_h264(2));
   registry.add("object", h264{3});
   EXPECT_EQ(registry.find("shared"), shared);
-  EXPECT_EQ(registry.find("unique")->width() + registry.read().at("object").width(), 5);
+  EXPECT_EQ(registry.find("unique")->width() + registry.find("object")->width(), 5);
 }
 
 TEST(Entries, ViewsAndSnapshotsStayTheSameAndOutliveTheRegistry) {
@@ -142,9 +182,10 @@ TEST(Entries, AValueEndsWithItsLastUser) {
   registry.add("copied", with_destructor(1, [&] { ended += 10; }));
   registry.add("viewed", with_destructor(1, [&] { ended += 100; }));
   auto found = registry.find("found");
-  std::optional<numbers::entry> copied{*registry.snapshot().begin()};
+  std::optional<numbers::entry> copied;
   {
     const auto view = registry.read();
+    copied.emplace(*view.begin());
     for (const char* name : {"found", "copied", "viewed"}) registry.remove(name);
     EXPECT_EQ(ended, 0);
   }

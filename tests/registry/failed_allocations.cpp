@@ -89,7 +89,8 @@ TEST(FailedAllocations, LeaveATransactionUsable) {
       }
     }
   });
-  EXPECT_EQ(std::distance(registry.read().begin(), registry.read().end()), 201);
+  const auto view = registry.read();
+  EXPECT_EQ(std::distance(view.begin(), view.end()), 201);
 }
 
 TEST(FailedAllocations, InRemoveAllLeaveATransactionAsItWas) {

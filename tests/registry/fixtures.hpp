@@ -27,6 +27,13 @@ inline int value_in(const numbers& registry, holdfast::id_view id) {
   return found ? *found : absent;
 }
 
+// Raises what `at` does. `wanted` is an id or a query.
+template <class Wanted>
+int value_at(const numbers& registry, const Wanted& wanted) {
+  const auto view = registry.read();
+  return view.at(wanted);
+}
+
 // "a=1 a@2=5 ns:b=3"
 inline std::string listing(const number_snapshot& snapshot) {
   std::string text;

@@ -47,7 +47,8 @@ TEST_F(Overlays, HideWhatTheyRemoveUntilTheyRevertIt) {
   EXPECT_FALSE(mine.remove({"a", "2"}));
   parent.replace({"a", "2"}, 3);
   EXPECT_EQ(listing(mine), "a@1=1");
-  EXPECT_TRUE(raises(errc::not_found, [&] { return mine.read().at({"a", "2"}); }, {"hides it", "revert()"}));
+  EXPECT_TRUE(
+      raises(errc::not_found, [&] { return value_at(mine, holdfast::id_view{"a", "2"}); }, {"hides it", "revert()"}));
   EXPECT_TRUE(mine.revert({"a", "2"}));
   EXPECT_FALSE(mine.revert({"a", "2"}));
   EXPECT_EQ(listing(mine), "a@1=1 a@2=3");
@@ -65,7 +66,7 @@ TEST_F(Overlays, ShowWhatTheyDidBeforeWhenARegistrationEnds) {
 
 TEST_F(Overlays, GetAnInheritedEntryRatherThanAddOne) {
   EXPECT_EQ(mine.get_or_add({"a", "1"}, [] { return 10; }), parent.find({"a", "1"}));
-  mine.update([](auto& tx) { EXPECT_EQ(tx.find_exact({"a", "1"}), nullptr); });
+  EXPECT_FALSE(mine.revert({"a", "1"}));
 }
 
 TEST_F(Overlays, HideEveryVersionThatRemoveAllFinds) {
@@ -101,23 +102,16 @@ TEST_F(Overlays, RememberNoAnswerPastAChangeOfEitherLayer) {
   expect(16, 3);
 }
 
-// The answers are planted, so only a reader that trusts its memo and walks nothing gives them.
-TEST_F(Overlays, WalkTheirRecordsOnceForASizeAndOnceForARunOfHiddenVersions) {
-  using namespace holdfast::detail;
-  mine.remove({"a", "2"});
-  EXPECT_TRUE(mine.size() == 1 && value_in(mine, "a") == 1);
-  const auto snapshot = mine.snapshot();
-  const owned_layers& layers = contents_access::layers_of(snapshot);
-  const generations now{layers[0].generation, layers.generation(1)};
-  const auto& older = static_cast<const tombstone*>(layers[0].records.find("a"))->older[0];
-  EXPECT_EQ(layers[0].visible_count.find(now), 1U);
-  EXPECT_EQ(older.find(now), layers.find({"a", "1"}));
-
-  layers[0].visible_count.keep(now, 7);
-  older.keep(now, nullptr);
-  EXPECT_TRUE(snapshot.size() == 7 && !mine.contains("a"));
-  layers[0].visible_count.keep(now, 8);
-  EXPECT_EQ(snapshot.size(), 7U);
+TEST_F(Overlays, FindWhatIsLeftBehindALongRunOfHiddenVersions) {
+  parent.update([](auto& tx) {
+    for (int minor = 1; minor < 600; ++minor) tx.add({"a", "2." + std::to_string(minor)}, minor);
+  });
+  mine.remove_all("a");
+  EXPECT_FALSE(mine.contains("a"));
+  mine.revert({"a", "2.17"});
+  EXPECT_EQ(value_in(mine, "a"), 17);
+  EXPECT_EQ(value_at(mine, holdfast::newest("a", "<2.500")), 17);
+  EXPECT_EQ(mine.size(), 1U);
 }
 
 TEST_F(Overlays, TellTheirListenersOnlyOfTheirOwnLayer) {

@@ -52,9 +52,8 @@ class ancestry {
                                 : *others_[index - inline_count].get();
   }
 
-  // The sorted list and the number of the visible records, of these layers together with the overlay's own.
+  // The sorted list of the visible records, of these layers together with the overlay's own.
   lazy<record_list> merged;
-  lazy_count visible_count;
 
  private:
   enum : std::size_t { inline_count = 3 };

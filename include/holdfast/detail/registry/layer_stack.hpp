@@ -66,7 +66,7 @@ class layer_stack {
     return level > 0 && ancestors_ ? (*ancestors_)[level - 1] : *static_cast<const layer*>(own_.get());
   }
 
-  // Without a version: the entry that has none, else the newest.
+  // Without a version, gives the name's preferred record.
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const record* find(const id_view& id) const noexcept {
     if (!HOLDFAST_DETAIL_LIKELY(own_.get() != nullptr)) return nullptr;
     // The copy keeps the caller's id in registers on the usual path.
@@ -109,26 +109,20 @@ class layer_stack {
 
   [[nodiscard]] std::size_t size() const noexcept {
     if (depth() <= 1) return depth() == 0 ? 0 : (*this)[0].records.size();
-    // The layer's memo serves later views too, but snapshots from different times would take it from each other.
-    const auto count = [this] { return remembered((*this)[0].visible_count, 0, [this] { return count_visible(); }); };
-    return (*this)[0].is_draft ? count() : ancestors().visible_count.get(count);
+    const layer& own = (*this)[0];
+    const std::uint64_t stamp = generation(1) + 1;
+    const std::uint64_t last = own.last_size.load(std::memory_order_relaxed);
+    if (last >> 32U == stamp) return static_cast<std::uint32_t>(last);
+    const std::size_t count = count_visible();
+    if (!own.is_draft && (stamp | count) >> 32U == 0)
+      own.last_size.store(stamp << 32U | count, std::memory_order_relaxed);
+    return count;
   }
 
   [[nodiscard]] std::uint64_t generation(std::size_t level = 0) const noexcept {
     std::uint64_t sum = 0;
     for (; level < depth(); ++level) sum += (*this)[level].generation;
     return sum;
-  }
-
-  // Gives `work()`, which depends only on what the registry at `level` shows, or else its answer from before.
-  template <class Answer, class Work>
-  [[nodiscard]] Answer remembered(const memo<Answer>& known, std::size_t level, Work work) const noexcept {
-    if ((*this)[level].is_draft) return work();
-    const generations key{(*this)[level].generation, generation(level + 1)};
-    if (const std::optional<Answer> found = known.find(key)) return *found;
-    const Answer answer = work();
-    known.keep(key, answer);
-    return answer;
   }
 
   // The first and last pointers. Not a std::span, which defines unique symbols under GCC.
@@ -158,17 +152,11 @@ class layer_stack {
       const record* const found = (*this)[level].records.find(id);
       if (found == nullptr) continue;
       if (!id.version.empty()) return if_visible(found);
-      if (found->is_tombstone()) return find_past_tombstones(id);
-      if (found->key.version.empty()) return found;
-      best = newer_of(best, found);
+      best = preferred_of(best, found);
     }
-    // A nearer tombstone for it would have been its layer's newest, or older than a record that was.
-    return best;
-  }
-
-  [[nodiscard]] const record* find_past_tombstones(const id_view& name) const noexcept {
-    if (const record* const unversioned = find_exact(name)) return unversioned;
-    return version_search{*this, name.name, name.ns}.newest();
+    // Nothing hides the best, since a nearer tombstone for it would have been at least as good.
+    if (best == nullptr || !best->is_tombstone()) return best;
+    return version_search{*this, id.name, id.ns}.preferred(best->kind);
   }
 
   // The farthest layer hides nothing. Each record above it adds itself, and takes away what it covers.

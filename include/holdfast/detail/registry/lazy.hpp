@@ -1,7 +1,6 @@
 // Results that are made by whichever reader first asks for them.
 #pragma once
 
-#include <cstddef>
 #include <holdfast/detail/platform/sync.hpp>
 #include <memory>
 
@@ -38,23 +37,6 @@ class lazy {
   const T* take() noexcept { return object_.exchange(nullptr, std::memory_order_relaxed); }
 
   mutable sync::atomic<const T*> object_{nullptr};
-};
-
-// Racing readers all get the same number, so nothing needs ordering.
-class lazy_count {
- public:
-  template <class Count>
-  std::size_t get(Count count) const noexcept {
-    std::size_t count_plus_one = count_plus_one_.load(std::memory_order_relaxed);
-    if (count_plus_one == 0) {
-      count_plus_one = count() + 1;
-      count_plus_one_.store(count_plus_one, std::memory_order_relaxed);
-    }
-    return count_plus_one - 1;
-  }
-
- private:
-  mutable sync::atomic<std::size_t> count_plus_one_{0};  // Zero until it has been counted.
 };
 
 }  // namespace holdfast::inline v0_3::detail

@@ -30,7 +30,7 @@ struct hashed_id {
 // A value that is cheap to copy.
 class hash_index {
  public:
-  // Without a version, gives the record that has none, else the newest. The result may be a tombstone.
+  // Without a version, gives the name's preferred record. The result may be a tombstone.
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const record* find(const id_view& id) const noexcept {
     // The copy keeps the caller's id in registers on the usual path.
     if (!HOLDFAST_DETAIL_LIKELY(id_key::is_short(id))) return find_slowly({id.name, id.version, id.ns});

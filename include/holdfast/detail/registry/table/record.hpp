@@ -1,15 +1,17 @@
 // One entry without its type.
 #pragma once
 
+#include <compare>
+#include <cstdint>
 #include <holdfast/detail/common/counted.hpp>
 #include <holdfast/detail/registry/instances/sharded_owner.hpp>
-#include <holdfast/detail/registry/memo.hpp>
 #include <holdfast/detail/registry/table/id_key.hpp>
 #include <holdfast/detail/registry/versions/version_order.hpp>
 #include <holdfast/entry_id.hpp>
 #include <holdfast/origin.hpp>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace holdfast::inline v0_3::detail {
@@ -23,24 +25,49 @@ struct shared_origin : counted<shared_origin> {
 
 using origin_ref = counted_ref<shared_origin>;
 
+// The kinds of version, in the order in which a lookup by name prefers them, the least first. Each is one bit, so that
+// a search can ask for several.
+struct version_kind {
+  enum : std::uint8_t {
+    word_with_suffix = 1,  // "build7-rc1"
+    word = 2,              // "nightly"
+    pre_release = 4,
+    release = 8,
+    unversioned = 16,
+    any = 31
+  };
+};
+
+inline std::uint8_t kind_of(std::string_view version) noexcept {
+  if (version.empty()) return version_kind::unversioned;
+  if (version_reader{version}.has_number())
+    return is_pre_release(version) ? version_kind::pre_release : version_kind::release;
+  return is_pre_release(version) ? version_kind::word_with_suffix : version_kind::word;
+}
+
 // A record is immutable once published. With a value, it is the base of a registry_entry<T>. Without one it is a
 // tombstone. Tables share records. Users share only a record's value, which may be a shared_ptr that they supplied.
 struct record : counted<record> {
   record(entry_id id, value_owner its_value, origin_ref its_source) noexcept
       : is_release(!is_pre_release(id.version)),
+        kind(kind_of(id.version)),
         name(name_digest::of(std::string_view{id.name}.substr(0, 32))),
         value(std::move(its_value)),
         key(std::move(id)),
         source(std::move(its_source)) {}
 
-  // Any module's copy will do, because a registry_entry<T> adds no member.
-  static void destroy(const record* ended) noexcept;
+  // Any module's copy will do, because the derived types add no member.
+  static void destroy(const record* ended) noexcept {
+    ended->~record();
+    ::operator delete(const_cast<record*>(ended));
+  }
 
   [[nodiscard]] bool is_tombstone() const noexcept { return value == nullptr; }
   [[nodiscard]] const std::string& origin_text() const noexcept { return source->from.text(); }
 
   // What a lookup reads stands together.
   bool is_release;
+  std::uint8_t kind;  // A version_kind.
   name_digest name;
   value_owner value;
   entry_id key;
@@ -53,18 +80,14 @@ using record_ref = counted_ref<record>;
 // What an overlay uses to hide its parent's entry with an id.
 struct tombstone : record {
   explicit tombstone(const id_view& id) : record({id.name, id.version, id.ns}, nullptr, {}) {}
-
-  // The next older version that is visible, and the next older release. They let a lookup pass a run of tombstones.
-  memo<const record*> older[2];
 };
 
-inline void record::destroy(const record* ended) noexcept {
-  if (ended->is_tombstone()) {
-    delete static_cast<const tombstone*>(ended);
-  } else {
-    ended->~record();
-    ::operator delete(const_cast<record*>(ended));
-  }
+// Of two records with one name, gives the one that a lookup by name prefers, or the first if they have one version.
+// Either may be null.
+inline const record* preferred_of(const record* first, const record* second) noexcept {
+  if (first == nullptr || second == nullptr) return first != nullptr ? first : second;
+  if (first->kind != second->kind) return first->kind < second->kind ? second : first;
+  return std::is_lt(compare_versions(first->key.version, second->key.version)) ? second : first;
 }
 
 inline bool has_name_of(const record* held, const id_view& id) noexcept {

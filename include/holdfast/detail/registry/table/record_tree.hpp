@@ -47,10 +47,8 @@ class alignas(void*) tree_node : public counted<tree_node> {
   [[nodiscard]] item as_item() const noexcept { return {records()[0], this}; }
   item operator[](std::size_t at) const noexcept { return {records()[at], height_ != 0 ? children()[at] : nullptr}; }
 
-  // Whether some record under the item is not a pre-release.
-  static bool has_release(item its) noexcept {
-    return its.child != nullptr ? its.child->has_release_ : its.first->is_release;
-  }
+  // The version_kinds of the records under the item.
+  static std::uint8_t kinds_of(item its) noexcept { return its.child != nullptr ? its.child->kinds_ : its.first->kind; }
 
   // How many items start with a record that `is_before` accepts. It accepts all records up to some point.
   template <class IsBefore>
@@ -64,7 +62,7 @@ class alignas(void*) tree_node : public counted<tree_node> {
       : size_(static_cast<std::uint8_t>(size)),
         height_(static_cast<std::uint8_t>(items->child != nullptr ? items->child->height_ + 1 : 0)) {
     for (std::size_t at = 0; at < size; ++at) {
-      has_release_ = has_release_ || has_release(items[at]);
+      kinds_ |= kinds_of(items[at]);
       std::construct_at(records() + at, items[at].first);
       if (height_ != 0) std::construct_at(children() + at, items[at].child);
       height_ != 0 ? items[at].child->retain() : items[at].first->retain();
@@ -80,11 +78,8 @@ class alignas(void*) tree_node : public counted<tree_node> {
 
   std::uint8_t size_;
   std::uint8_t height_;  // Zero for a leaf.
-  bool has_release_ = false;
+  std::uint8_t kinds_ = 0;
 };
-
-// Which records a search may give.
-enum class among : std::uint8_t { all, releases };
 
 // A value that is cheap to copy.
 class record_tree {
@@ -106,10 +101,11 @@ class record_tree {
     return result;
   }
 
-  // The last record that `is_before` accepts, or null. It accepts all records up to some point.
-  template <class IsBefore>
-  [[nodiscard]] const record* last_before(const IsBefore& is_before, among kind = among::all) const {
-    return root() != nullptr ? last_before(*root(), is_before, kind) : nullptr;
+  // Goes back through the records that `is_before` accepts, and gives the first that has one of the `kinds` and that
+  // `is_wanted` accepts, or null. `is_before` accepts all records up to some point.
+  template <class IsBefore, class IsWanted>
+  [[nodiscard]] const record* last_before(const IsBefore& is_before, unsigned kinds, const IsWanted& is_wanted) const {
+    return root() != nullptr ? last_before(*root(), &is_before, kinds, is_wanted) : nullptr;
   }
 
   // Visits the records after those that `is_before` accepts, in order, until `visit` returns false.
@@ -166,14 +162,19 @@ class record_tree {
     return result;
   }
 
-  // Only the first child that it enters can have nothing to give, so it follows two paths at most.
-  template <class IsBefore>
-  static const record* last_before(const tree_node& node, const IsBefore& is_before, among kind) {
-    for (std::size_t count = node.count_before(is_before); count > 0; --count) {
-      const tree_node::item candidate = node[count - 1];
-      if (kind == among::releases && !tree_node::has_release(candidate)) continue;
-      if (candidate.child == nullptr) return candidate.first;
-      if (const record* const found = last_before(*candidate.child, is_before, kind)) return found;
+  // With no `is_before`, starts from the last record. It enters no child that has none of the kinds.
+  template <class IsBefore, class IsWanted>
+  static const record* last_before(const tree_node& node, const IsBefore* is_before, unsigned kinds,
+                                   const IsWanted& is_wanted) {
+    std::size_t count = is_before != nullptr ? node.count_before(*is_before) : node.size();
+    for (; count > 0; --count, is_before = nullptr) {
+      const tree_node::item next = node[count - 1];
+      if ((tree_node::kinds_of(next) & kinds) == 0) continue;
+      if (next.child == nullptr) {
+        if (is_wanted(*next.first)) return next.first;
+      } else if (const record* const found = last_before(*next.child, is_before, kinds, is_wanted)) {
+        return found;
+      }
     }
     return nullptr;
   }

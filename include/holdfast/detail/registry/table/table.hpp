@@ -69,18 +69,16 @@ class table {
   }
 
  private:
-  // The record that a lookup by name alone gets: the one that has no version, else the newest.
+  // The record that a lookup by name alone gets.
   static const record* preferred_after(const record_tree& next, const record* before, const record* old,
                                        const record* replacement) {
-    if (replacement == nullptr) {
-      if (old == nullptr || old != before) return before;
-      const id_view id = old->key;
-      const record* const newest = next.last_before(through_name_of(id));
-      return has_name_of(newest, id) ? newest : nullptr;
+    if (replacement != nullptr || old != before) return preferred_of(replacement, before);
+    for (unsigned kind = old != nullptr ? old->kind : 0U; kind != 0; kind /= 2) {
+      const record* const newest =
+          next.last_before(through_name_of(old->key), kind, [](const record&) { return true; });
+      if (has_name_of(newest, old->key)) return newest;
     }
-    if (before == old || replacement->key.version.empty()) return replacement;
-    const bool is_newer = std::is_gt(compare_versions(replacement->key.version, before->key.version));
-    return is_newer && !before->key.version.empty() ? replacement : before;
+    return nullptr;
   }
 
   hash_index index_;
