@@ -13,7 +13,6 @@
 #include <holdfast/detail/cell/core.hpp>
 #include <holdfast/detail/cell/finishing_writes.hpp>
 #include <holdfast/detail/cell/update_body.hpp>
-#include <holdfast/detail/common/because.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/mutex/stop_limit.hpp>
 #include <holdfast/detail/mutex/wait_within.hpp>
@@ -25,6 +24,16 @@
 #include <utility>
 
 namespace holdfast::inline v0_3 {
+namespace detail {
+
+template <class T>
+concept cheap_to_copy = sizeof(T) <= 64 && std::is_trivially_copyable_v<T> && std::is_copy_constructible_v<T>;
+
+// The copy of a polymorphic base would lose the rest of the object.
+template <class T>
+concept copied_whole = std::copy_constructible<T> && (!std::is_polymorphic_v<T> || std::is_final_v<T>);
+
+}  // namespace detail
 
 /// A value that many threads read without a lock, and that writers replace whole. It is never empty. Taking a view
 /// never waits for a writer, nor a writer for a view to end. An old value is destroyed, with no lock held, by the
@@ -37,13 +46,30 @@ class snapshot_cell {
 
  public:
   /// Keeps one value of the cell alive, for one scope on one thread. Destroying it on another thread aborts.
-  class [[nodiscard("a discarded view protects nothing")]] view {
+  class [[nodiscard("a discarded view protects nothing: give it a name")]] view {
    public:
     /// Points to the value that was current at `read`, until the view ends. The view must not have been moved from.
-    [[nodiscard]] const T* get() const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND { return owner().get(); }
+    /// It does not compile on a temporary view.
+    [[nodiscard]] const T* get() const& noexcept HOLDFAST_DETAIL_LIFETIME_BOUND { return owner().get(); }
+    const T* get() const&& HOLDFAST_DETAIL_REFUSED(
+        "the pointer would outlive this temporary view: give the view a name, or use load()");
+
     /// Gives the value, which is valid until the view ends. The view must not have been moved from.
-    const T& operator*() const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND { return *get(); }
-    /// Reaches a member of the value. The view must not have been moved from.
+    const T& operator*() const& noexcept HOLDFAST_DETAIL_LIFETIME_BOUND { return *get(); }
+    /// Gives a copy of a temporary view's value. It compiles only if that is trivially copyable and of 64 bytes at
+    /// most. The copy is const, so that assigning to it, which would change nothing, does not compile.
+    template <std::same_as<T> Value = T>
+      requires detail::cheap_to_copy<Value>
+    const Value operator*() const&& noexcept {
+      return *get();
+    }
+    template <class Value = T>
+      requires(!detail::cheap_to_copy<Value>)
+    const T& operator*() const&& HOLDFAST_DETAIL_REFUSED(
+        "the reference would outlive this temporary view: give the view a name, or use load()");
+
+    /// Reaches a member of the value. The view must not have been moved from. On a temporary view, a reference to the
+    /// member is valid only until the end of the statement.
     const T* operator->() const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND { return get(); }
 
    private:
@@ -76,7 +102,9 @@ class snapshot_cell {
 
   /// Gives a view of the current value, without locking. After a thread's first read, up to six open views need no
   /// allocation and no shared write. Further views use a reference count.
-  [[nodiscard("a discarded view protects nothing")]] HOLDFAST_DETAIL_FAST_PATH view read() const { return view{core_}; }
+  [[nodiscard("a discarded view protects nothing: give it a name")]] HOLDFAST_DETAIL_FAST_PATH view read() const {
+    return view{core_};
+  }
 
   /// Gives the current value without locking. The pointer owns it, so it may cross threads and outlive the cell.
   [[nodiscard]] std::shared_ptr<const T> load() const { return read().owner(); }
@@ -138,11 +166,9 @@ class snapshot_cell {
 
   /// Runs `body` once on a copy of the value and publishes the copy, unless `body` returns false or throws. Says
   /// whether it published. Other writers wait meanwhile; a write to this cell from `body` raises
-  /// `errc::nested_update`.
+  /// `errc::nested_update`. A body that takes its argument by value does not compile, with `auto` too.
   template <detail::update_body<T> Body>
-    requires std::copy_constructible<T> && detail::changes_in_place<Body, T> &&
-             (detail::because(!std::is_polymorphic_v<T> || std::is_final_v<T>,
-                              "the copy could slice a derived object: make T final, or use store"))
+    requires detail::copied_whole<T> && detail::changes_in_place<Body, T>
   bool update(Body&& body) {
     // Declared first, so that a cancelled draft is destroyed after the write lock is released.
     std::shared_ptr<T> draft;
@@ -155,6 +181,15 @@ class snapshot_cell {
     writer.publish(std::move(next));
     return true;
   }
+  template <class Body>
+    requires(detail::copied_whole<T> && !(detail::update_body<Body, T> && detail::changes_in_place<Body, T>))
+  bool update(Body&&) HOLDFAST_DETAIL_REFUSED(
+      "changes to a by-value argument would be lost: the body must take T& or auto&, and return void or bool");
+  template <class Body>
+    requires(!detail::copied_whole<T>)
+  bool update(Body&&) HOLDFAST_DETAIL_REFUSED(
+      "update copies the value, and T cannot be copied or could be sliced: make T copyable and final, or store a new "
+      "shared_ptr");
 
  private:
   struct version final : detail::cell_version {

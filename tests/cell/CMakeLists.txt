@@ -9,10 +9,14 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_SYSTEM_NAME STREQUAL "Linux"
 endif()
 
 holdfast_add_compile_fail_test(cell.cpp WRITE_THROUGH_VIEW
-  "assignment of read-only location ... operator[*]"
-  "cannot assign to return value because function 'operator[*]' returns a const value"
-  MSVC "cannot assign to a variable that is const")
-holdfast_add_compile_fail_test(cell.cpp DISCARDED_VIEW "a discarded view protects nothing")
-holdfast_add_compile_fail_test(cell.cpp UPDATE_BY_VALUE "it must take T&")
-holdfast_add_clang_compile_fail_test(cell.cpp DANGLING_REFERENCE "temporary bound to local reference 'value' will be destroyed")
-holdfast_add_compile_fail_test(cell.cpp SLICING_UPDATE "could slice ... evaluated to" MSVC "could slice")
+  "passing 'const config' as 'this' argument discards qualifiers" "no viable overloaded '='" MSVC "no operator found")
+holdfast_add_compile_fail_test(cell.cpp DISCARDED_VIEW "a discarded view protects nothing: give it a name")
+foreach(case UPDATE_BY_VALUE UPDATE_BY_AUTO UPDATE_WITH_ANOTHER_RESULT)
+  holdfast_add_compile_fail_test(cell.cpp ${case} "would be lost: the body must take T& or auto&, and return void or bool"
+                                 MSVC "deleted function")
+endforeach()
+foreach(case REFERENCE_FROM_A_TEMPORARY POINTER_FROM_A_TEMPORARY)
+  holdfast_add_compile_fail_test(cell.cpp ${case} "would outlive this temporary view: give the view a name"
+                                 MSVC "deleted function")
+endforeach()
+holdfast_add_compile_fail_test(cell.cpp SLICING_UPDATE "could be sliced: make T copyable and final" MSVC "deleted function")

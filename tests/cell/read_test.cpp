@@ -1,4 +1,6 @@
+#include <array>
 #include <optional>
+#include <string>
 #include <support/allocations.hpp>
 #include <vector>
 
@@ -13,6 +15,29 @@ TEST(Read, ViewKeepsItsValueAndOnlyThatOne) {
   EXPECT_EQ(tracked::alive, 2);
   view.reset();
   EXPECT_EQ(tracked::alive, 1);
+}
+
+template <class View>
+constexpr bool gives_pointer = requires { std::declval<View>().get(); };
+template <class View>
+constexpr bool dereferences = requires { *std::declval<View>(); };
+
+TEST(Read, OnlyANamedViewGivesAPointerOrAReference) {
+  using text = snapshot_cell<std::string>::view;
+  EXPECT_TRUE(gives_pointer<text&> && gives_pointer<const text&> && dereferences<text&> && dereferences<const text&>);
+  EXPECT_FALSE(gives_pointer<text> || gives_pointer<const text> || dereferences<text> || dereferences<const text>);
+  EXPECT_FALSE(gives_pointer<snapshot_cell<int>::view>);
+  EXPECT_FALSE((dereferences<snapshot_cell<std::array<char, 65>>::view>));
+}
+
+TEST(Read, ATemporaryViewGivesACopyOfASmallValueWhichOutlivesAWrite) {
+  using bytes = std::array<char, 64>;
+  const auto original = std::make_shared<const bytes>(bytes{1});
+  snapshot_cell cell{original};
+  const auto& kept = *cell.read();
+  cell.store(bytes{2});
+  EXPECT_NE(&kept, original.get());
+  EXPECT_EQ(kept, bytes{1});
 }
 
 TEST(Read, ViewsNestPastTheSlotsAndEndInAnyOrder) {

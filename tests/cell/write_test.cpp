@@ -14,6 +14,47 @@ TEST(Write, UpdatesTakeTurnsAndRunOnce) {
   EXPECT_EQ(runs, 2000);
 }
 
+namespace {
+
+template <class Body>
+constexpr bool is_accepted = requires(snapshot_cell<tracked>& cell, Body body) { cell.update(body); };
+
+struct generic_by_value final {
+  void operator()(auto /*copy*/) noexcept {}
+};
+
+}  // namespace
+
+TEST(Write, ABodyThatWouldChangeOnlyItsOwnCopyIsRefused) {
+  const auto refused = []<class Body>(Body) {
+    return !is_accepted<Body> && !is_accepted<std::reference_wrapper<Body>>;
+  };
+  EXPECT_TRUE(refused([](tracked copy) { ++copy.number; }));
+  EXPECT_TRUE(refused(+[](tracked copy) { ++copy.number; }));
+  EXPECT_TRUE(refused([](auto copy) { ++copy.number; }));
+  EXPECT_TRUE(refused([](auto copy) { return ++copy.number > 0; }));
+  EXPECT_TRUE(refused([calls = 0](auto copy) mutable noexcept { copy.number += ++calls; }));
+  EXPECT_TRUE(refused([](std::copyable auto copy) { ++copy.number; }));
+  EXPECT_TRUE(refused([](auto... copies) { (++copies.number, ...); }));
+  EXPECT_TRUE(refused(generic_by_value{}));
+  EXPECT_TRUE(refused(std::function<void(tracked)>{}));
+}
+
+TEST(Write, ABodyMayTakeAnyKindOfReference) {
+  snapshot_cell cell{tracked{0}};
+  const auto add_one = [](tracked& copy) { ++copy.number; };
+  const auto generic = [](auto& copy) { ++copy.number; };
+  cell.update(add_one);
+  cell.update(+add_one);
+  cell.update(*+add_one);
+  cell.update(std::function<void(tracked&)>{add_one});
+  cell.update(generic);
+  cell.update(std::ref(generic));
+  cell.update([step = 0](auto& copy) mutable { return (copy.number += ++step) > 0; });
+  cell.update([&](auto&& copy) { add_one(std::forward<decltype(copy)>(copy)); });  // It compiles for no rvalue.
+  EXPECT_EQ(cell.read()->number, 8);
+}
+
 TEST(Write, CancelledOrThrowingUpdateChangesNothing) {
   snapshot_cell cell{1};
   const auto before = cell.load();
@@ -77,5 +118,5 @@ TEST(Write, HoldsAbstractAndMoveOnlyTypes) {
   const snapshot_cell<shape> abstract{std::make_shared<square>()};
   snapshot_cell<std::unique_ptr<int>> owning;
   owning.store(std::make_unique<int>(3));
-  EXPECT_EQ(abstract.read()->sides() + **owning.read(), 7);
+  EXPECT_EQ(abstract.read()->sides() + **owning.load(), 7);
 }

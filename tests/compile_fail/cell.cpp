@@ -1,17 +1,27 @@
 #include <holdfast/snapshot_cell.hpp>
+#include <string>
 
-int misuse(holdfast::snapshot_cell<int>& cell) {
+struct config {
+  int port = 0;
+};
+
+int misuse(holdfast::snapshot_cell<config>& cell, [[maybe_unused]] holdfast::snapshot_cell<std::string>& text) {
 #if defined(WRITE_THROUGH_VIEW)
-  *cell.read() = 1;
+  *cell.read() = config{1};
 #elif defined(DISCARDED_VIEW)
   cell.read();
 #elif defined(UPDATE_BY_VALUE)
-  cell.update([](int copy) { return ++copy > 0; });
-#elif defined(DANGLING_REFERENCE)
-  const int& value = *cell.read();
-  return value;
+  cell.update([](config copy) { return ++copy.port > 0; });
+#elif defined(UPDATE_BY_AUTO)
+  cell.update([](auto copy) { return ++copy.port > 0; });
+#elif defined(UPDATE_WITH_ANOTHER_RESULT)
+  cell.update([](config& copy) { return ++copy.port; });
+#elif defined(REFERENCE_FROM_A_TEMPORARY)
+  [[maybe_unused]] const std::string& value = *text.read();
+#elif defined(POINTER_FROM_A_TEMPORARY)
+  [[maybe_unused]] const config* value = cell.read().get();
 #elif defined(SLICING_UPDATE)
   holdfast::snapshot_cell<std::exception>{}.update([](std::exception&) {});
 #endif
-  return *cell.read();
+  return (*cell.read()).port;
 }
