@@ -19,7 +19,7 @@ class registry;
 
 /// Keeps one entry registered for as long as it lives, as `registry::add_scoped` gives it. It can be moved, and may end
 /// on any thread, before or after its registry. It does not keep the value alive.
-class [[nodiscard]] registration {
+class [[nodiscard("the entry is removed at once: keep the registration, or use add()")]] registration {
  public:
   /// Makes a registration that holds no entry, as a move leaves one.
   registration() noexcept = default;

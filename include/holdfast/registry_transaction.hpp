@@ -35,30 +35,42 @@ class registry_transaction {
   void add(id_view id, Value&& value, origin from = {}) {
     draft_.add(made_.emplace_back(access::make(id, std::forward<Value>(value), std::move(from))));
   }
+  template <class Value>
+    requires(!detail::value_for<Value, T>)
+  void add(id_view, Value&&, origin = {}) HOLDFAST_DETAIL_REFUSED_VALUE;
 
-  /// Adds an entry, or replaces the one with this id, when the update commits.
+  /// Adds an entry, or replaces the one with this id, when the update commits. Raises `errc::invalid_id` for an id
+  /// with no version if the name has only entries with one.
   template <detail::value_for<T> Value = T>
   void replace(id_view id, Value&& value, origin from = {}) {
     draft_.replace(made_.emplace_back(access::make(id, std::forward<Value>(value), std::move(from))));
   }
+  template <class Value>
+    requires(!detail::value_for<Value, T>)
+  void replace(id_view, Value&&, origin = {}) HOLDFAST_DETAIL_REFUSED_VALUE;
 
-  /// Removes the entry with this id, or in an overlay hides the parent's. Says whether there was one.
+  /// Removes the entry with this id, or in an overlay hides the parent's. Says whether there was one. Raises
+  /// `errc::invalid_id` for an id with no version if the name has only entries with one.
   bool remove(id_view id) { return draft_.remove(id); }
   /// Removes every version of a name, the entry with none too, and gives their number. Raises `errc::invalid_id` if
   /// `name` has a version.
   std::size_t remove_all(id_view name) { return draft_.remove_all(name); }
   /// Drops this registry's own entry or removal for the id, so that a parent's shows. Says whether there was one.
+  /// Raises `errc::invalid_id` for an id with no version if all that this registry has for the name have one.
   bool revert(id_view id) { return draft_.revert(id); }
 
-  /// Gives the value, with the changes so far applied, or null. An id without a version may find the newest.
+  /// Gives the value, with the changes so far applied, or null. An id without a version finds what it does in
+  /// `registry::find`.
   [[nodiscard]] const T* find(id_view id) const noexcept { return access::value_of(draft_.layers().find(id)); }
   /// Gives the newest value in the query's range, with the changes so far applied, or null.
   [[nodiscard]] const T* find(const version_query& query) const noexcept {
     return access::value_of(draft_.layers().find(query));
   }
 
-  /// The value with exactly this id in the registry's own layer, which is what `add` collides with. Null if absent.
-  [[nodiscard]] const T* find_exact(id_view id) const noexcept { return access::value_of(draft_.find_own(id)); }
+  /// Gives the value with exactly this id, an ancestor's too, with the changes so far applied, or null.
+  [[nodiscard]] const T* find_exact(id_view id) const noexcept {
+    return access::value_of(draft_.layers().find_exact(id));
+  }
 
   /// The number of visible entries, with the changes so far applied.
   [[nodiscard]] std::size_t size() const noexcept { return draft_.layers().size(); }

@@ -20,7 +20,7 @@ class typed_listener final : public listener_function {
  public:
   explicit typed_listener(Function function) : function_(std::move(function)) {}
 
-  std::exception_ptr call(const owned_layers& before, const owned_layers& after) noexcept override {
+  std::exception_ptr call(const owned_layers& before, const owned_layers& after) const noexcept override {
 #if HOLDFAST_DETAIL_EXCEPTIONS
     try {
       run(before, after);
@@ -34,13 +34,13 @@ class typed_listener final : public listener_function {
   }
 
  private:
-  void run(const owned_layers& before, const owned_layers& after) {
+  void run(const owned_layers& before, const owned_layers& after) const {
     const registry_snapshot<T> earlier{before};
     const registry_snapshot<T> later{after};
     static_cast<void>(function_(earlier, later));
   }
 
-  Function function_;
+  mutable Function function_;
 };
 
 }  // namespace detail
@@ -56,7 +56,8 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline constexpr latest_only_t latest_only{};
 
 /// Keeps a listener subscribed to a registry for as long as it lives. It can be moved, and may end on any thread,
 /// before or after its registry.
-class [[nodiscard]] subscription {
+class [[nodiscard(
+    "the listener is unsubscribed at once: keep the subscription, or call release() on it")]] subscription {
  public:
   /// Makes a subscription that holds no listener, as a move leaves one.
   subscription() noexcept = default;
@@ -74,25 +75,28 @@ class [[nodiscard]] subscription {
   ~subscription() { reset(); }
 
   /// Unsubscribes. Waits for a running call of the listener, and destroys it; from inside that call, it returns at once
-  /// and the listener is destroyed when the call ends. Changes still queued are not delivered to it. Blocks for
-  /// writers. Aborts inside that registry's `update`.
+  /// and the listener is destroyed when the call ends. Changes still queued are not delivered to it, and an exception
+  /// that was not taken is reported on stderr. Blocks for writers. Aborts inside that registry's `update`.
   void reset() noexcept {
     const detail::listener_ref ended = std::move(listener_);
+    if (ended.get() == nullptr) return;
     if (const auto state = std::exchange(state_, {}).lock()) {
       state->abort_inside_update("a subscription ended inside its registry's update(). End it after update() returns.");
-      state->remove_listener(ended.get());
+      state->remove_listener(*ended.get());
     }
-    if (ended.get() != nullptr) ended->unsubscribe();
+    ended->end();
   }
 
-  /// Leaves the listener subscribed until the registry ends.
+  /// Leaves the listener subscribed until the registry ends. Each exception that it throws is reported on stderr.
   void release() noexcept {
     state_.reset();
-    listener_ = {};
+    const detail::listener_ref released = std::move(listener_);
+    if (released.get() != nullptr) released->stop_keeping_exceptions();
   }
 
-  /// The first exception that the listener has thrown since the last call, or null. Later ones are dropped. A listener
-  /// that throws stays subscribed, and no writer sees the exception.
+  /// The first exception that the listener has thrown since the last call, or null. A listener that throws stays
+  /// subscribed, and no writer sees the exception. One that is never taken is reported in one line on stderr: the first
+  /// when the subscription is reset, released or destroyed, and any behind it at once.
   [[nodiscard]] std::exception_ptr take_exception() const noexcept {
     return listener_.get() != nullptr ? listener_->take_exception() : nullptr;
   }
@@ -104,10 +108,13 @@ class [[nodiscard]] subscription {
   template <class>
   friend class registry;
 
-  subscription(const std::shared_ptr<detail::registry_state>& state,
-               std::unique_ptr<detail::listener_function> function, bool merges)
-      : state_(state), listener_(detail::listener_ref::adopt(new detail::listener{std::move(function), merges})) {
-    state->add_listener(listener_);
+  template <class Function>
+  subscription(const std::shared_ptr<detail::registry_state>& state, std::unique_ptr<Function> function,
+               bool is_latest_only)
+      : state_(state),
+        listener_(detail::listener_ref::adopt(
+            new detail::listener{detail::function_ref::adopt(function.release()), is_latest_only})) {
+    state->add_listener(*listener_.get());
   }
 
   std::weak_ptr<detail::registry_state> state_;

@@ -13,7 +13,7 @@ target_compile_options(model_runner PUBLIC -U_FORTIFY_SOURCE PRIVATE -O1)
 # Relacy knows a destroyed atomic by a store in its destructor, which GCC would remove.
 target_compile_options(model_runner PUBLIC $<$<CXX_COMPILER_ID:GNU>:-fno-lifetime-dse>)
 
-foreach(name mutex pools async cell registry plugins)
+foreach(name mutex pools async cell registry listeners plugins)
   add_executable(model_${name} ${name}_model.cpp)
   target_link_libraries(model_${name} PRIVATE model_runner)
   add_test(NAME model.${name} COMMAND model_${name})

@@ -1,12 +1,37 @@
 #include <atomic>
+#include <chrono>
 #include <exception>
 #include <numeric>
+#include <sstream>
 #include <stdexcept>
 
 #include "fixtures.hpp"
 
 namespace registry_tests {
 namespace {
+
+// The lines that `work` prints on stderr.
+std::vector<std::string> lines_printed_by(const std::function<void()>& work) {
+  testing::internal::CaptureStderr();
+  work();
+  std::istringstream text{testing::internal::GetCapturedStderr()};
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(text, line);) lines.push_back(line);
+  return lines;
+}
+
+// Runs `work` from inside a listener's call, so that all of its changes queue. It writes once itself.
+void behind_a_call(numbers& registry, const std::function<void()>& work) {
+  bool has_run = false;
+  const auto stalling = on_change(registry, [&] {
+    if (!std::exchange(has_run, true)) work();
+  });
+  registry.replace("a", 0);
+}
+
+void count_up(numbers& registry, int first, int last) {
+  for (int value = first; value <= last; ++value) registry.replace("a", value);
+}
 
 TEST(Listeners, HearEachLaterChangeOnceItIsVisible) {
   numbers registry;
@@ -81,6 +106,59 @@ TEST(Listeners, ThatThrowUndoNothingSilenceNobodyAndKeepTheFirstException) {
   EXPECT_FALSE(throwing.take_exception());
 }
 
+TEST(Listeners, WhoseExceptionsAreTakenPrintNothing) {
+  const auto lines = lines_printed_by([] {
+    numbers registry;
+    const auto throwing = on_change(registry, [] { throw std::runtime_error{"taken"}; });
+    for (int value = 0; value < 2; ++value) {
+      registry.replace("a", value);
+      EXPECT_TRUE(throwing.take_exception());
+    }
+  });
+  EXPECT_EQ(lines, std::vector<std::string>{});
+}
+
+TEST(Listeners, PrintOneLineForEachExceptionThatNobodyCanTake) {
+  numbers registry;
+  int calls = 0;
+  const auto fail = [&] { throw std::runtime_error{numbered(++calls) + "\nmore text"}; };
+  const auto expect_reported = [](int call, const std::function<void()>& work) {
+    const auto lines = lines_printed_by(work);
+    ASSERT_EQ(lines.size(), 1U);
+    EXPECT_NE(lines[0].find("take_exception(): " + numbered(call)), std::string::npos) << lines[0];
+  };
+  auto throwing = on_change(registry, fail);
+  expect_reported(2, [&] { count_up(registry, 1, 2); });
+  expect_reported(1, [&] { throwing.reset(); });
+  throwing = on_change(registry, [&] {
+    throwing.reset();
+    fail();
+  });
+  expect_reported(3, [&] { registry.replace("a", 3); });
+  throwing = on_change(registry, fail);
+  registry.replace("a", 4);
+  expect_reported(4, [&] { throwing.release(); });
+  expect_reported(5, [&] { registry.replace("a", 5); });
+}
+
+TEST(Listeners, ThatThrowNoStandardExceptionAreReportedToo) {
+  numbers registry;
+  on_change(registry, [] { throw 1; }).release();
+  EXPECT_EQ(lines_printed_by([&] { registry.add("a", 1); }).size(), 1U);
+}
+
+TEST(Listeners, AreCalledInTheOrderOfSubscribingWhicheverHaveEnded) {
+  numbers registry;
+  std::string log;
+  std::vector<holdfast::subscription> all;
+  const auto subscribe = [&](char name) { all.push_back(on_change(registry, [&log, name] { log += name; })); };
+  for (const char name : {'a', 'b', 'c', 'd', 'e'}) subscribe(name);
+  for (const std::size_t ended : {2U, 0U, 4U}) all[ended].reset();
+  subscribe('f');
+  registry.add("a", 1);
+  EXPECT_EQ(log, "bdf");
+}
+
 TEST(Listeners, ThatAreReleasedStayUntilTheRegistryEnds) {
   int calls = 0;
   bool ended = false;
@@ -141,6 +219,106 @@ TEST(ListenersDeathTest, AbortWhenTheirSubscriptionEndsInsideUpdate) {
   EXPECT_DEATH(registry.update([&](auto& /*tx*/) { watching.reset(); }), "subscription ended inside");
 }
 
+TEST(QueuedChanges, UpToTheBoundAreEachHeardAndNothingIsPrinted) {
+  numbers registry;
+  std::vector<std::string> log;
+  const auto watching = record_changes(registry, log);
+  EXPECT_TRUE(lines_printed_by([&] { behind_a_call(registry, [&] { count_up(registry, 1, 1024); }); }).empty());
+  EXPECT_EQ(log.size(), 1025U);
+  EXPECT_EQ(log.back(), "a=1023 -> a=1024");
+}
+
+TEST(QueuedChanges, PastTheBoundMergeIntoTheLastWhichIsReportedOnce) {
+  numbers registry;
+  std::vector<std::string> log;
+  const auto watching = record_changes(registry, log);
+  const auto overflow = [&] {
+    behind_a_call(registry, [&] {
+      count_up(registry, 1, 1030);
+      registry.replace("b", 1);
+    });
+  };
+  const auto lines = lines_printed_by(overflow);
+  ASSERT_EQ(lines.size(), 1U);
+  EXPECT_NE(lines[0].find("1,024 changes behind"), std::string::npos) << lines[0];
+  ASSERT_EQ(log.size(), 1025U);
+  EXPECT_EQ(log[1023], "a=1022 -> a=1023");
+  EXPECT_EQ(log[1024], "a=1023 -> a=1030 b=1");
+  EXPECT_TRUE(lines_printed_by(overflow).empty());
+}
+
+TEST(QueuedChanges, ThatMergedAreHeardFromWhereEachListenerSubscribed) {
+  numbers registry;
+  std::vector<std::string> logs[4];
+  holdfast::subscription late[4];
+  behind_a_call(registry, [&] {
+    count_up(registry, 1, 1022);
+    late[0] = record_changes(registry, logs[0]);
+    count_up(registry, 1023, 1025);
+    late[1] = record_changes(registry, logs[1]);
+    late[2] = record_changes(registry, logs[2]);
+    count_up(registry, 1026, 1027);
+    late[2].reset();
+    late[3] = record_changes(registry, logs[3]);
+  });
+  EXPECT_EQ(logs[0], (std::vector<std::string>{"a=1022 -> a=1023", "a=1023 -> a=1027"}));
+  EXPECT_EQ(logs[1], std::vector<std::string>{"a=1025 -> a=1027"});
+  EXPECT_TRUE(logs[2].empty());
+  EXPECT_TRUE(logs[3].empty());
+}
+
+TEST(QueuedChanges, TakeNoMoreMemoryBehindASlowListenerThoughOthersComeAndGo) {
+  int ended = 0;
+  numbers registry;
+  support::latch called;
+  support::latch written;
+  const auto slow = on_change(registry, [&] {
+    called.count_down();
+    while (!written.try_wait()) std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  });
+  const support::joining_thread delivering{[&] { registry.add("a", 0); }};
+  called.wait();
+  const auto blocks_kept_after = [&](int writes) {
+    for (int value = 0; value < writes; ++value) {
+      const auto brief = on_change(registry, [] {});
+      registry.replace("a", with_destructor(value, [&ended] { ++ended; }));
+    }
+    registry.remove("a");
+    const support::allocation_totals totals = support::allocations_so_far();
+    return totals.calls - totals.frees;
+  };
+  const std::size_t when_full = blocks_kept_after(1100);
+  ended = 0;
+  EXPECT_EQ(blocks_kept_after(3000), when_full);
+  EXPECT_EQ(ended, 3000);
+  written.count_down();
+}
+
+TEST(QueuedChanges, LetEveryWriteReturnThoughAnotherThreadNeverStopsWriting) {
+  numbers registry;
+  std::atomic<int> returned[2] = {};
+  const auto have_all_returned = [&] { return returned[0] >= 5 && returned[1] >= 5; };
+  std::atomic<int> turns[2] = {};
+  std::atomic<std::thread::id> first_writer{};
+  std::uint64_t heard = 0;
+  const auto slow = registry.subscribe(change_handler{[&](const auto& before, const auto& after) {
+    EXPECT_EQ(before.generation(), std::exchange(heard, after.generation()));
+    if (have_all_returned()) return;
+    ++turns[std::this_thread::get_id() == first_writer.load() ? 0 : 1];
+    std::this_thread::sleep_for(std::chrono::milliseconds{2});
+  }});
+  support::run_threads(2, [&](int thread) {
+    if (thread == 0) first_writer = std::this_thread::get_id();
+    // Only the writes that delivered count, since the others return in any case.
+    while (!have_all_returned()) {
+      const int before = turns[thread];
+      registry.replace("a", thread);
+      if (turns[thread] != before) ++returned[thread];
+    }
+  });
+  EXPECT_EQ(heard, registry.generation());
+}
+
 TEST(LatestOnly, MergesWhatCameDuringACallWhileOtherListenersHearEachChange) {
   numbers registry;
   std::vector<std::string> merged;
@@ -180,6 +358,23 @@ TEST(LatestOnly, KeepsNoValueThatCameAndWentBehindASlowListener) {
   written.count_down();
   delivering.join();
   EXPECT_EQ(calls, 2);
+}
+
+TEST(LatestOnly, StartsWhereEachListenerSubscribedAndPrintsNothing) {
+  numbers registry;
+  std::vector<std::string> log;
+  const change_handler note = [&](const auto& before, const auto& after) {
+    log.push_back(listing(before) + " -> " + listing(after));
+  };
+  const auto early = registry.subscribe(holdfast::latest_only, note);
+  holdfast::subscription late;
+  const auto subscribe_between_writes = [&] {
+    registry.replace("a", 1);
+    late = registry.subscribe(holdfast::latest_only, note);
+    count_up(registry, 2, 3);
+  };
+  EXPECT_TRUE(lines_printed_by([&] { behind_a_call(registry, subscribe_between_writes); }).empty());
+  EXPECT_EQ(log, (std::vector<std::string>{" -> a=3", "a=1 -> a=3"}));
 }
 
 TEST(LatestOnly, HoldsUpNoOrdinaryListener) {
@@ -239,7 +434,7 @@ TEST(LatestOnly, HearsTheLastChangeWhenNoWriterTakesOver) {
                            support::joining_thread{[&] { registry.replace("a", heard.back() + 1); }}.join();
                          }});
   registry.add("a", 1);
-  std::vector<int> every(40);  // So many that pauses which doubled without a limit would never end.
+  std::vector<int> every(40);  // So many that pauses which doubled after every call would never end.
   std::iota(every.begin(), every.end(), 1);
   EXPECT_EQ(heard, every);
 }

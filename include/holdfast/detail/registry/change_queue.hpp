@@ -1,189 +1,197 @@
 // The changes that a registry's listeners have yet to hear of. The registry has no thread, so writers deliver them.
 //
-// There are two lanes, and one thread at a time delivers from each. One has every change, for the ordinary listeners.
-// The other has at most one merged change for each latest_only listener, so a slow one of those holds up no change that
-// would queue. A writer that finds a lane taken leaves its change to the thread that has it.
+// A lane is a list of listeners and a bounded queue of changes. A write that finds the queue full merges into the last
+// change, by giving it a later `after`. So no writer waits for room, and each change starts where the one before it
+// ended. Ordinary listeners have a lane of 1,024 changes. Those that asked for latest_only have a lane of one, where a
+// slow call holds up no change that would queue.
 //
-// That could keep a thread in a slow latest_only listener for as long as others write. So once it has served its own
-// change and the next, it lets the lane go and sleeps briefly. A writer that comes meanwhile takes over. If none does,
-// the thread delivers after all, and offers for twice as long the next time, up to the length of the calls that it has
-// just made: a writer that came during those will be back by then, unless it is waiting for the next call. No writer
-// ever waits for a listener.
+// One thread at a time delivers from a lane. A writer that finds it taken leaves its change to that thread, which could
+// so be kept for as long as others write. Therefore a thread delivers in turns, the first of a millisecond. If other
+// writers came during a turn, it then offers its place: it lets the lanes go, and sleeps for the length of the turn.
+// The first writer to come meanwhile takes over. If none does, the thread goes on with a turn of twice the length. So
+// a writer that keeps coming back, however seldom, meets an offer, and a thread sleeps no longer than it has delivered.
+//
+// No change is left behind, because a thread returns only if each lane is empty or taken, or a later writer has come.
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/mutex/deadline.hpp>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
-#include <holdfast/detail/registry/layer_stack.hpp>
 #include <holdfast/detail/registry/listeners.hpp>
-#include <memory>
 #include <mutex>
 #include <utility>
-#include <vector>
 
 namespace holdfast::inline v0_3::detail {
 
-struct change {
-  owned_layers before;
-  owned_layers after;
-  std::vector<listener_ref> listeners;  // Of those subscribed when it was made: one that merges, or all that do not.
-  std::unique_ptr<change> next;
-};
+// A model shrinks this, so that a few writes fill the queue.
+#if defined(HOLDFAST_DETAIL_SYNC_HEADER)
+constexpr std::size_t most_queued_changes = 2;
+#else
+constexpr std::size_t most_queued_changes = 1024;
+#endif
 
-using notice_list = std::vector<std::unique_ptr<change>>;
-
-// What one write has to tell.
-inline notice_list make_notices(const owned_layers& before, const owned_layers& after,
-                                const std::vector<listener_ref>& listeners) {
-  notice_list notices;
-  change* for_the_others = nullptr;
-  for (const listener_ref& each : listeners) {
-    change* notice = each->merges ? nullptr : for_the_others;
-    if (notice == nullptr) {
-      // Not one braced list: GCC 11 leaks an aggregate's earlier members when a later one throws.
-      notice = notices.emplace_back(std::make_unique<change>()).get();
-      notice->before = before;
-      notice->after = after;
-    }
-    if (!each->merges) for_the_others = notice;
-    notice->listeners.push_back(each);
-  }
-  return notices;
-}
-
-// Changes, oldest first, and the thread that is delivering one of them.
+// The queue's mutex guards all of it. Listeners also come and go under the registry's write lock.
 class change_lane {
  public:
-  [[nodiscard]] std::size_t size() const noexcept { return size_; }
-  [[nodiscard]] bool is_taken() const noexcept { return deliverer_ != thread{}; }
+  explicit change_lane(std::size_t bound) noexcept : bound_(bound) {}
+  change_lane(const change_lane&) = delete;
+  change_lane& operator=(const change_lane&) = delete;
+
+  // No change is queued now, since whoever pushes one keeps the registry's state alive until deliver() has returned.
+  ~change_lane() {
+    while (oldest_ != nullptr) std::exchange(oldest_, oldest_->newer_)->release();
+  }
+
+  [[nodiscard]] bool has_listeners() const noexcept { return oldest_ != nullptr; }
   [[nodiscard]] bool is_taken_by_this_thread() const noexcept { return deliverer_ == sync::thread_id(); }
-  [[nodiscard]] bool needs_deliverer() const noexcept { return size_ != 0 && !is_taken(); }
+  [[nodiscard]] bool needs_deliverer() const noexcept { return size_ != 0 && deliverer_ == 0; }
 
-  void push(std::unique_ptr<change> added) noexcept {
-    std::unique_ptr<change>& end = first_ ? last_->next : first_;
-    last_ = added.get();
-    end = std::move(added);
-    ++size_;
+  void add(const listener& added) noexcept {
+    added.retain();
+    added.first_write_ = writes_ + 1;
+    added.older_ = std::exchange(newest_, &added);
+    (added.older_ != nullptr ? added.older_->newer_ : oldest_) = &added;
   }
 
-  std::unique_ptr<change> remove(const change* queued) noexcept {
-    change* previous = nullptr;
-    for (change* each = first_.get(); each != queued; each = each->next.get()) previous = each;
-    if (last_ == queued) last_ = previous;
-    --size_;
-    std::unique_ptr<change>& link = previous != nullptr ? previous->next : first_;
-    std::unique_ptr<change> removed = std::move(link);
-    link = std::move(removed->next);
-    return removed;
+  // The caller has a reference to the listener. It must let go of the result under no lock.
+  [[nodiscard]] change_ref remove(const listener& removed) noexcept {
+    if (next_to_call_ == &removed) next_to_call_ = removed.newer_;
+    (removed.older_ != nullptr ? removed.older_->newer_ : oldest_) = removed.newer_;
+    (removed.newer_ != nullptr ? removed.newer_->older_ : newest_) = removed.older_;
+    change_ref unheard = std::move(removed.first_change_);
+    removed.release();
+    return unheard;
   }
 
-  // Calls the listeners of the oldest change, and ends it, with `lock` released.
+  // Says whether it merged. Then `made` has the state that it displaced, since values may end with that.
+  bool push(const change_ref& made) noexcept {
+    ++writes_;
+    // A listener may have subscribed between two writes that merge. Its first call must still start where it did.
+    for (const listener* each = newest_; each != nullptr && each->first_write_ == writes_; each = each->older_)
+      each->first_change_ = made;
+    const bool is_full = size_ == bound_;
+    if (is_full) {
+      std::swap(last_->after, made->after);
+    } else {
+      (size_++ != 0 ? last_->next : first_) = made;
+      last_ = made.get();
+    }
+    last_->last_write = writes_;
+    return is_full;
+  }
+
+  // Tells the oldest change to those who subscribed before its last write. Calls and releases run with `lock` let go.
   void deliver_first(std::unique_lock<raw_mutex>& lock) noexcept {
-    std::unique_ptr<change> next = remove(first_.get());
-    next->listeners.front()->pending = nullptr;
+    change_ref told = std::exchange(first_, std::move(first_->next));
+    --size_;
     deliverer_ = sync::thread_id();
+    for (next_to_call_ = oldest_; next_to_call_ != nullptr && next_to_call_->first_write_ <= told->last_write;) {
+      listener_ref called = listener_ref::share(std::exchange(next_to_call_, next_to_call_->newer_));
+      change_ref first = std::move(called->first_change_);
+      lock.unlock();
+      called->call((first.get() != nullptr ? first : told)->before, told->after);
+      first = {};
+      called = {};
+      lock.lock();
+    }
     lock.unlock();
-    for (const listener_ref& each : next->listeners) each->call(next->before, next->after);
-    next.reset();
+    told = {};
     lock.lock();
-    deliverer_ = {};
+    deliverer_ = 0;
   }
 
  private:
-  using thread = decltype(sync::thread_id());
+  // The listeners, in the order in which they subscribed. The lane has a reference to each.
+  const listener* oldest_ = nullptr;
+  const listener* newest_ = nullptr;
+  const listener* next_to_call_ = nullptr;
 
-  std::unique_ptr<change> first_;
-  change* last_ = nullptr;
+  change_ref first_;
+  const change* last_ = nullptr;  // Valid unless the queue is empty.
   std::size_t size_ = 0;
-  thread deliverer_{};
+  std::size_t bound_;
+  std::uint64_t writes_ = 0;
+  std::uintptr_t deliverer_ = 0;
 };
 
-// Whoever pushes calls deliver() later, so the queue is empty when its registry ends.
+// What one write has to tell each lane. It is null for a lane with no listener.
+struct notice {
+  [[nodiscard]] bool empty() const noexcept { return ordinary.get() == nullptr && latest_only.get() == nullptr; }
+
+  change_ref ordinary;
+  change_ref latest_only;
+};
+
+// All but deliver() is called under the registry's write lock, which puts writes and subscriptions in one order.
 class change_queue {
  public:
-  // Called under the registry's write lock, which puts the changes in order. A notice that is merged stays with the
-  // caller, and takes the state that it displaced, since values may end with that and must not under a lock.
-  void push(notice_list& notices) noexcept {
+  void add(const listener& added) noexcept {
     const std::lock_guard guard{mutex_};
-    for (std::unique_ptr<change>& made : notices) {
-      const listener& recipient = *made->listeners.front().get();
-      if (recipient.pending != nullptr) {
-        std::swap(recipient.pending->after, made->after);
-      } else if (recipient.merges) {
-        recipient.pending = made.get();
-        merged_.push(std::move(made));
-      } else {
-        ordinary_.push(std::move(made));
-      }
-    }
+    lane_of(added).add(added);
   }
 
-  // Takes out what is pending for a listener that merges. The caller ends it, under no lock.
-  [[nodiscard]] std::unique_ptr<change> withdraw(const listener& ended) noexcept {
+  [[nodiscard]] change_ref remove(const listener& removed) noexcept {
     const std::lock_guard guard{mutex_};
-    const change* const pending = std::exchange(ended.pending, nullptr);
-    return pending != nullptr ? merged_.remove(pending) : nullptr;
+    return lane_of(removed).remove(removed);
+  }
+
+  // Allocates what push() needs, for a write that takes the place of the layer `current` with that of `after`.
+  [[nodiscard]] notice prepare(const layer& current, const owned_layers& after) const {
+    const auto change_for = [&](const change_lane& lane) {
+      if (!lane.has_listeners()) return change_ref{};
+      return change_ref::adopt(new change{after.with_own(layer_ref::share(&current)), after});
+    };
+    notice made;
+    made.ordinary = change_for(ordinary_);
+    made.latest_only = change_for(latest_only_);
+    return made;
+  }
+
+  // Says whether this was the first write to merge for ordinary listeners. The caller must end `made` under no lock,
+  // and then call deliver().
+  bool push(const notice& made) noexcept {
+    const std::lock_guard guard{mutex_};
+    if (made.latest_only.get() != nullptr) latest_only_.push(made.latest_only);
+    return made.ordinary.get() != nullptr && ordinary_.push(made.ordinary) && !std::exchange(has_merged_, true);
   }
 
   // Returns when each lane is empty, or another thread will see to it.
   void deliver() noexcept {
     std::unique_lock lock{mutex_};
     // Calls never nest: a listener's own write is heard after it returns.
-    if (ordinary_.is_taken_by_this_thread() || merged_.is_taken_by_this_thread()) return;
-    if (merged_.is_taken()) has_other_writers_ = true;
-    // A round is one call for each listener that had a change pending when the round began.
-    std::size_t left_in_round = merged_.size();
-    steady_time round_began = left_in_round != 0 ? sync::now() : steady_time{};
-    offer_length offer{0};
-    while (ordinary_.needs_deliverer() || merged_.needs_deliverer()) {
-      if (ordinary_.needs_deliverer()) {
-        ordinary_.deliver_first(lock);
-      } else if (left_in_round != 0) {
-        --left_in_round;
-        end_offers();
-        merged_.deliver_first(lock);
-      } else {
-        if (std::exchange(has_other_writers_, false)) {
-          offer = (std::min)(offer, sync::now() - round_began + shortest_offer());
-          if (offer.count() != 0 && offer_lane(lock, offer)) return;
-          offer = (std::max)(2 * offer, shortest_offer());
-        }
-        left_in_round = merged_.size();
-        round_began = sync::now();
+    if (ordinary_.is_taken_by_this_thread() || latest_only_.is_taken_by_this_thread()) return;
+    std::uint32_t seen = arrivals_.fetch_add(1, std::memory_order_relaxed) + 1;
+    if (std::exchange(is_offered_, false)) sync::wake_all(&arrivals_);
+    steady_time::duration turn = std::chrono::milliseconds{1};
+    steady_time turn_ends = sync::now() + turn;
+    while (ordinary_.needs_deliverer() || latest_only_.needs_deliverer()) {
+      const std::uint32_t arrived = arrivals_.load(std::memory_order_relaxed);
+      if (arrived == seen || sync::now() < turn_ends) {
+        (ordinary_.needs_deliverer() ? ordinary_ : latest_only_).deliver_first(lock);
+        continue;
       }
+      seen = arrived;
+      is_offered_ = true;
+      lock.unlock();
+      sync::wait(arrivals_, seen, sync::now() + turn);
+      lock.lock();
+      if (arrivals_.load(std::memory_order_relaxed) != seen) return;
+      turn *= 2;
+      turn_ends = sync::now() + turn;
     }
   }
 
  private:
-  using offer_length = steady_time::duration;
-
-  static constexpr offer_length shortest_offer() noexcept { return std::chrono::milliseconds{1}; }
-
-  // Says whether another thread took the lane of merged changes in that time.
-  bool offer_lane(std::unique_lock<raw_mutex>& lock, offer_length length) noexcept {
-    const std::uint32_t seen = takeovers_.load(std::memory_order_relaxed);
-    is_offered_ = true;
-    lock.unlock();
-    sync::wait(takeovers_, seen, sync::now() + length);
-    lock.lock();
-    return takeovers_.load(std::memory_order_relaxed) != seen;
-  }
-
-  void end_offers() noexcept {
-    if (!std::exchange(is_offered_, false)) return;
-    takeovers_.fetch_add(1, std::memory_order_relaxed);
-    sync::wake_all(&takeovers_);
-  }
+  change_lane& lane_of(const listener& member) noexcept { return member.is_latest_only ? latest_only_ : ordinary_; }
 
   raw_mutex mutex_;  // It guards all the rest.
-  change_lane ordinary_;
-  change_lane merged_;
-  bool has_other_writers_ = false;  // Whether one has left a merged change to the lane's thread in this round.
+  change_lane ordinary_{most_queued_changes};
+  change_lane latest_only_{1};
+  wait_word arrivals_{0};  // Counts the writers that have come to deliver. A thread that offers its place sleeps on it.
   bool is_offered_ = false;
-  wait_word takeovers_{0};
+  bool has_merged_ = false;
 };
 
 }  // namespace holdfast::inline v0_3::detail

@@ -5,7 +5,7 @@
 //   1. The constructor takes the cell's write lock and makes the next layer, which at first shares its whole table
 //      with the current one.
 //   2. Each change copies only the parts of that table which it touches (table.hpp). Readers see none of it.
-//   3. commit() publishes the layer, and queues notices if there are listeners. Without it nothing has changed.
+//   3. commit() publishes the layer, and queues a notice if there are listeners. Without it nothing has changed.
 //   4. The destructor unlocks, wakes waiters, retires the old layer, and then calls the listeners (change_queue.hpp).
 #pragma once
 
@@ -17,6 +17,7 @@
 #include <holdfast/detail/registry/valid_id.hpp>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 
 namespace holdfast::inline v0_3::detail {
@@ -49,19 +50,19 @@ class draft {
 
   void add(const record_ref& added) {
     refuse_duplicate(*added.get());
-    replace(added);
+    put(added);
   }
 
+  // An entry with no version would be found in place of every version, and whoever says "replace" means one of those.
   void replace(const record_ref& added) {
-    origin_ref& latest = target_.state->latest_origin_;
-    if (latest.get() == nullptr || latest->from.text() != added->origin_text()) latest = added->source;
-    added->source = latest;
-    set(added->key, added);
+    refuse_missing_version("replace", added->key, "Name one, or call add() for an entry that has no version.");
+    put(added);
   }
 
   // Puts `replacement` in the place of `id`. Either may be absent.
   void set(const id_view& id, const record_ref& replacement) {
-    prepare_notices();
+    // Here, because commit() must not fail. The notice shares the draft's layer, and so has the changes that follow.
+    if (notice_.empty()) notice_ = target_.state->changes_.prepare(current(), layers_);
     next_->records.set(id, replacement.get());
     changed_ = true;
   }
@@ -70,6 +71,7 @@ class draft {
 
   bool remove(const id_view& id) {
     require_valid(id);
+    refuse_missing_version("remove", id, "Name one, or call remove_all().");
     if (layers_.find_exact(id) == nullptr) return false;
     layers_.find_exact(id, 1) != nullptr ? hide(id) : set(id, {});
     return true;
@@ -100,9 +102,17 @@ class draft {
 
   bool revert(const id_view& id) {
     require_valid(id);
-    if (find_own(id) == nullptr) return false;
-    set(id, {});
-    return true;
+    if (find_own(id) != nullptr) {
+      set(id, {});
+      return true;
+    }
+    if (const record* const versioned = id.version.empty() ? next_->records.find(id) : nullptr) {
+      detail::raise(errc::invalid_id, "revert() was given " + to_string(id) +
+                                          " with no version, but this registry has added or hidden only versions of "
+                                          "it, such as " +
+                                          to_string(versioned->key) + ". Name one.");
+    }
+    return false;
   }
 
   // The last call. It cannot fail, so an update's body may end by changing something else to match.
@@ -110,19 +120,25 @@ class draft {
     if (!changed_) return;
     next_->is_draft = false;
     writer_.publish(layer_ref::share(next_));
-    target_.must_deliver = !notices_.empty();
-    if (target_.must_deliver) target_.state->changes_.push(notices_);
+    target_.must_deliver = !notice_.empty();
+    target_.is_first_merge = target_.must_deliver && target_.state->changes_.push(notice_);
   }
 
  private:
-  // The registry that is written. Its destructor runs last, and delivers the notices when no lock is held.
+  // The registry that is written. Its destructor runs last, and tells the listeners when no lock is held.
   struct target {
     ~target() {
+      if (is_first_merge) {
+        print_failure(
+            "a registry's listeners are 1,024 changes behind, so further changes are merged into the last. For slow "
+            "work, subscribe with holdfast::latest_only or call wait_for_change().");
+      }
       if (must_deliver) state->changes_.deliver();
     }
 
     std::shared_ptr<registry_state> state;  // Owning, because a listener or a destructor may end the registry.
     bool must_deliver = false;
+    bool is_first_merge = false;
   };
 
   // Taking or dropping an ancestor's layer can destroy its values, so both happen outside the write lock. If an
@@ -139,12 +155,25 @@ class draft {
     }
   }
 
-  // Allocates what listeners will be told, here because commit() must not fail. A notice's `after` shares the draft's
-  // layer, and so includes the changes that follow.
-  void prepare_notices() {
-    const auto& listeners = target_.state->listeners_;
-    if (!notices_.empty() || listeners.empty()) return;
-    notices_ = make_notices(layers_.with_own(layer_ref::share(&current())), layers_, listeners);
+  void put(const record_ref& added) {
+    origin_ref& latest = target_.state->latest_origin_;
+    if (latest.get() == nullptr || latest->from.text() != added->origin_text()) latest = added->source;
+    added->source = latest;
+    set(added->key, added);
+  }
+
+  // Raises if `id` has no version, while every visible entry of its name has one.
+  void refuse_missing_version(const char* call, const id_view& id, const char* remedy) const {
+    if (!id.version.empty() || layers_.find(id) == nullptr || layers_.find_exact(id) != nullptr) return;
+    constexpr int most_named = 8;
+    std::string message = call + ("() was given " + to_string(id)) + " with no version, but it has only versions:";
+    const version_search search{layers_, id.name, id.ns};
+    const record* each = search.newest();
+    for (int named = 0; each != nullptr && named < most_named; ++named) {
+      message += (named == 0 ? " " : ", ") + detail::quoted(each->key.version);
+      each = search.newest_before(each->key.version);
+    }
+    detail::raise(errc::invalid_id, message + (each != nullptr ? " and older ones. " : ". ") + remedy);
   }
 
   [[nodiscard]] const layer& current() const noexcept { return *static_cast<const layer*>(writer_.current()); }
@@ -153,7 +182,7 @@ class draft {
   // then tell listeners.
   target target_;
   owned_layers layers_;
-  notice_list notices_;
+  notice notice_;
   std::optional<cell_core::writer> held_writer_;
   cell_core::writer& writer_;
   layer* next_ = nullptr;

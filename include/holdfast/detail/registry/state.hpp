@@ -8,19 +8,28 @@
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/registry/change_queue.hpp>
 #include <holdfast/detail/registry/layer_stack.hpp>
-#include <holdfast/detail/registry/listeners.hpp>
 #include <memory>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 namespace holdfast::inline v0_3::detail {
 
-// On the heap, so that handles and subscriptions can tell that it has gone, and a registry can move.
+// The most registries in one chain of overlays, the root included. Searches and destructors recurse along the chain.
+constexpr std::size_t most_layers = 64;
+
+// On the heap, so that registrations and subscriptions can tell that it has gone, a registry can move, and an overlay
+// can outlive its parent.
 class registry_state {
  public:
   explicit registry_state(std::shared_ptr<registry_state> parent)
       : parent_(std::move(parent)), cell_(parent_ != nullptr ? &parent_->cell_.wakes() : nullptr) {
+    std::size_t depth = 0;
+    for (const registry_state* each = this; each != nullptr; each = each->parent_.get()) ++depth;
+    if (depth > most_layers) {
+      detail::raise(std::errc::value_too_large,
+                    "overlay() would make a chain of more than 64 registries. Make the overlay on one nearer to the "
+                    "root, or put the entries of several overlays into one.");
+    }
     cell_core::writer{cell_}.publish(layer_ref::adopt(make_layer({}, 0)));
   }
 
@@ -66,16 +75,15 @@ class registry_state {
   }
 
   // These take the write lock, so each change is wholly before or after them.
-  void add_listener(const listener_ref& added) {
+  void add_listener(const listener& added) {
     const cell_core::writer locked{cell_};
-    listeners_.push_back(added);
+    changes_.add(added);
   }
 
-  void remove_listener(const listener* removed) {
-    std::unique_ptr<change> unheard;  // It may be the last owner of values, so it ends after the lock.
+  void remove_listener(const listener& removed) {
+    change_ref unheard;  // It may be the last owner of values, so it ends after the lock.
     const cell_core::writer locked{cell_};
-    std::erase_if(listeners_, [removed](const listener_ref& each) { return each.get() == removed; });
-    unheard = changes_.withdraw(*removed);
+    unheard = changes_.remove(removed);
   }
 
  private:
@@ -116,8 +124,7 @@ class registry_state {
   cell_core cell_;
   // A layer points at its maker's code, and outlasts the write, which a plugin may have made.
   module_function<decltype(&make_layer)> make_layer_{&make_layer};
-  std::vector<listener_ref> listeners_;  // The write lock guards these two.
-  origin_ref latest_origin_;
+  origin_ref latest_origin_;  // The write lock guards it.
   change_queue changes_;
   std::shared_ptr<registry_state> self_;  // The state_owner's reference, which an atomic could not hold.
 };
