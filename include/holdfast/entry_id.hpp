@@ -11,7 +11,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/registry/id_text.hpp>
@@ -26,6 +25,8 @@
 #endif
 
 namespace holdfast::inline v0_3 {
+
+struct id_view;
 
 /// The name, version and namespace of a registry's entry, which owns its text. Each part is a literal, a string or a
 /// string view; a null `const char*` is empty.
@@ -42,6 +43,9 @@ struct entry_id {
   /// Copies a name, a version and a namespace. A registry checks them, and this does not.
   entry_id(detail::id_part its_name, detail::id_part its_version, detail::id_part its_ns = {})
       : name(its_name.text), version(its_version.text), ns(its_ns.text) {}
+  /// Copies the parts of an id_view.
+  template <std::same_as<id_view> View>  // A template, so that `entry_id({"a", "1"})` has one meaning.
+  explicit entry_id(const View& id) : entry_id(id.name, id.version, id.ns) {}
 
   /// Compares the three parts byte for byte, so versions "1.2" and "1.2.0" differ.
   friend bool operator==(const entry_id&, const entry_id&) = default;
@@ -69,6 +73,9 @@ struct id_view {
       : name(its_name.text), version(its_version.text), ns(its_ns.text) {}
   /// Refers to the parts of `id`, and is valid while that is unchanged.
   id_view(const entry_id& id) noexcept : name(id.name), version(id.version), ns(id.ns) {}
+
+  /// Compares the three parts byte for byte. Either side may be an entry_id.
+  friend constexpr bool operator==(const id_view&, const id_view&) = default;
 };
 
 namespace detail {
@@ -86,20 +93,6 @@ inline std::strong_ordering compare_ids(const id_view& left, const id_view& righ
 template <class Id>
 concept any_id = std::same_as<Id, entry_id> || std::same_as<Id, id_view>;
 
-// Both operands reach operator<< through a conversion, so any operator that a user wrote for ids wins.
-struct printing_stream {
-  printing_stream(std::ostream& its_stream) noexcept : stream(its_stream) {}
-
-  std::ostream& stream;
-};
-
-struct printed_id {
-  template <any_id Id>
-  printed_id(const Id& its_id) noexcept : id(its_id) {}
-
-  id_view id;
-};
-
 }  // namespace detail
 
 /// Gives the id for a person to read, such as `"h264" version "1.2" in namespace "acme"`, with unprintable bytes
@@ -112,20 +105,18 @@ inline std::string to_string(id_view id) {
 }
 
 /// Writes `to_string(id)`, for an entry_id or an id_view.
-template <class Stream = std::ostream>
-Stream& operator<<(detail::printing_stream to, detail::printed_id printed) {
-  Stream& stream = to.stream;
-  return stream << to_string(printed.id).c_str();
+template <class Traits>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, id_view id) {
+  return out << to_string(id).c_str();
 }
 
 }  // namespace holdfast::inline v0_3
 
-/// Lets a holdfast::entry_id be the key of an unordered container. It is a partial specialisation, so that a program's
-/// own wins.
-template <std::same_as<holdfast::entry_id> Id>
-struct std::hash<Id> {
+/// Lets a holdfast::entry_id be the key of an unordered container.
+template <>
+struct std::hash<holdfast::entry_id> {
   /// Hashes all three parts, with the same result in every module.
-  std::size_t operator()(const Id& id) const noexcept {
+  std::size_t operator()(const holdfast::entry_id& id) const noexcept {
     std::uint64_t state = 0;
     for (const std::string* part : {&id.name, &id.version, &id.ns}) {
       state = holdfast::detail::hash_bytes(part->data(), part->size(), state);
@@ -135,13 +126,13 @@ struct std::hash<Id> {
 };
 
 #if defined(__cpp_lib_format)
-/// Formats `to_string(id)` as a string, so fill, alignment and width apply. A program's own formatter wins.
-template <holdfast::detail::any_id Id, std::same_as<char> Char>
-struct std::formatter<Id, Char> : std::formatter<std::basic_string_view<Char>, Char> {
+/// Formats `to_string(id)` as a string, so fill, alignment and width apply.
+template <holdfast::detail::any_id Id>
+struct std::formatter<Id> : std::formatter<std::string_view> {
   /// Writes `holdfast::to_string(id)` to the context's output.
   template <class Context>
   auto format(const Id& id, Context& context) const {
-    return std::formatter<std::basic_string_view<Char>, Char>::format(holdfast::to_string(id), context);
+    return std::formatter<std::string_view>::format(holdfast::to_string(id), context);
   }
 };
 #endif

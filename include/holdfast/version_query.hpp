@@ -3,12 +3,14 @@
 //   codecs.find(holdfast::newest("h264", ">=1.2 <2", "acme"));   // the range and the namespace are optional
 //   const auto wanted = holdfast::newest("h264", "^1.2");        // keep it: a lookup with it allocates nothing
 //   codecs.create(wanted, 1920);
+//   servers.find(holdfast::newest("k8s", ">=1.29").with_pre_releases());   // also finds 1.34.6-acme
 //
-// For one exact version, or for the newest including pre-releases, give a plain id instead.
+// For one exact version, give a plain id instead.
 #pragma once
 
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/registry/valid_id.hpp>
+#include <holdfast/detail/registry/versions/range_parser.hpp>
 #include <holdfast/detail/registry/versions/version_range.hpp>
 #include <holdfast/entry_id.hpp>
 #include <holdfast/error.hpp>
@@ -30,6 +32,15 @@ class version_query {
   /// The namespace, as it was given.
   [[nodiscard]] const std::string& ns() const noexcept { return ns_; }
 
+  /// Gives a copy that also matches every pre-release within the range, which includes a version with a vendor's suffix
+  /// such as "1.34.6-acme". An upper bound such as "<2" or "^1" still leaves out the pre-releases of 2.
+  [[nodiscard]] version_query with_pre_releases() const {
+    version_query wider = *this;
+    wider.range_ = {};
+    static_cast<void>(detail::range_parser{wider.range_, true}.parse(range_text_));
+    return wider;
+  }
+
  private:
   friend version_query newest(status& outcome, detail::id_part name, detail::id_part range, detail::id_part ns);
   friend const detail::version_range& range_of(const version_query& query) noexcept { return query.range_; }
@@ -40,7 +51,7 @@ class version_query {
   detail::version_range range_;
 };
 
-/// Selects the newest version of `name` in `ns` that meets every comparator of `range`. For a malformed range or name
+/// Selects the newest version of `name` in `ns` that is in `range`. For a malformed range or name
 /// it puts `errc::invalid_id` in `outcome`, and gives a query that matches nothing.
 [[nodiscard]] inline version_query newest(status& outcome, detail::id_part name, detail::id_part range = {},
                                           detail::id_part ns = {}) {
@@ -48,7 +59,8 @@ class version_query {
   outcome = detail::validate(id);
   if (!outcome.ok()) return version_query{};
   version_query query;
-  if (const std::string fault = query.range_.parse(range.text); !fault.empty()) {
+  const std::string fault = detail::range_parser{query.range_, false}.parse(range.text);
+  if (!fault.empty()) {
     outcome = {make_error_code(errc::invalid_id),
                "the range " + detail::quoted(range.text) + " for " + to_string(id) + " is not valid: " + fault};
     return version_query{};
@@ -59,10 +71,11 @@ class version_query {
   return query;
 }
 
-/// Selects the newest version of `name` in `ns` that meets every comparator of `range`. The comparators are `>=`, `>`,
-/// `<=`, `<`, `=` and Cargo's `^`, joined by spaces or commas. No range means any release. A pre-release matches only
-/// where a comparator names a pre-release with the same numbers. Raises `errc::invalid_id` for a malformed range or
-/// name.
+/// Selects the newest version of `name` in `ns` that is in `range`. A range has comparators (`>=`, `>`, `<=`, `<`, `=`,
+/// `!=`, `^`, `~`, `~=`), wildcards (`1.x`, `1.2.*`) and spans (`1.2 - 1.4`). Spaces or commas join those that must all
+/// hold, and `||` joins alternatives. No range, or `*`, means any release. A pre-release matches only where a
+/// comparator names a pre-release with the same numbers. Raises `errc::invalid_id` for a malformed range or name, and
+/// for a version with no comparator.
 [[nodiscard]] inline version_query newest(detail::id_part name, detail::id_part range = {}, detail::id_part ns = {}) {
   return detail::or_raise([&](status& outcome) { return newest(outcome, name, range, ns); });
 }

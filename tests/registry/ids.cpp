@@ -78,7 +78,7 @@ TEST(Ids, AnInvalidOneIsRefusedByEveryCallThatRaises) {
                                            [&] { registry.revert(id); },
                                            [&] { registry.add_scoped(id, 1).release(); },
                                            [&] { registry.get_or_add(id, [] { return 1; }); },
-                                           [&] { static_cast<void>(registry.read().at(id)); }};
+                                           [&] { value_at(registry, id); }};
     for (const auto& call : calls) EXPECT_TRUE(raises(errc::invalid_id, call, {each.second}));
     EXPECT_EQ(registry.find(id), nullptr);
   }
@@ -87,18 +87,16 @@ TEST(Ids, AnInvalidOneIsRefusedByEveryCallThatRaises) {
   EXPECT_EQ(value_in(registry, {longest, {}, longest}), 1);
 }
 
-TEST(Ids, ALookupWithoutAVersionGetsTheEntryWithNoneElseTheNewest) {
-  numbers registry;
-  registry.add({"a", "1.10"}, 10);
-  registry.add({"a", "1.9"}, 9);
-  registry.add({"a", "1.10-rc1"}, 8);
-  registry.add("a", 0);
-  EXPECT_EQ(value_in(registry, "a"), 0);
-  registry.remove("a");
-  EXPECT_EQ(value_in(registry, "a"), 10);
-  registry.remove({"a", "1.10"});
-  EXPECT_EQ(value_in(registry, "a"), 8);
-  EXPECT_EQ(value_in(registry, {"a", "1"}), absent);
+TEST(Ids, AViewComparesWithEitherKindAndCanBeCopiedToKeep) {
+  std::string name = "h264";
+  const holdfast::id_view view{name, "1.2", "acme"};
+  const holdfast::entry_id kept{view};
+  EXPECT_TRUE(view == kept && kept == view && view == holdfast::id_view("h264", "1.2", "acme"));
+  EXPECT_TRUE(view != holdfast::id_view("h264", "1.2") && view != holdfast::id_view("h264", "1.2.0", "acme"));
+  name[0] = 'x';
+  EXPECT_NE(view, kept);
+  EXPECT_EQ(kept, holdfast::entry_id({"h264", "1.2", "acme"}));
+  static_assert(!std::is_convertible_v<holdfast::id_view, holdfast::entry_id>);
 }
 
 TEST(Ids, EnumerationIsByNamespaceNameThenVersion) {

@@ -1,3 +1,5 @@
+#include <random>
+
 #include "fixtures.hpp"
 
 namespace registry_tests {
@@ -5,7 +7,7 @@ namespace {
 
 std::string miss_text(const numbers& registry, holdfast::id_view id) {
   try {
-    return std::to_string(registry.read().at(id));
+    return std::to_string(value_at(registry, id));
   } catch (const holdfast::error& miss) {
     EXPECT_EQ(miss.code(), errc::not_found);
     return miss.what();
@@ -49,7 +51,7 @@ TEST(NearMisses, SayWhatDiffers) {
   EXPECT_TRUE(suggests(decltype(registry){}, "rasisa", "The registry is empty"));
 }
 
-TEST(NearMisses, AreFoundAmongMoreNamesThanAreCompared) {
+TEST(NearMisses, AreFoundAmongThousandsOfNames) {
   numbers registry;
   registry.update([](numbers::transaction& tx) {
     for (int number = 0; number < 8000; ++number) tx.add({numbered(number), {}, "bulk"}, number);
@@ -60,7 +62,46 @@ TEST(NearMisses, AreFoundAmongMoreNamesThanAreCompared) {
     const std::string typo = numbered(number).replace(0, 1, "g");
     EXPECT_TRUE(suggests(registry, {typo, {}, "bulk"}, numbered(number) + R"(" in namespace "bulk" (one letter off))"));
   }
-  EXPECT_TRUE(suggests(registry, "nothing like it", "not every name was compared"));
+  EXPECT_TRUE(suggests(registry, "nothing like it", "No entry has a similar name"));
+}
+
+TEST(NearMisses, SayWhenNotEveryNameWasComparedAndStartWithTheNearest) {
+  numbers registry;
+  const std::string name(4000, 'n');
+  registry.update([&](numbers::transaction& tx) {
+    for (int number = 0; number < 1100; ++number) tx.add({"other", {}, numbered(number)}, number);
+  });
+  EXPECT_TRUE(suggests(registry, name, "not every name was compared"));
+  registry.add({name + 's', {}, "z"}, 1);
+  EXPECT_TRUE(suggests(registry, {name, {}, "z"}, "(one letter off)"));
+}
+
+// Alone in a registry, a name cannot be jumped over.
+TEST(NearMisses, AreNotHiddenByNamesThatStartAlike) {
+  std::mt19937 random{1};  // NOLINT(bugprone-random-generator-seed): the test must repeat.
+  const auto any_id = [&] {
+    std::string name(1 + random() % 8, ' ');
+    for (char& letter : name) letter = "aabbA.c"[random() % 7];
+    return holdfast::entry_id{name, {}, random() % 3 == 0 ? "a" : ""};
+  };
+  int suggestions = 0;
+  for (int round = 0; round < 150; ++round) {
+    const holdfast::entry_id wanted = any_id();
+    numbers all;
+    numbers related;
+    for (int count = 0; count < 30; ++count) {
+      const holdfast::entry_id id = any_id();
+      if (id == wanted) continue;
+      numbers alone;
+      alone.add(id, 1);
+      all.replace(id, 1);
+      if (suggests(alone, wanted, "Did you mean")) related.replace(id, 1);
+    }
+    if (!suggests(related, wanted, "Did you mean")) continue;
+    ++suggestions;
+    ASSERT_EQ(miss_text(all, wanted), miss_text(related, wanted));
+  }
+  EXPECT_GT(suggestions, 50);
 }
 
 TEST(NearMisses, NameTheNamespaceAndEscapeGarbage) {
@@ -104,6 +145,7 @@ TEST(NearMisses, AreTheVersionsOnBothSidesOfAMissingOne) {
 TEST(NearMisses, LeaveOutWhatAnOverlayHides) {
   numbers parent;
   parent.add("relu", 1);
+  parent.add("softmax", 1);
   numbers mine = parent.overlay();
   EXPECT_TRUE(suggests(mine, "Relu", "other letter case"));
   mine.remove("relu");

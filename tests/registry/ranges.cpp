@@ -45,8 +45,77 @@ TEST_F(Ranges, ReadACaretAsCargoDoes) {
 }
 
 TEST_F(Ranges, AdmitAPreReleaseOnlyWhereAComparatorNamesOneWithItsNumbers) {
-  expect({{">=2.2", "none"}, {">=3.0-alpha", "3.0-beta"}, {">=2.0-rc1", "2.1"}, {">=2.0-rc1 <2", "2.0rc2"}});
+  expect({{">=2.2", "none"}, {">=3.0-alpha", "3.0-beta"}, {">=2.0-rc1", "2.1"}, {">=2.0-rc1 <2.0.0", "2.0rc2"}});
   expect({{"<2.0-rc2", "2.0-rc1"}, {"=2.0.0rc1", "2.0-rc1"}, {">=1.0-rc1 <2", "1.10+linux"}, {"<3.0-alpha", "2.1"}});
+}
+
+TEST_F(Ranges, TakeWildcardsTildesSpansExclusionsAndAlternatives) {
+  expect({{"*", "2.1"}, {"x", "2.1"}, {"1.x", "1.10+linux"}, {"0.2.*", "0.2.9"}, {"v0.X.x", "0.3"}, {"<=0.x", "0.3"}});
+  expect({{"~0.2", "0.2.9"}, {"~0.0.3", "0.0.4"}, {"~1", "1.10+linux"}, {"~=0.2", "0.3"}, {"~=0.2.3", "0.2.9"}});
+  expect({{"0.1 - 0.2", "0.2.9"}, {"0.1 - 0.2.3", "0.2.3"}, {"1.9 - 1.9", "v1.9.1"}, {"1 - 2.0rc1", "2.0-rc1"}});
+  expect({{"!=2.1", "2.0"}, {"!=2.*", "1.10+linux"}, {"^1 !=1.10 != 1.2, !=1.9.1", "1.0"}, {"=1.2!=1.2", "none"}});
+  expect({{"^1 || ^3", "1.10+linux"}, {"^5||~0.2||=0.0.3", "0.2.9"}, {"^1 || >=3.0-a", "3.0-beta"}});
+}
+
+bool matches(const holdfast::version_query& query, const char* version) {
+  numbers registry;
+  registry.add({"a", version}, 1);
+  return registry.contains(query);
+}
+
+TEST_F(Ranges, EndBeforeThePreReleasesOfTheirUpperBound) {
+  for (const char* range : {"^1.3.0 >2.0.0-alpha", "~1.9 || 1.x >=2.0.0-alpha", ">=2.0.0-alpha <2"}) {
+    EXPECT_FALSE(matches(newest("a", range), "2.0.0-rc.1")) << range;
+  }
+  for (const char* range : {"^1", "<2", "<2.0.0", "1.x", "~=1.2", "1 - 1"}) {
+    EXPECT_FALSE(matches(newest("a", range).with_pre_releases(), "2.0.0-rc.1")) << range;
+    EXPECT_TRUE(matches(newest("a", range).with_pre_releases(), "1.9.0-rc.1")) << range;
+  }
+}
+
+TEST_F(Ranges, ReadPostReleasesBuildsAndShortVersionsAsPep440Does) {
+  EXPECT_FALSE(matches(newest("a", ">1.0"), "1.0.post1"));
+  EXPECT_TRUE(matches(newest("a", ">=1.0"), "1.0.post1") && matches(newest("a", ">1.0.post1"), "1.0.post2"));
+  EXPECT_TRUE(matches(newest("a", ">1.0.2"), "1.0.2a"));
+  EXPECT_FALSE(matches(newest("a", "<=1.2"), "1.2.3"));
+  EXPECT_TRUE(matches(newest("a", "==2.1+cu118"), "2.1.0+cu118") && matches(newest("a", "!=2.1+cu118"), "2.1+cpu"));
+  EXPECT_FALSE(matches(newest("a", "==2.1+cu118"), "2.1+cpu") || matches(newest("a", "==2.1+cu118"), "2.1"));
+}
+
+TEST_F(Ranges, AdmitSuffixedVersionsOnRequest) {
+  const auto releases = newest("a", ">=1.29");
+  EXPECT_TRUE(matches(releases.with_pre_releases(), "v1.34.6-acme-1"));
+  EXPECT_FALSE(matches(releases, "v1.34.6-acme-1") || matches(releases.with_pre_releases(), "v1.28.6-acme-1"));
+  EXPECT_EQ(value_at(registry, newest("a").with_pre_releases()), 14);
+  EXPECT_TRUE(matches(newest("a").with_pre_releases(), "build7-rc1"));
+  holdfast::status outcome;
+  EXPECT_FALSE(registry.contains(newest(outcome, "a", "1").with_pre_releases()));
+}
+
+TEST_F(Ranges, MayFillTheirLimitWithExclusions) {
+  std::string range = "!=2.1";
+  for (int minor = 999; range.size() < 4080; --minor) range.append(" !=1.").append(std::to_string(minor));
+  EXPECT_EQ(newest_in(range.c_str()), "2.0");
+  EXPECT_FALSE(matches(newest("a", range), "1.700"));
+  EXPECT_TRUE(matches(newest("a", range), "1.700.1"));
+}
+
+// Whatever the text is, it is a range, or is refused with advice.
+TEST_F(Ranges, AreParsedOrRefusedWhateverTheText) {
+  const char* const pieces[] = {"0",  "1", "99", ".", ".x", "*", " ", " - ", "-", ",",  "|",
+                                "||", "<", ">",  "=", "!",  "^", "~", "v",   "+", "rc", "\xff"};
+  std::mt19937 random{1};  // NOLINT(bugprone-random-generator-seed): the test must repeat.
+  int parsed = 0;
+  for (int round = 0; round < 20000; ++round) {
+    std::string range;
+    for (auto count = random() % 7; count > 0; --count) range += pieces[random() % std::size(pieces)];
+    holdfast::status outcome;
+    const auto query = newest(outcome, "a", range);
+    parsed += outcome.ok() ? 1 : 0;
+    ASSERT_TRUE(outcome.ok() || (outcome.code() == errc::invalid_id && outcome.message().ends_with('.'))) << range;
+    ASSERT_TRUE(!registry.contains(query) || registry.contains(query.with_pre_releases())) << range;
+  }
+  EXPECT_GT(parsed, 1000);
 }
 
 TEST_F(Ranges, AreReadAsPeopleTypeThem) {
@@ -63,13 +132,21 @@ TEST_F(Ranges, ThatAreMalformedAreRefusedWithTheCause) {
                                                             {">=", "no version after"},
                                                             {">= <2", "no version after"},
                                                             {"=>1", "not a comparator"},
-                                                            {"~1.2", "not a comparator"},
-                                                            {"!=1", "not a comparator"},
-                                                            {"1.x", "wildcard"},
-                                                            {">=V1.X-0", "wildcard"},
-                                                            {"=1.2.*", "wildcard"},
-                                                            {"*", "wildcard"},
-                                                            {"<1 || >2", "alternatives"},
+                                                            {"~> 1.2", "npm and Ruby"},
+                                                            {"===1", "not a comparator"},
+                                                            {"~=1", "two numbers"},
+                                                            {"~=1.2.*", "no wildcard"},
+                                                            {"1.x.3", "misplaced wildcard"},
+                                                            {">=V1.X-0", "misplaced wildcard"},
+                                                            {"=1.2*", "misplaced wildcard"},
+                                                            {"!=*", "leaves none"},
+                                                            {"<1 | >2", "single |"},
+                                                            {"<1 ||", "last ||"},
+                                                            {"|| <1", "|| has no comparator"},
+                                                            {"^1 || 2", "Put = before it"},
+                                                            {"1 -", "each side"},
+                                                            {">1 - 2", "each side"},
+                                                            {"1.2-2.0", "or ^ for compatible"},
                                                             {">=1,", "last comma"},
                                                             {">=1,,<2", "comma has no comparator"},
                                                             {">=one", "not a version"},
@@ -108,7 +185,7 @@ TEST_F(Ranges, OwnTheirTextAndLookUpWithoutAllocating) {
   mine.remove({name, "1.6", name});
   static_cast<void>(mine.contains("a"));
   EXPECT_EQ(0U,
-            support::allocations_in([&] { EXPECT_TRUE(registry.read().at(kept) == 16 && *mine.find(kept) == 15); }));
+            support::allocations_in([&] { EXPECT_TRUE(value_at(registry, kept) == 16 && *mine.find(kept) == 15); }));
   EXPECT_FALSE(registry.contains(newest(name)) || numbers{}.contains(kept));
 }
 
@@ -127,20 +204,21 @@ TEST_F(Ranges, GoWhereverALookupTakesAnId) {
 
 TEST_F(Ranges, AreShownInNotFoundWithTheNearestVersions) {
   const auto at = [&](const char* name, const char* range) {
-    return [=, this] { return registry.read().at(newest(name, range)); };
+    return [=, this] { return value_at(registry, newest(name, range)); };
   };
   EXPECT_TRUE(raises(errc::not_found, at("a", ">=1.3 <1.9"),
                      {R"("a" has no version in the range ">=1.3 <1.9".)",
                       R"(mean "a" version "1.2" (outside the range), or "a" version "v1.9.1" (outside the range))"}));
   EXPECT_TRUE(raises(errc::not_found, at("a", "^3"), {R"(mean "a" version "3.0-beta" (outside the range))"}));
-  EXPECT_TRUE(raises(errc::not_found, at("a", ">=4"), {R"(mean "a" version "9.0.dev1" (a pre-release))"}));
+  EXPECT_TRUE(raises(errc::not_found, at("a", ">=4"),
+                     {R"(mean "a" version "9.0.dev1" (a pre-release))", ".with_pre_releases()"}));
   EXPECT_TRUE(raises(errc::not_found, at("A", "^1"), {R"(mean "a" version "1.10+linux" (other letter case))"}));
   EXPECT_TRUE(raises(errc::not_found, at("other", ""), {R"("other" has no release.)"}));
 }
 
 // A version of the property test is a number: its release is the quotient by 4, and a remainder under 3 a pre-release.
 std::string version_numbered(unsigned number) {
-  const std::string release = "1." + std::to_string(number / 4);
+  const std::string release = "1." + std::to_string(number / 4) + ".0";
   return number % 4 == 3 ? release : release + "-rc" + std::to_string(number % 4);
 }
 

@@ -59,30 +59,19 @@ TEST(VersionOrder, FollowsPep440) {
   expect_ascending(
       "1.dev0 1.0.dev456 1.0a1 1.0a2.dev456 1.0a12.dev456 1.0a12 1.0b1.dev456 1.0b2 1.0b2.post345.dev456 "
       "1.0b2.post345 1.0rc1.dev456 1.0rc1 1.0 1.0+abc.5 1.0+abc.7 1.0+5 1.0.post456.dev34 1.0.post456 1.0.15 1.1.dev1");
+  expect_ascending("1.0rc1 1.0rc1-1.dev0 1.0rc1-1 1.0rc1-2 1.0rc2");
   expect_ascending("2013.10 2014.04 1!1.0 1!1.1 1!2.0 2!0.1");
 }
 
 TEST(VersionOrder, GivesPep440sOtherSpellingsTheSamePrecedence) {
-  const std::pair<const char*, const char*> spellings[] = {{"1.1RC1", "1.1rc1"},
-                                                           {"09000", "9000"},
-                                                           {"1.1.a1", "1.1a1"},
-                                                           {"1.1_a1", "1.1a1"},
-                                                           {"1.0a.1", "1.0a1"},
-                                                           {"1.1alpha1", "1.1a1"},
-                                                           {"1.1beta2", "1.1b2"},
-                                                           {"1.1c3", "1.1rc3"},
-                                                           {"1.1pre3", "1.1rc3"},
-                                                           {"1.1preview3", "1.1rc3"},
-                                                           {"1.2rc", "1.2rc0"},
-                                                           {"1.2post2", "1.2.post2"},
-                                                           {"1.2.post-2", "1.2.post2"},
-                                                           {"1.0.rev4", "1.0.post4"},
-                                                           {"1.2.post", "1.2.post0"},
-                                                           {"1.2dev2", "1.2.dev2"},
-                                                           {"1.2.dev", "1.2.dev0"},
-                                                           {"1.0rc1-dev2", "1rc1.dev2"},
-                                                           {"v1.0", "1.0"},
-                                                           {"0!1.0", "1.0"}};
+  const std::pair<const char*, const char*> spellings[] = {
+      {"1.1RC1", "1.1rc1"},         {"09000", "9000"},         {"1.1.a1", "1.1a1"},
+      {"1.1_a1", "1.1a1"},          {"1.0a.1", "1.0a1"},       {"1.1alpha1", "1.1a1"},
+      {"1.1beta2", "1.1b2"},        {"1.1c3", "1.1rc3"},       {"1.1pre3", "1.1rc3"},
+      {"1.1preview3", "1.1rc3"},    {"1.2rc", "1.2rc0"},       {"1.2post2", "1.2.post2"},
+      {"1.2.post-2", "1.2.post2"},  {"1.0.rev4", "1.0.post4"}, {"1.2.post", "1.2.post0"},
+      {"1.2dev2", "1.2.dev2"},      {"1.2.dev", "1.2.dev0"},   {"1.0rc1-1", "1.0rc1.post1"},
+      {"1.0rc1-dev2", "1rc1.dev2"}, {"v1.0", "1.0"},           {"0!1.0", "1.0"}};
   for (const auto& [other, normal] : spellings) {
     numbers registry;
     registry.add({"a", other}, 1);

@@ -3,7 +3,7 @@
 
 #include <concepts>
 #include <cstddef>
-#include <string>
+#include <holdfast/detail/common/quoted.hpp>
 #include <string_view>
 #include <type_traits>
 
@@ -37,23 +37,5 @@ constexpr char lower_case(char letter) noexcept {
 constexpr bool is_letter(char letter) noexcept { return lower_case(letter) >= 'a' && lower_case(letter) <= 'z'; }
 
 constexpr bool is_alphanumeric(char letter) noexcept { return is_letter(letter) || is_digit(letter); }
-
-// Safe to print whatever the bytes are, and of bounded length.
-inline std::string quoted(std::string_view text) {
-  constexpr std::size_t longest_shown = 200;
-  const char* const hex = "0123456789abcdef";
-  std::string result(1, '"');
-  for (const char letter : text.substr(0, longest_shown)) {
-    const unsigned byte = static_cast<unsigned char>(letter);
-    if (byte < 0x20 || byte > 0x7e) {
-      result += {'\\', 'x', hex[byte / 16], hex[byte % 16]};
-    } else {
-      if (letter == '"' || letter == '\\') result += '\\';
-      result += letter;
-    }
-  }
-  result += text.size() > longest_shown ? "\"..." : "\"";
-  return result;
-}
 
 }  // namespace holdfast::inline v0_3::detail

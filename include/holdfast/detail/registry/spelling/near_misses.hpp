@@ -1,47 +1,56 @@
 // The text of not_found: the entries that the caller may have meant, the likeliest first, and how each differs.
+//
+// The nearest versions of the name stand on each side of its place among the sorted records. Other names are ranked in
+// one scan, which starts there and wraps around. Once the first letters of a name rule it out, the scan jumps over all
+// that share them, so it compares few names even in a large registry.
 #pragma once
 
-#include <algorithm>
 #include <compare>
 #include <cstddef>
+#include <holdfast/detail/common/quoted.hpp>
 #include <holdfast/detail/common/raise.hpp>
-#include <holdfast/detail/registry/layer_stack.hpp>
-#include <holdfast/detail/registry/spelling/similar_names.hpp>
 #include <holdfast/detail/registry/spelling/spelling.hpp>
+#include <holdfast/detail/registry/table/record.hpp>
 #include <holdfast/detail/registry/valid_id.hpp>
+#include <holdfast/detail/registry/versions/version_search.hpp>
 #include <holdfast/version_query.hpp>
 #include <string>
 #include <string_view>
-#include <vector>
+#include <utility>
 
 namespace holdfast::inline v0_3::detail {
 
-template <class Layers>
 class near_misses {
  public:
+  using position = const record* const*;
+
   // `range` is null for a lookup by id.
-  near_misses(const Layers& layers, id_view wanted, const version_range* range)
-      : layers_(layers), wanted_(wanted), range_(range) {
-    add_nearest_versions();
-    if (best_.size() == most_shown) return;
-    complete_ = similar_names{layers, wanted, [this](const entry_id& id) { consider(id); }}.search();
+  near_misses(std::pair<position, position> sorted, id_view wanted, const version_range* range) noexcept
+      : first_(sorted.first), last_(sorted.second), wanted_(wanted), range_(range) {
+    const position place = skip(first_, last_, [this](const entry_id& id) {
+      const std::strong_ordering order = compare_names(id, wanted_);
+      return std::is_eq(order) ? is_old_enough(id.version) : std::is_lt(order);
+    });
+    add_nearest_versions(place);
+    if (count_ == most_shown) return;
+    scan(place, last_);
+    scan(first_, place);
   }
 
-  [[nodiscard]] std::string text() const {
-    std::string text;
-    for (const miss& each : best_) {
-      text.append(text.empty() ? " Did you mean " : ", or ").append(to_string(each.found->key));
-      text.append(" (").append(differences(each)).append(")");
+  // Of another name, offers the record that `find_version(id)` gives, or else the one that a lookup by name gets.
+  template <class Layers, class FindVersion>
+  [[nodiscard]] std::string text(const Layers& layers, FindVersion find_version) {
+    for (std::size_t at = 0; at < count_; ++at) {
+      if (has_name_of(best_[at].found, wanted_)) continue;
+      const entry_id& id = best_[at].found->key;
+      const record* const found = find_version(id);
+      best_[at].found = found != nullptr ? found : layers.find(id_view{id.name, {}, id.ns});
     }
-    if (!text.empty()) return text + '?';
-    if (!complete_) return " No near miss was found, though not every name was compared. Register it first.";
-    const bool is_empty = layers_.depth() <= 1 && layers_.size() == 0;  // An overlay's size is not constant time.
-    return std::string{is_empty ? " The registry is empty." : " No entry has a similar name."} +
-           " Register it first, or check that the code which does is linked in.";
+    return text();
   }
 
  private:
-  enum : std::size_t { most_shown = 5, most_hidden_passed = 1024 };
+  enum : std::size_t { most_shown = 5 };
 
   struct miss {
     spelling name;
@@ -57,91 +66,118 @@ class near_misses {
     }
   };
 
-  // Takes the versions on each side of what was asked for in turn, the older first.
-  void add_nearest_versions() {
-    const auto is_old_enough = [this](std::string_view version) {
-      return range_ != nullptr ? !range_->is_too_new(version) : std::is_lt(compare_versions(version, wanted_.version));
-    };
-    const version_search search{layers_, wanted_.name, wanted_.ns};
-    const record* older = search.newest_if(is_old_enough);
-    const record* newer = oldest_unless(is_old_enough);
+  // Passes the leading records whose ids `passes` accepts, in time logarithmic in their number.
+  template <class Passes>
+  static position skip(position from, position end, const Passes& passes) noexcept {
+    std::ptrdiff_t step = 1;
+    const auto can_step = [&] { return step <= end - from && passes(from[step - 1]->key); };
+    for (; can_step(); step *= 2) from += step;
+    for (step /= 2; step > 0; step /= 2) from += can_step() ? step : 0;
+    return from;
+  }
+
+  [[nodiscard]] bool is_old_enough(std::string_view version) const noexcept {
+    if (range_ == nullptr) return std::is_lt(compare_versions(version, wanted_.version));
+    std::size_t at = 0;
+    while (at < range_->size() && (*range_)[at].is_too_new(version)) ++at;
+    return at < range_->size();
+  }
+
+  // Takes the versions on each side in turn, the older first.
+  void add_nearest_versions(position newer) noexcept {
+    position older = newer;
+    const auto has_newer = [&] { return newer != last_ && has_name_of(*newer, wanted_); };
     // Another spelling of the same version, such as 1.2.0 for 1.2, is nearer than anything.
-    bool older_is_next = newer == nullptr || std::is_neq(compare_precedence(newer->key.version, wanted_.version));
-    while (best_.size() < most_shown && (older != nullptr || newer != nullptr)) {
-      older_is_next = older != nullptr && (older_is_next || newer == nullptr);
-      const record* const next = older_is_next ? older : newer;
-      best_.push_back({spelling::same, false, 0, next});
-      if (older_is_next) {
-        older = search.newest_before(next->key.version);
-      } else {
-        newer = oldest_unless(
-            [next](std::string_view version) { return std::is_lteq(compare_versions(version, next->key.version)); });
-      }
-      older_is_next = !older_is_next;
+    bool older_is_next = !has_newer() || std::is_neq(compare_precedence((*newer)->key.version, wanted_.version));
+    for (; count_ < most_shown; older_is_next = !older_is_next) {
+      const bool has_older = older != first_ && has_name_of(older[-1], wanted_);
+      if (!has_older && !has_newer()) return;
+      older_is_next = has_older && (older_is_next || !has_newer());
+      best_[count_++] = {spelling::same, false, 0, older_is_next ? *--older : *newer++};
     }
   }
 
-  // The first visible version after those that `is_passed` accepts.
-  template <class IsPassed>
-  [[nodiscard]] const record* oldest_unless(const IsPassed& is_passed) const {
-    const record* oldest = nullptr;
-    for (std::size_t level = 0; level < layers_.depth(); ++level) {
-      std::size_t hidden = 0;
-      layers_[level].records.tree().for_each_after(before_version(wanted_, is_passed), [&](const record& each) {
-        if (!has_name_of(&each, wanted_)) return false;
-        if (layers_.find_exact(each.key) != &each) return ++hidden < most_hidden_passed;
-        if (newer_of(oldest, &each) == oldest || oldest == nullptr) oldest = &each;
-        return false;
+  void scan(position at, position end) noexcept {
+    while (at != end) {
+      const entry_id& id = (*at)->key;
+      budget_ -= 1 + static_cast<long>((wanted_.name.size() + id.ns.size()) / 64);
+      if (budget_ < 0) return;
+      const std::size_t telling = letters_to_rule_out(id.name, wanted_.name, 2);
+      const std::string_view start = std::string_view{id.name}.substr(0, telling);
+      const bool is_related = consider(**at, telling == 0);
+      const bool rules_out_others = !is_related && telling <= id.name.size() && !may_be_split_otherwise(start, id.ns);
+      at = skip(at + 1, end, [&](const entry_id& next) {
+        return (rules_out_others ? next.name.starts_with(start) : next.name == id.name) && next.ns == id.ns;
       });
     }
-    return oldest;
   }
 
-  // Of another name, offers the version that was asked for, or else the one that a lookup by name gets.
-  void consider(const entry_id& id) {
+  // Whether a name in `ns` that begins with `start` could be the wanted one, with the namespace moved in or out.
+  [[nodiscard]] bool may_be_split_otherwise(std::string_view start, std::string_view ns) const noexcept {
+    if (!ns.empty() && wanted_.name.starts_with(ns) && wanted_.name.find(start) != std::string_view::npos) return true;
+    return !wanted_.ns.empty() && (start.starts_with(wanted_.ns) || wanted_.ns.starts_with(start));
+  }
+
+  // Ranks the name of `each`, and says whether it is related to the wanted one at all.
+  bool consider(const record& each, bool is_near) noexcept {
+    const entry_id& id = each.key;
     const bool is_split_otherwise = (!id.ns.empty() && is_qualified(wanted_.name, id.ns, id.name)) ||
                                     (!wanted_.ns.empty() && is_qualified(id.name, wanted_.ns, wanted_.name));
-    const spelling name = is_split_otherwise ? spelling::qualified : spelling_of(id.name, wanted_.name);
-    const bool other_namespace = !is_split_otherwise && id.ns != wanted_.ns;
-    if (name == spelling::unrelated || (name == spelling::same && !other_namespace)) return;
-
-    const record* found = range_ != nullptr ? version_search{layers_, id.name, id.ns}.newest_in(*range_)
-                                            : layers_.find_exact({id.name, wanted_.version, id.ns});
-    if (found == nullptr) found = layers_.find({id.name, {}, id.ns});
-    const auto is_found = [&](const miss& each) { return each.found == found; };
-    if (found == nullptr || std::any_of(best_.begin(), best_.end(), is_found)) return;
+    const spelling name = is_split_otherwise ? spelling::qualified : spelling_of(id.name, wanted_.name, is_near);
+    if (name == spelling::unrelated) return false;
+    if (has_name_of(&each, wanted_)) return true;
 
     const bool is_longer = name == spelling::more_words || name == spelling::more_letters;
-    const miss candidate{name, other_namespace, is_longer ? boundaries_from(id.name, wanted_.name.size()) : 0, found};
-    const auto is_worse = [&](const miss& each) { return candidate.is_likelier_than(each); };
-    best_.insert(std::find_if(best_.begin(), best_.end(), is_worse), candidate);
-    if (best_.size() > most_shown) best_.pop_back();
+    const miss candidate{name, !is_split_otherwise && id.ns != wanted_.ns,
+                         is_longer ? boundaries_from(id.name, wanted_.name.size()) : 0, &each};
+    std::size_t at = count_;
+    for (; at > 0 && candidate.is_likelier_than(best_[at - 1]); --at) best_[at] = best_[at - 1];
+    best_[at] = candidate;
+    if (count_ < most_shown) ++count_;
+    return true;
   }
 
-  [[nodiscard]] const char* version_difference(const record& found) const noexcept {
+  [[nodiscard]] std::string_view version_difference(const record& found) const noexcept {
     const std::string_view version = found.key.version;
     if (range_ == nullptr) return !wanted_.version.empty() && version != wanted_.version ? "other version" : "";
-    const bool is_outside = range_->is_too_old(version) || range_->is_too_new(version);
-    if (is_outside && !range_->is_any_release()) return "outside the range";
-    return found.is_release || range_->admits_pre_release(version) ? "" : "a pre-release";
+    std::string_view difference = "outside the range";
+    for (std::size_t at = 0; at < range_->size(); ++at) {
+      const version_interval& each = (*range_)[at];
+      if (!each.is_any_release() && (each.is_too_old(version) || each.is_too_new(version))) continue;
+      if (!is_pre_release(version) || each.admits_pre_release(version)) return "";
+      difference = "a pre-release";
+    }
+    return difference;
   }
 
-  [[nodiscard]] std::string differences(const miss& each) const {
+  [[nodiscard]] std::string text() const {
     std::string text;
-    const auto note = [&](std::string_view what) {
-      if (!what.empty()) text.append(text.empty() ? "" : ", ").append(what);
-    };
-    note(describe(each.name));
-    note(version_difference(*each.found));
-    note(each.other_namespace ? "other namespace" : "");
-    return text;
+    bool has_pre_release = false;
+    for (std::size_t at = 0; at < count_; ++at) {
+      const miss& each = best_[at];
+      const std::string_view version = version_difference(*each.found);
+      has_pre_release = has_pre_release || version == "a pre-release";
+      const std::string_view differences[] = {describe(each.name), version,
+                                              each.other_namespace ? "other namespace" : ""};
+      text.append(at == 0 ? " Did you mean " : ", or ").append(to_string(each.found->key)).append(" (");
+      for (const std::string_view difference : differences) {
+        if (!difference.empty()) text.append(text.back() == '(' ? "" : ", ").append(difference);
+      }
+      text += ')';
+    }
+    if (count_ > 0) return text + (has_pre_release ? "? A query admits pre-releases after .with_pre_releases()." : "?");
+    if (budget_ < 0) return " No near miss was found, though not every name was compared. Register it first.";
+    return std::string{first_ == last_ ? " The registry is empty." : " No entry has a similar name."} +
+           " Register it first, or check that the code which does is linked in.";
   }
 
-  const Layers& layers_;
+  position first_;
+  position last_;
   id_view wanted_;
   const version_range* range_;
-  std::vector<miss> best_;
-  bool complete_ = true;
+  miss best_[most_shown + 1] = {};  // The last takes the one that drops out.
+  std::size_t count_ = 0;
+  long budget_ = 65536;  // In names compared; a long one counts for several.
 };
 
 template <class Layers>
@@ -150,7 +186,10 @@ template <class Layers>
   require_valid(id);
   std::string message = to_string(id) + " is not registered.";
   if (layers.find_exact(id, 1) != nullptr) message += " The parent has it, but this overlay hides it: revert() that.";
-  detail::raise(errc::not_found, message + near_misses<Layers>{layers, id, nullptr}.text());
+  const auto find_version = [&](const entry_id& other) {
+    return layers.find_exact({other.name, id.version, other.ns});
+  };
+  detail::raise(errc::not_found, message + near_misses{layers.sorted(), id, nullptr}.text(layers, find_version));
 }
 
 template <class Layers>
@@ -159,10 +198,13 @@ template <class Layers>
   const id_view name{query.name(), {}, query.ns()};
   require_valid(name);
   const version_range& range = range_of(query);
-  const std::string wanted =
-      range.is_any_release() ? "release" : "version in the range " + detail::quoted(query.range());
-  detail::raise(errc::not_found,
-                to_string(name) + " has no " + wanted + '.' + near_misses<Layers>{layers, name, &range}.text());
+  const bool is_any = range.first.is_any_release();
+  const std::string message = to_string(name) + " has no " +
+                              (is_any ? "release" : "version in the range " + detail::quoted(query.range())) + '.';
+  const auto find_version = [&](const entry_id& other) {
+    return version_search{layers, other.name, other.ns}.newest_in(range);
+  };
+  detail::raise(errc::not_found, message + near_misses{layers.sorted(), name, &range}.text(layers, find_version));
 }
 
 }  // namespace holdfast::inline v0_3::detail

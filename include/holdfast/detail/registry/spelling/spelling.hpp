@@ -7,20 +7,31 @@
 
 namespace holdfast::inline v0_3::detail {
 
-// Whether `edits` insertions, deletions, substitutions or swaps turn one into the other, ignoring ASCII case.
-constexpr bool within_edits(std::string_view left, std::string_view right, std::size_t edits) noexcept {
-  if (left.size() < right.size()) left.swap(right);
-  if (left.size() - right.size() > edits) return false;
+// Gives zero if `edits` insertions, deletions, substitutions or swaps turn `name` into `wanted`, ignoring ASCII case.
+// Otherwise gives how many letters of `name` it took to tell, so that no name which starts with those is near either.
+// The end of `name` counts as a letter.
+constexpr std::size_t letters_to_rule_out(std::string_view name, std::string_view wanted, std::size_t edits) noexcept {
   std::size_t at = 0;
-  while (at < right.size() && lower_case(left[at]) == lower_case(right[at])) ++at;
-  if (at == right.size()) return true;
-  if (edits == 0) return false;
-  const auto after = [&](std::size_t from_left, std::size_t from_right) {
-    return within_edits(left.substr(at + from_left), right.substr(at + from_right), edits - 1);
+  while (at < name.size() && at < wanted.size() && lower_case(name[at]) == lower_case(wanted[at])) ++at;
+  if (at == name.size()) return wanted.size() - at <= edits ? 0 : at + 1;
+  if (at == wanted.size()) return name.size() - at <= edits ? 0 : at + edits + 1;
+  if (edits == 0) return at + 1;
+  std::size_t most = at + 2;
+  const auto is_near_after = [&](std::size_t from_name, std::size_t from_wanted) {
+    const std::size_t more =
+        letters_to_rule_out(name.substr(at + from_name), wanted.substr(at + from_wanted), edits - 1);
+    if (at + from_name + more > most) most = at + from_name + more;
+    return more == 0;
   };
-  const bool swapped = at + 1 < right.size() && lower_case(left[at]) == lower_case(right[at + 1]) &&
-                       lower_case(left[at + 1]) == lower_case(right[at]);
-  return after(1, 1) || after(1, 0) || after(0, 1) || (swapped && after(2, 2));
+  const bool swapped = at + 1 < name.size() && at + 1 < wanted.size() &&
+                       lower_case(name[at]) == lower_case(wanted[at + 1]) &&
+                       lower_case(name[at + 1]) == lower_case(wanted[at]);
+  return is_near_after(1, 1) || is_near_after(1, 0) || is_near_after(0, 1) || (swapped && is_near_after(2, 2)) ? 0
+                                                                                                               : most;
+}
+
+constexpr bool within_edits(std::string_view name, std::string_view wanted, std::size_t edits) noexcept {
+  return letters_to_rule_out(name, wanted, edits) == 0;
 }
 
 // The likeliest to have been meant comes first.
@@ -53,9 +64,9 @@ constexpr bool is_qualified(std::string_view whole, std::string_view ns, std::st
   return separator == "::" || separator == ":" || separator == "." || separator == "/";
 }
 
-constexpr spelling spelling_of(std::string_view name, std::string_view wanted) noexcept {
+// `is_near` says whether two edits are enough.
+constexpr spelling spelling_of(std::string_view name, std::string_view wanted, bool is_near) noexcept {
   if (name == wanted) return spelling::same;
-  const bool is_near = within_edits(name, wanted, 2);
   if (is_near && within_edits(name, wanted, 0)) return spelling::other_case;
   if (is_near && within_edits(name, wanted, 1)) return spelling::one_off;
   const bool is_longer = is_start_of(wanted, name);

@@ -35,8 +35,22 @@ constexpr std::strong_ordering compare_numbers(std::string_view left, std::strin
 }
 
 // Any byte that means nothing else is a token whose rank is its value. A run of digits ranks as '0'.
+//
+// No version has a token whose rank is named `before` or `after`. A range's bound takes one in place of `end`, and so
+// falls between two versions.
 struct version_token {
-  enum : int { development = -7, pre_release, end, dot, numeric_field, post_release };
+  enum : int {
+    before_pre_releases = -10,
+    development,
+    pre_release,
+    before_end,
+    end,
+    after_end,
+    post_release,
+    after_post_releases,
+    dot,
+    numeric_field
+  };
 
   int rank;
   std::string_view number = {};
@@ -62,6 +76,7 @@ class version_reader {
 
   [[nodiscard]] constexpr std::string_view epoch() const noexcept { return epoch_; }
   [[nodiscard]] constexpr bool has_number() const noexcept { return has_number_; }
+  [[nodiscard]] constexpr std::string_view rest() const noexcept { return rest_; }
 
   // A number that is missing is zero.
   constexpr std::string_view next_number() noexcept {
@@ -117,6 +132,11 @@ class version_reader {
     // A hyphen straight after the release numbers always starts Semantic Versioning's fields.
     if (rest_.front() == '-' && !after_keyword_) return version_token::end;
     std::string_view after = rest_.substr(is_version_separator(rest_.front()) ? 1 : 0);
+    // After a keyword's number, "-1" is short for ".post1".
+    if (rest_.front() == '-' && starts_with_digit(after)) {
+      expects_keyword_number_ = true;
+      return version_token::post_release;
+    }
     char letters[8]{};
     std::size_t size = 0;
     for (; size < sizeof letters && size < after.size() && is_letter(after[size]); ++size) {
@@ -181,16 +201,21 @@ constexpr std::strong_ordering compare_releases(std::string_view left, std::stri
 }
 
 // The order without what only breaks ties: 1.2 has the precedence of v1.2.0+linux. An empty version comes before all
-// others.
-constexpr std::strong_ordering compare_precedence(std::string_view left, std::string_view right) noexcept {
+// others. The last token of each takes the rank that is given for it.
+constexpr std::strong_ordering compare_precedence(std::string_view left, std::string_view right,
+                                                  int left_end = version_token::end,
+                                                  int right_end = version_token::end) noexcept {
   if (left.empty() || right.empty()) return left.size() <=> right.size();
   version_reader ours{left};
   version_reader theirs{right};
   std::strong_ordering order = compare_releases(ours, theirs);
   for (bool has_ended = false; std::is_eq(order) && !has_ended;) {
-    const version_token token = ours.next_token();
-    order = token <=> theirs.next_token();
-    has_ended = token.rank == version_token::end;
+    version_token our_token = ours.next_token();
+    version_token their_token = theirs.next_token();
+    has_ended = our_token.rank == version_token::end;
+    if (has_ended) our_token.rank = left_end;
+    if (their_token.rank == version_token::end) their_token.rank = right_end;
+    order = our_token <=> their_token;
   }
   return order;
 }

@@ -53,11 +53,18 @@ class version_search {
     return newest_if(older_than{version});
   }
 
-  // With no comparator, a version such as "nightly" matches too, but only if no numbered release does.
+  // With no comparator, a version such as "nightly" matches too, but only if no numbered one does.
   [[nodiscard]] const record* newest_in(const version_range& range) const noexcept {
-    const record* const numbered = newest_numbered_in(range);
-    if (!range.is_any_release() || (numbered != nullptr && !numbered->key.version.empty())) return numbered;
-    return newest_if(any_version{}, version_kind::word | version_kind::unversioned);
+    const record* numbered = nullptr;
+    unsigned last_resort = 0;
+    for (std::size_t at = 0; at < range.size(); ++at) {
+      numbered = newer_of(numbered, newest_numbered_in(range[at]));
+      if (!range[at].is_any_release()) continue;
+      last_resort = version_kind::word | version_kind::unversioned;
+      if (range[at].admits_any_pre_release()) last_resort |= version_kind::word_with_suffix;
+    }
+    if (last_resort == 0 || (numbered != nullptr && !numbered->key.version.empty())) return numbered;
+    return newest_if(any_version{}, last_resort);
   }
 
  private:
@@ -70,21 +77,22 @@ class version_search {
     std::string_view limit;
   };
 
-  [[nodiscard]] const record* newest_numbered_in(const version_range& range) const noexcept {
+  [[nodiscard]] const record* newest_numbered_in(const version_interval& range) const noexcept {
     const auto is_old_enough = [&](std::string_view version) { return !range.is_too_new(version); };
     const auto if_in_range = [&](const record* found) {
       if (found == nullptr || range.is_too_old(found->key.version)) return static_cast<const record*>(nullptr);
-      return found->is_release || range.admits_pre_release(found->key.version) ? found : nullptr;
+      return found->kind != version_kind::pre_release || range.admits_pre_release(found->key.version) ? found : nullptr;
     };
     // Most often the newest release will do, and the index has that.
-    if (layers_.depth() == 1) {
+    if (layers_.depth() == 1 && !range.admits_any_pre_release()) {
       const record* const preferred = layers_[0].records.find(name_);
       if (preferred == nullptr) return nullptr;
       const bool is_release = preferred->kind == version_kind::release;
-      if (is_release && range.is_any_release() && is_old_enough(preferred->key.version)) return if_in_range(preferred);
+      if (is_release && is_old_enough(preferred->key.version)) return if_in_range(preferred);
     }
     const record* const last = newest_if(is_old_enough);
-    if (last == nullptr || last->is_release || if_in_range(last) != nullptr) return if_in_range(last);
+    if (last == nullptr || last->kind != version_kind::pre_release || if_in_range(last) != nullptr)
+      return if_in_range(last);
     // Any pre-release that is still admitted has the numbers of the lower bound.
     const record* const release =
         if_in_range(newest_if(is_old_enough, version_kind::release | version_kind::unversioned));
