@@ -28,7 +28,7 @@ enum class errc {
   nested_update,        ///< A cell or registry was written or waited for from inside its own update.
   not_found,            ///< No entry matches the id or the version query.
   already_registered,   ///< An entry with this id exists.
-  invalid_id,           ///< An id has an empty name or a part over 4,096 bytes, or a version range is malformed.
+  invalid_id,           ///< An id is empty, too long or lacks a version that a write needs, or a range is malformed.
   load_failed,          ///< A library is missing or damaged, or its registration threw or declined.
   not_a_plugin,         ///< A library has no HOLDFAST_PLUGIN, or lacks the symbol of a foreign entry point.
   incompatible_plugin,  ///< A plugin was built for another interface or ABI.

@@ -90,6 +90,7 @@ class registry {
   void add(id_view, Value&&, origin = {}) HOLDFAST_DETAIL_REFUSED_VALUE;
 
   /// Adds an entry in place of any with that id, and blocks for other writers. Readers that have the old value keep it.
+  /// Raises `errc::invalid_id` for an id with no version if the name has only entries with one.
   template <detail::value_for<T> Value = T>
   void replace(id_view id, Value&& value, origin from = {}) {
     const detail::record_ref added = access::make(id, std::forward<Value>(value), std::move(from));
@@ -124,7 +125,7 @@ class registry {
     detail::draft change{state};
     if (const detail::record* const winner = change.layers().find_exact(added->key))
       return access::share_value_of(winner);
-    change.replace(added);
+    change.add(added);
     change.commit();
     return access::share_value_of(added.get());
   }
@@ -133,7 +134,8 @@ class registry {
   std::shared_ptr<const T> get_or_add(id_view, Make&&, origin = {}) HOLDFAST_DETAIL_REFUSED_VALUE;
 
   /// Removes the entry with exactly this id, and says whether it was there. Blocks for other writers. An overlay hides
-  /// its parent's entry with that id, whether or not it had one of its own.
+  /// its parent's entry with that id, whether or not it had one of its own. Raises `errc::invalid_id` for an id with
+  /// no version if the name has only entries with one.
   bool remove(id_view id) {
     return update([id](transaction& tx) { return tx.remove(id); });
   }
@@ -148,7 +150,8 @@ class registry {
   }
 
   /// Takes back this overlay's entry for the id, or its hiding of it, so that the parent's shows again. Says whether
-  /// there was either. Blocks for other writers. Without a parent it is `remove`.
+  /// there was either. Blocks for other writers. Without a parent it is `remove`. Raises `errc::invalid_id` for an id
+  /// with no version if all that this registry has for the name have one.
   bool revert(id_view id) {
     return update([id](transaction& tx) { return tx.revert(id); });
   }
@@ -174,8 +177,8 @@ class registry {
   /// overlay's own layer is taken just before its ancestors'.
   [[nodiscard]] snapshot_type snapshot() const { return snapshot_type{detail::owned_layers{state_.get()}}; }
 
-  /// Gives the value, kept alive by the result, or null. An id without a version finds the entry that has none, or else
-  /// the newest. It never blocks.
+  /// Gives the value, kept alive by the result, or null. An id without a version finds the entry that has none; else
+  /// the newest release; else the newest pre-release; else a word such as `nightly`. It never blocks.
   [[nodiscard]] std::shared_ptr<const T> find(id_view id) const {
     return access::share_value_of(read().layers_.find(id));
   }
@@ -256,21 +259,22 @@ class registry {
 #endif
 
   /// Gives a new, empty registry that falls through to this one as it changes. Layers merge by exact id, the nearest
-  /// winning. Its writes never reach this registry, which must outlive it.
+  /// winning. Its writes never reach this registry, whose entries it keeps alive. Raises
+  /// `std::errc::value_too_large` if the chain would have more than 64 registries.
   [[nodiscard]] registry overlay() const { return registry{state_.share()}; }
 
   /// Calls `listener(before, after)` for each later change of this registry's own layer: in order, one call at a
   /// time, after the change is visible, under no lock. It runs on the thread of some writer, so a write may return
   /// before its listeners have run. It may change the registry, subscribe and unsubscribe. Subscribing counts as a
-  /// write. Changes queue without a bound, and the write that is delivering returns only when none is left: listeners
-  /// must keep up with the writers.
+  /// write. Up to 1,024 changes queue. Further ones merge into the last, so `before` is still the previous `after`, and
+  /// the first merge is reported on stderr.
   template <std::invocable<const snapshot_type&, const snapshot_type&> Listener>
   subscription subscribe(Listener listener) const {
     return {state_.share(), std::make_unique<detail::typed_listener<T, Listener>>(std::move(listener)), false};
   }
 
-  /// Calls `listener(before, after)` for later changes, and merges those that come while it waits or runs into one
-  /// call, so none queue for it. That call's `before` is from before the first of them, and its `after` from after the
+  /// Calls `listener(before, after)` for later changes, with at most one call pending: further changes merge into
+  /// it. That call's `before` is from before the first of them, and its `after` from after the
   /// last. It runs on the threads of writers, who take turns if changes keep coming. Ordinary listeners do not wait for
   /// it, so one of those may run at the same time on another thread.
   template <std::invocable<const snapshot_type&, const snapshot_type&> Listener>

@@ -12,5 +12,6 @@ expect_refusal(VERSION_AS_AN_ARGUMENT "arguments after the id must match ... Wri
 expect_refusal(RELEASED_INSTANCE "could outlive its library: keep the instance")
 expect_refusal(INSTANCE_RESET_TO_A_POINTER "has no maker: assign holdfast::adopt")
 expect_refusal(INSTANCE_OF_A_POINTER "has no maker: write holdfast::adopt")
-holdfast_add_compile_fail_test(registry.cpp DISCARDED_REGISTRATION "nodiscard")
-holdfast_add_compile_fail_test(registry.cpp DISCARDED_SUBSCRIPTION "nodiscard")
+holdfast_add_compile_fail_test(registry.cpp DISCARDED_REGISTRATION "the entry is removed at once: keep the registration")
+holdfast_add_compile_fail_test(registry.cpp DISCARDED_SUBSCRIPTION
+  "the listener is unsubscribed at once: keep the subscription")

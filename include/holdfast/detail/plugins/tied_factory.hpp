@@ -23,7 +23,7 @@ struct tied_to_library<factory<Interface, Args...>> {
   static std::shared_ptr<const void> wrap(std::shared_ptr<const void> offered) {
     // An empty factory stays empty, and points at no code.
     if (!*static_cast<const factory_type*>(offered.get())) return offered;
-    return std::make_unique<factory_type>(tied_to_library{std::move(offered), {}});
+    return std::shared_ptr<const factory_type>{new factory_type{tied_to_library{std::move(offered), {}}}};
   }
 
   instance<Interface> operator()(Args&&... args) const {
