@@ -11,6 +11,8 @@ work=$(cd "$(mktemp -d)" && pwd -P)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 cp -r "$root/tests/package/consumer" consumer
+# Every way gives the same headers, so only two compile all of the families: one with exceptions, and one without.
+[[ $way = find_package || $way = include_path_without_exceptions ]] || mv consumer/small_program.cpp consumer/program.cpp
 mkdir holdfast build
 cp -r "$root"/{CMakeLists.txt,LICENSE,meson.build,cmake,gdb,include,packaging} holdfast
 
@@ -111,7 +113,6 @@ way_pkg_config() {
   with_flags "${flags[@]}"
 }
 
-# The pkg-config way has the same flags with exceptions.
 way_include_path_without_exceptions() {
   with_flags -I holdfast/include -pthread -ldl -fno-exceptions -fno-rtti -O1 -Wall -Wextra -Werror
 }

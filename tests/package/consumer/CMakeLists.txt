@@ -18,7 +18,7 @@ elseif(WAY STREQUAL "add_subdirectory")
   add_subdirectory(${FROM} holdfast)
   target_link_libraries(your_program PRIVATE holdfast::holdfast)
 else()
-  # A project that was written for the first release asks for that one.
+  # A later version than the one that is asked for will do.
   find_package(holdfast 0.1 REQUIRED)
   target_link_libraries(your_program PRIVATE holdfast::holdfast)
   include(check_package.cmake)

@@ -11,14 +11,14 @@ bool locks_work() {
   const auto first = striped.lock(holdfast::shared(1), "two");
   auto second = keyed.try_lock_until(std::chrono::system_clock::now() + std::chrono::seconds{1}, "three");
 #if defined(__cpp_lib_jthread)
-  if (!keyed.try_lock_until(std::stop_token{}, "four")) return false;
+  if (!keyed.try_lock_until(std::stop_token{}, "four").owns_lock()) return false;
 #endif
   holdfast::async_keyed_mutex<int> async;
   auto third = async.lock(1).wait();
   bool called_back = false;
   async.lock(1, 2).on([](const auto& task) { task(); }).then([&](auto /*guard*/) { called_back = true; });
   if (third.extend(2).wait() || !called_back) return false;
-  return striped.holds(1) && second && second.extend("five") && !striped.try_lock(1);
+  return striped.holds(1) && second && second.extend("five") && !striped.try_lock(1).owns_lock();
 }
 
 bool monitor_works() {
