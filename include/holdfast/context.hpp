@@ -18,14 +18,14 @@
 #include <concepts>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/context/entry.hpp>
-#include <holdfast/detail/context/held_mutexes.hpp>
-#include <holdfast/detail/context/optional_slot.hpp>
 #include <holdfast/detail/mutex/annotated_lock.hpp>
 #include <holdfast/detail/mutex/recursive_lock.hpp>
 #include <holdfast/error.hpp>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
+HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::inline v0_3 {
 
 /// An API with thread-bound contexts. All functions are static.
@@ -45,8 +45,9 @@ concept context_backend =
 
 /// Makes a context current on this thread for a scope, and then restores what was current. It excludes nobody.
 /// Guards are locals: one that ends on another thread, or before a later guard or lock, aborts with a message.
-template <context_backend Backend>
-class [[nodiscard]] basic_context_guard {
+template <class Backend>
+  requires context_backend<Backend> || (detail::refuse_backend<Backend>())
+class [[nodiscard("a guard with no name ends at once: give it a name")]] basic_context_guard {
  public:
   /// What the back end makes current.
   using context_type = typename Backend::context_type;
@@ -55,7 +56,8 @@ class [[nodiscard]] basic_context_guard {
   /// or another handle that the back end takes. Raises the back end's failure, with nothing changed.
   template <class Target = context_type>
     requires detail::can_enter<Backend, Target>
-  [[nodiscard]] explicit basic_context_guard(Target&& target) {  // NOLINT(bugprone-forwarding-reference-overload)
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload)
+  [[nodiscard("a guard with no name ends at once: give it a name")]] explicit basic_context_guard(Target&& target) {
     status outcome;
     enter(outcome, std::forward<Target>(target));
     detail::raise_if_failed<Backend>(outcome);
@@ -64,35 +66,50 @@ class [[nodiscard]] basic_context_guard {
   /// Makes `target` current until the guard is destroyed. A failure goes to `outcome` and leaves the guard empty.
   template <class Target = context_type>
     requires detail::can_enter<Backend, Target>
-  [[nodiscard]] basic_context_guard(status& outcome, Target&& target) {
+  [[nodiscard("a guard with no name ends at once: give it a name")]] basic_context_guard(status& outcome,
+                                                                                         Target&& target) {
     detail::start_afresh(outcome);
     enter(outcome, std::forward<Target>(target));
   }
 
-  basic_context_guard(const basic_context_guard&) = delete;
+  template <class Target>
+    requires(!detail::can_enter<Backend, Target> && !std::same_as<Target, basic_context_guard>)
+  explicit basic_context_guard(const Target&) HOLDFAST_DETAIL_REFUSED(
+      "the back end cannot enter this type: pass a context, or a device's ordinal to a device_guard");
+  template <class Target>
+    requires(!detail::can_enter<Backend, Target>)
+  basic_context_guard(status&, const Target&) HOLDFAST_DETAIL_REFUSED(
+      "the back end cannot enter this type: pass a context, or a device's ordinal to a device_guard");
+
+  basic_context_guard(const basic_context_guard&) HOLDFAST_DETAIL_REFUSED(
+      "a guard cannot be copied or moved out of its scope: keep the context, and make a guard where it is used");
   basic_context_guard& operator=(const basic_context_guard&) = delete;
 
-  /// Whether the context was made current. False after a failure, and once the API has shut down.
-  explicit operator bool() const noexcept { return entry_.entered(); }
+  /// Whether the context was made current. False after a failure, and once the API has shut down. It does not compile
+  /// on a temporary guard, which would end before the code that depends on the answer.
+  explicit operator bool() const& noexcept { return entry_.entered(); }
+  explicit operator bool() const&& HOLDFAST_DETAIL_REFUSED(
+      "a temporary guard ends before the code that it is for: give it a name, as in if (context_guard guard{...})");
 
  private:
   template <class Target>
   void enter(status& outcome, Target&& target) {
     constexpr bool is_named = std::is_convertible_v<Target, const volatile context_type&>;  // Binds no temporary.
     if constexpr (!is_named && std::is_convertible_v<Target, context_type>) {
-      entry_.enter(outcome, kept_.fill(std::forward<Target>(target)));
+      entry_.enter(outcome, kept_.emplace(static_cast<context_type>(std::forward<Target>(target))));
     } else {
       entry_.enter(outcome, target);
     }
   }
 
-  detail::optional_slot<context_type> kept_;  // Before `entry_`, so that the context is left before it is let go.
+  std::optional<context_type> kept_;  // Before `entry_`, so that the context is left before it is let go.
   detail::context_entry<Backend> entry_;
 };
 
 /// A context, and a recursive TimedLockable for the threads that take turns in it. Locking only excludes:
 /// basic_context_lock also makes the context current. Two mutexes with the same context do not exclude each other.
-template <context_backend Backend>
+template <class Backend>
+  requires context_backend<Backend> || (detail::refuse_backend<Backend>())
 class basic_context_mutex {
  public:
   /// What the back end makes current.
@@ -151,8 +168,9 @@ class basic_context_mutex {
 
 /// Locks one or more context mutexes for a scope, and makes the first one's context current. It ends as a guard
 /// does. Locks that name their mutexes in one call cannot deadlock with each other; nested ones need an order.
-template <context_backend Backend>
-class [[nodiscard]] basic_context_lock {
+template <class Backend>
+  requires context_backend<Backend> || (detail::refuse_backend<Backend>())
+class [[nodiscard("a lock with no name ends at once: give it a name")]] basic_context_lock {
  public:
   /// The type of the mutexes that this lock takes.
   using mutex_type = basic_context_mutex<Backend>;
@@ -161,7 +179,8 @@ class [[nodiscard]] basic_context_lock {
   /// nothing held. Once the API has shut down the lock is empty, but still excludes, for the sake of the caller's data.
   template <std::derived_from<mutex_type>... Others>
     requires(sizeof...(Others) < detail::most_context_mutexes)
-  [[nodiscard]] explicit basic_context_lock(mutex_type& first, Others&... others) {
+  [[nodiscard("a lock with no name ends at once: give it a name")]] explicit basic_context_lock(mutex_type& first,
+                                                                                                Others&... others) {
     status outcome;
     if (passes_check(outcome, first) || !detail::must_raise<Backend>(outcome)) held_.lock({&first, &others...});
     if (outcome.ok()) entry_.enter(outcome, first.context());
@@ -172,7 +191,9 @@ class [[nodiscard]] basic_context_lock {
   /// and leaves the lock empty, with nothing held.
   template <std::derived_from<mutex_type>... Others>
     requires(sizeof...(Others) < detail::most_context_mutexes)
-  [[nodiscard]] basic_context_lock(status& outcome, mutex_type& first, Others&... others) {
+  [[nodiscard("a lock with no name ends at once: give it a name")]] basic_context_lock(status& outcome,
+                                                                                       mutex_type& first,
+                                                                                       Others&... others) {
     detail::start_afresh(outcome);
     if (!passes_check(outcome, first)) return;
     held_.lock({&first, &others...});
@@ -180,11 +201,20 @@ class [[nodiscard]] basic_context_lock {
     if (!outcome.ok()) held_.unlock();
   }
 
-  basic_context_lock(const basic_context_lock&) = delete;
+  template <class First, std::derived_from<mutex_type>... Others>
+    requires(sizeof...(Others) >= detail::most_context_mutexes + std::same_as<First, status>)
+  explicit basic_context_lock(First&, Others&...)
+      HOLDFAST_DETAIL_REFUSED("a lock takes at most 16 mutexes: nest several locks, in the same order everywhere");
+
+  basic_context_lock(const basic_context_lock&) HOLDFAST_DETAIL_REFUSED(
+      "a lock cannot be copied or moved out of its scope: keep the mutex, and make a lock where it is used");
   basic_context_lock& operator=(const basic_context_lock&) = delete;
 
-  /// Whether the context was made current. False after a failure, and once the API has shut down.
-  explicit operator bool() const noexcept { return entry_.entered(); }
+  /// Whether the context was made current. False after a failure, and once the API has shut down. It does not compile
+  /// on a temporary lock, which would end before the code that depends on the answer.
+  explicit operator bool() const& noexcept { return entry_.entered(); }
+  explicit operator bool() const&& HOLDFAST_DETAIL_REFUSED(
+      "a temporary lock ends before the code that it is for: give it a name, as in if (context_lock lock{...})");
 
  private:
   static bool passes_check(status& outcome, [[maybe_unused]] const mutex_type& mutex) {
@@ -198,3 +228,4 @@ class [[nodiscard]] basic_context_lock {
 };
 
 }  // namespace holdfast::inline v0_3
+HOLDFAST_DETAIL_END_FALSE_WARNINGS

@@ -10,7 +10,8 @@
 //
 // A driver failure raises a holdfast::error whose code's value is the CUresult, in the category named "cuda". A
 // missing library, and use in a forked child, raise errc::driver_unavailable. Once the driver has shut down, calls give
-// an empty result and raise nothing. Calls that take a status first report all of these there, shutdown too.
+// an empty result and raise nothing. Calls that take a status first report all of these there, shutdown too. A
+// failure in a destructor prints one line on stderr.
 #pragma once
 
 #include <holdfast/cuda/context.hpp>

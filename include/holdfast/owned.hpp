@@ -11,14 +11,40 @@
 #include <holdfast/context.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/common/scope_exit.hpp>
-#include <holdfast/detail/context/any_deleter.hpp>
-#include <holdfast/detail/context/owning_context.hpp>
+#include <holdfast/detail/context/deleter.hpp>
 #include <holdfast/error.hpp>
+#include <optional>
 #include <system_error>
 #include <type_traits>
 #include <utility>
 
 namespace holdfast::inline v0_3 {
+namespace detail {
+
+template <class Backend>
+concept detects_resets = requires(status& outcome, const typename Backend::context_type& context) {
+  { Backend::was_reset(outcome, context, Backend::generation(outcome, context)) } -> std::same_as<bool>;
+};
+
+template <class Backend>
+struct generation_of {
+  struct type {};
+};
+template <detects_resets Backend>
+struct generation_of<Backend> {
+  using type = decltype(Backend::generation(std::declval<status&>(), std::declval<typename Backend::context_type&>()));
+};
+
+// Stands in a class's constraint, after the concept, to put the advice into the first error.
+template <class Handle>
+constexpr bool refuse_handle() {
+  static_assert(sizeof(std::remove_reference_t<Handle>*) == 0,
+                "this is not a resource_handle: use a pointer, a number or a structure that can be copied and has a "
+                "default value");
+  return false;
+}
+
+}  // namespace detail
 
 /// A value that names a resource: a pointer, a number or a small structure. `Handle{}` stands for no resource.
 template <class Handle>
@@ -39,7 +65,9 @@ HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 /// - `generation(status&, const context_type&)` is called when a handle is adopted, and may refuse the context. Its
 ///   result is kept for `was_reset(const status& entry, const context_type&, generation)`, which is called after the
 ///   attempt to enter the context. If that gives true, the resource is already gone and the deleter is not called.
-template <context_backend Backend, resource_handle Handle>
+template <class Backend, class Handle>
+  requires(context_backend<Backend> || detail::refuse_backend<Backend>()) &&
+          (resource_handle<Handle> || detail::refuse_handle<Handle>())
 class basic_owned {
  public:
   /// What the back end makes current.
@@ -50,7 +78,7 @@ class basic_owned {
   using handle_type = Handle;
 
   /// Makes an empty owner, with no handle and no context.
-  basic_owned() = default;
+  basic_owned() { forget_context(); }
 
   /// Adopts `handle`, which was made in `context`, and keeps the context. A handle equal to `Handle{}` leaves it empty.
   /// Raises for a null deleter or a context that the back end refuses, and the handle is then still the caller's. A
@@ -79,6 +107,15 @@ class basic_owned {
     adopt(outcome, mutex, handle, deleter);
   }
 
+  template <class Owner, class Deleter>
+    requires(!deleter_for<Deleter, Handle>)
+  basic_owned(Owner&&, Handle, Deleter) HOLDFAST_DETAIL_REFUSED(
+      "the deleter cannot be called with this type of handle: pass the function that destroys it");
+  template <class Owner, class Deleter>
+    requires(!deleter_for<Deleter, Handle>)
+  basic_owned(status&, Owner&&, Handle, Deleter) HOLDFAST_DETAIL_REFUSED(
+      "the deleter cannot be called with this type of handle: pass the function that destroys it");
+
   /// Takes over the handle, deleter and context of `other`, which is left empty.
   basic_owned(basic_owned&& other) noexcept { take(other); }
 
@@ -90,12 +127,13 @@ class basic_owned {
     return *this;
   }
 
-  /// Destroys the handle, and ignores a failure. If the context cannot be entered, the deleter is not called. If it was
-  /// given a mutex, it blocks while another thread holds that.
+  /// Destroys the handle, and prints a failure on stderr. If the context cannot be entered, the deleter is not called.
+  /// If it was given a mutex, it blocks while another thread holds that.
   ~basic_owned() {
     if (!deleter_) return;
-    status ignored;
-    reset(ignored);
+    status outcome;
+    reset(outcome);
+    print_if_failed(outcome);
   }
 
   /// The handle, or `Handle{}` if it is empty.
@@ -108,7 +146,7 @@ class basic_owned {
   /// context it gives `context_type{}`, or aborts if that type has no default.
   [[nodiscard]] std::conditional_t<std::copy_constructible<context_type>, context_type, const context_type&> context()
       const {
-    return context_.get();
+    return kept_context();
   }
 
   /// Gives up the handle without destroying it. The context is still kept, until `reset` or the destructor, because
@@ -122,13 +160,14 @@ class basic_owned {
   /// Destroys the handle now, as the destructor would, and leaves this empty, with no context.
   void reset() noexcept { const basic_owned outgoing{std::move(*this)}; }
 
-  /// Destroys the handle, and reports a failure in `outcome`. If the context could not be entered nothing has changed,
-  /// and the call can be repeated. In every other case, the deleter's failure and shutdown too, it is left empty.
+  /// Destroys the handle, and reports a failure in `outcome`, not on stderr. If the context could not be entered
+  /// nothing has changed, and the call can be repeated. In every other case, the deleter's failure and shutdown too, it
+  /// is left empty.
   void reset(status& outcome) noexcept {
     detail::start_afresh(outcome);
     basic_owned outgoing{std::move(*this)};  // The deleter may reach this object, and must find it empty.
     if (!outgoing) return;
-    if (outgoing.context_.run_inside(outcome, [&] { outgoing.deleter_(outcome, outgoing.handle_); })) {
+    if (outgoing.run_inside(outcome, [&] { outgoing.deleter_(outcome, outgoing.handle_); })) {
       outgoing.deleter_.clear();
     } else {
       take(outgoing);
@@ -139,34 +178,88 @@ class basic_owned {
   template <class Source, class Deleter>
   void adopt(status& outcome, Source&& source, Handle& handle, Deleter& deleter) {
     detail::start_afresh(outcome);
+    forget_context();
     if constexpr (std::equality_comparable<Handle>) {
-      if (handle == Handle{}) return context_.keep(std::forward<Source>(source));
+      if (handle == Handle{}) return keep(std::forward<Source>(source));
     }
     if (detail::is_null_callable(deleter)) {
       outcome = {std::make_error_code(std::errc::invalid_argument),
                  "the deleter of an owned handle is null. Pass the function that destroys the handle"};
       return;
     }
-    context_.keep(std::forward<Source>(source));
-    context_.note_generation(outcome);
-    if (!outcome.ok()) return context_.clear();
+    keep(std::forward<Source>(source));
+    if constexpr (detail::detects_resets<Backend>) generation_ = Backend::generation(outcome, kept_context());
+    if (!outcome.ok()) return forget_context();
     detail::scope_exit if_storing_throws{[&] {
-      status ignored;
-      context_.run_inside(ignored, [&] { detail::call_deleter<Backend>(ignored, deleter, handle); });
+      status ending;
+      run_inside(ending, [&] { detail::call_deleter<Backend>(ending, deleter, handle); });
+      print_if_failed(ending);
     }};
     deleter_.store(deleter);
     if_storing_throws.cancel();
     handle_ = std::move(handle);
   }
 
+  void keep(context_type&& context) { context_.emplace(std::move(context)); }
+  void keep(mutex_type& mutex) noexcept { mutex_ = &mutex; }
+
+  // It leaves `context_type{}`, if there is one, for context() to refer to.
+  void forget_context() {
+    mutex_ = nullptr;
+    context_.reset();
+    if constexpr (std::default_initializable<context_type>) context_.emplace();
+  }
+
+  [[nodiscard]] const context_type& kept_context() const noexcept {
+    if (mutex_ != nullptr) return mutex_->context();
+    if (!context_) detail::abort_with("an empty owned handle was asked for its context. Test it first");
+    return *context_;
+  }
+
   // This object must be empty.
   void take(basic_owned& other) noexcept {
-    context_.take(other.context_);
+    context_.reset();
+    if (other.context_) context_.emplace(std::move(*other.context_));
+    mutex_ = other.mutex_;
+    generation_ = other.generation_;
+    other.forget_context();
     deleter_.take(other.deleter_);
     handle_ = std::exchange(other.handle_, Handle{});
   }
 
-  detail::owning_context<Backend> context_;  // Before `deleter_`, so that the context outlives what that captured.
+  // Calls `destroy` with the context current, unless the resource has gone with a reset or with the API. Gives false if
+  // it did not call it and the resource is still there. `outcome` is clear on entry.
+  template <class Destroy>
+  bool run_inside(status& outcome, Destroy destroy) const noexcept {
+    bool is_gone = false;
+    const auto after_entering = [&] {
+      if constexpr (detail::detects_resets<Backend>) {
+        is_gone = Backend::was_reset(std::as_const(outcome), kept_context(), generation_);
+        if (is_gone) return detail::start_afresh(outcome);
+      }
+      is_gone = !detail::must_raise<Backend>(outcome);
+      if (outcome.ok()) destroy();
+    };
+    detail::catch_into(outcome, [&] {
+      if (mutex_ != nullptr) {
+        const basic_context_lock<Backend> lock{outcome, *mutex_};
+        after_entering();
+      } else {
+        const basic_context_guard<Backend> guard{outcome, kept_context()};
+        after_entering();
+      }
+    });
+    return is_gone;
+  }
+
+  static void print_if_failed(const status& outcome) noexcept {
+    if (!detail::must_raise<Backend>(outcome)) return;
+    detail::print_failure("an owned handle may have leaked: ", outcome.message().c_str());
+  }
+
+  std::optional<context_type> context_;  // Before `deleter_`, so that the context outlives what that captured.
+  mutex_type* mutex_ = nullptr;          // If it is set, its context is the handle's.
+  HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS typename detail::generation_of<Backend>::type generation_{};
   detail::any_deleter<Backend, Handle> deleter_;
   Handle handle_{};
 };

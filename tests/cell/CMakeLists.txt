@@ -8,6 +8,17 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_SYSTEM_NAME STREQUAL "Linux"
   target_compile_options(test_thread_exit PRIVATE -femulated-tls)
 endif()
 
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_executable(cell_android android.cpp)
+  target_include_directories(cell_android PRIVATE .)
+  target_link_libraries(cell_android PRIVATE holdfast_development)
+  foreach(level -1 28 29)
+    set(name cell.Android.UsesTheBarrierOnlyFromApi29.At${level})
+    add_test(NAME ${name} COMMAND cell_android ${level})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 77)
+  endforeach()
+endif()
+
 holdfast_add_compile_fail_test(cell.cpp WRITE_THROUGH_VIEW
   "passing 'const config' as 'this' argument discards qualifiers" "no viable overloaded '='" MSVC "no operator found")
 holdfast_add_compile_fail_test(cell.cpp DISCARDED_VIEW "a discarded view protects nothing: give it a name")

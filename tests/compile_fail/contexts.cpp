@@ -1,4 +1,5 @@
 #include <holdfast/cuda.hpp>
+#include <memory>
 #include <utility>
 
 namespace cuda = holdfast::cuda;
@@ -10,6 +11,18 @@ void misuse([[maybe_unused]] const cuda::context& context, [[maybe_unused]] cuda
   cuda::device_guard(0);
 #elif defined(UNNAMED_LOCK)
   cuda::context_lock{mutex};
+#elif defined(TESTED_TEMPORARY_GUARD)
+  if (cuda::context_guard{context}) return;
+#elif defined(TESTED_TEMPORARY_LOCK)
+  if (!cuda::context_lock{mutex}) return;
+#elif defined(MOVED_LOCK)
+  cuda::context_lock lock{mutex};
+  const cuda::context_lock moved{std::move(lock)};
+#elif defined(SEVENTEEN_MUTEXES)
+  auto& m = mutex;
+  const cuda::context_lock lock{m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m};
+#elif defined(MOVE_ONLY_HANDLE)
+  const cuda::owned<std::unique_ptr<int>> handle;
 #elif defined(MOVED_GUARD)
   cuda::context_guard guard{context};
   const cuda::context_guard moved{std::move(guard)};
@@ -28,6 +41,9 @@ void misuse([[maybe_unused]] const cuda::context& context, [[maybe_unused]] cuda
   const holdfast::cuda::owned<CUstream> stream{context, nullptr, [](CUstream) {}};
   const cuda::context_guard guard{context};
   const cuda::device_guard device{0};
-  const cuda::context_lock lock{mutex};
+  auto& m = mutex;
+  holdfast::status outcome;
+  const cuda::context_lock lock{m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m};
+  if (const cuda::context_lock other{outcome, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m}) return;
 #endif
 }

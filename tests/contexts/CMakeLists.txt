@@ -54,25 +54,21 @@ if(HOLDFAST_TEST_BUILDS)
   include(nvidia_headers.cmake)
 endif()
 
-holdfast_add_compile_fail_test(contexts.cpp UNNAMED_GUARD
-  "ignoring return value of ... context_guard ... 'nodiscard'"
-  "ignoring temporary created by a constructor declared with 'nodiscard'"
-  MSVC "discarding")
-holdfast_add_compile_fail_test(contexts.cpp UNNAMED_DEVICE_GUARD
-  "ignoring return value of ... context_guard ... 'nodiscard'"
-  "ignoring temporary created by a constructor declared with 'nodiscard'"
-  MSVC "discarding")
-holdfast_add_compile_fail_test(contexts.cpp UNNAMED_LOCK
-  "ignoring return value of ... context_lock ... 'nodiscard'"
-  "ignoring temporary created by a constructor declared with 'nodiscard'"
-  MSVC "discarding")
-holdfast_add_compile_fail_test(contexts.cpp MOVED_GUARD
-  "use of deleted function ... ::basic_context_guard[(]const"
-  "call to deleted constructor of ... context_guard"
-  MSVC "context_guard ... deleted function")
-holdfast_add_compile_fail_test(contexts.cpp ORDINAL_FOR_A_CONTEXT
-  "required expression ... ::enter[(] ... is invalid"
-  "::enter[(] ... would be invalid: no matching function"
-  MSVC "(no matching|cannot convert)")
-holdfast_add_compile_fail_test(contexts.cpp DELETER_OF_ANOTHER_HANDLE "deleter_for" MSVC "cannot convert")
-holdfast_add_compile_fail_test(contexts.cpp INCOMPLETE_BACKEND "::leave[(] ... invalid" MSVC "constraint")
+foreach(case UNNAMED_GUARD UNNAMED_DEVICE_GUARD UNNAMED_LOCK)
+  holdfast_add_compile_fail_test(contexts.cpp ${case} "with no name ends at once: give it a name")
+endforeach()
+foreach(case TESTED_TEMPORARY_GUARD TESTED_TEMPORARY_LOCK)
+  holdfast_add_compile_fail_test(contexts.cpp ${case} "ends before the code that it is for: give it a name"
+                                 MSVC "deleted function")
+endforeach()
+foreach(case MOVED_GUARD MOVED_LOCK)
+  holdfast_add_compile_fail_test(contexts.cpp ${case} "cannot be copied or moved out of its scope: keep the"
+                                 MSVC "deleted function")
+endforeach()
+holdfast_add_compile_fail_test(contexts.cpp SEVENTEEN_MUTEXES "at most 16 mutexes: nest several" MSVC "deleted function")
+holdfast_add_compile_fail_test(contexts.cpp ORDINAL_FOR_A_CONTEXT "cannot enter this type: pass a context"
+                               MSVC "deleted function")
+holdfast_add_compile_fail_test(contexts.cpp DELETER_OF_ANOTHER_HANDLE "this type of handle: pass the function"
+                               MSVC "deleted function")
+holdfast_add_compile_fail_test(contexts.cpp INCOMPLETE_BACKEND "not a context_backend: give it the types")
+holdfast_add_compile_fail_test(contexts.cpp MOVE_ONLY_HANDLE "not a resource_handle: use a pointer")

@@ -32,6 +32,13 @@ static_assert(!holdfast::context_backend<backend_whose_leave_may_throw>);
 static_assert(!holdfast::context_backend<int>);
 static_assert(!std::is_move_constructible_v<cuda::context_guard> && !std::is_move_constructible_v<cuda::context_lock>);
 
+template <class Guard>
+constexpr bool is_tested_only_by_name =
+    std::is_constructible_v<bool, Guard&> && std::is_constructible_v<bool, const Guard&> &&
+    !std::is_constructible_v<bool, Guard> && !std::is_constructible_v<bool, const Guard>;
+static_assert(is_tested_only_by_name<cuda::context_guard> && is_tested_only_by_name<cuda::device_guard> &&
+              is_tested_only_by_name<cuda::context_lock>);
+
 // Its context has no default value, and its handles cannot be compared.
 struct strict_backend {
   struct context_type {
@@ -91,6 +98,7 @@ TEST(Backend, OwnedReportsAnExceptionFromEnteringAndKeepsTheHandle) {
   handle.reset(outcome);
   EXPECT_NE(outcome.message().find("negative"), std::string::npos);
   EXPECT_TRUE(handle);
+  EXPECT_TRUE(prints_one_line([&] { handle.reset(); }, {"owned handle", "negative"}));
 }
 
 TEST(BackendDeathTest, AnEmptyOwnedHasNoContextToGiveIfTheTypeHasNoDefault) {

@@ -13,7 +13,7 @@ class Conformance : public testing::Test {
     holdfast::status why;
     ASSERT_TRUE(cuda::available(why)) << why.message();
     ASSERT_NE(simulator::is_in_use(), wants_gpu) << "the simulated driver is on the library search path";
-    primary = cuda::context::primary(0);
+    primary = cuda::context::retain(0);
     created = cuda::context::create(0);
   }
   void TearDown() override {
@@ -90,7 +90,7 @@ TEST_F(Conformance, AResetKeepsTheHandleAndTheRetainsAndFailsWorkUntilTheNextRet
   const cuda::context_guard guard{primary};
   CUdeviceptr memory = 0;
   EXPECT_EQ(driver::allocate(&memory, 64), 709);
-  EXPECT_EQ(cuda::context::primary(0), primary);  // This retain is released at once, and the fixture's is left.
+  EXPECT_EQ(cuda::context::retain(0), primary);  // This retain is released at once, and the fixture's is left.
   EXPECT_EQ(driver::allocate(&memory, 64), 0);
   EXPECT_EQ(driver::deallocate(memory), 0);
 }
@@ -110,7 +110,7 @@ TEST_F(Conformance, OwnedSkipsWhatAResetFreedAndNotWhatACreatedContextHolds) {
   owned_stream untouched = own_a_stream(created);
   ASSERT_EQ(driver::reset_primary(0), 0);
   ended_while_inactive.reset();
-  EXPECT_TRUE(cuda::device_guard{0});
+  EXPECT_TRUE(entered(cuda::device_guard{0}));
   ended_after_revival.reset();
   holdfast::status outcome;
   untouched.reset(outcome);

@@ -14,9 +14,43 @@ TEST_F(Context, TheDriverIsAvailableAndCountsItsDevices) {
   EXPECT_EQ(cuda::current_context(), nullptr);
 }
 
+TEST_F(Context, WhatIsMadeInThePrimaryContextOutlivesEveryWayToGetIt) {
+  const auto expect_kept = [&](auto get_context) {
+    const int device = sim().add_device();
+    const CUdeviceptr memory = memory_in(get_context(device));
+    const cuda::context_guard guard{cuda::context_of_pointer(memory)};
+    EXPECT_EQ(driver::deallocate(memory), 0);
+    EXPECT_EQ(sim().retains(device), 1);
+  };
+  expect_kept([](int device) { return cuda::context::primary(device); });
+  expect_kept([&](int device) { return cuda::context::primary(outcome, device); });
+  expect_kept([](int device) {
+    const cuda::context_guard guard{cuda::context::create(device)};
+    CUdeviceptr pooled = 0;
+    EXPECT_EQ(driver::allocate_from_pool(&pooled, 64, nullptr), 0);
+    cuda::context found = cuda::context_of_pointer(pooled);
+    EXPECT_EQ(driver::deallocate(pooled), 0);
+    return found;
+  });
+}
+
+TEST_F(Context, PrimaryAndDeviceGuardsKeepOneRetainBetweenThem) {
+  const int device = sim().add_device();
+  support::run_threads(8, [&](int index) {
+    if (index % 2 == 0) return static_cast<void>(cuda::device_guard{device});
+    EXPECT_EQ(cuda::context::primary(device).device(), device);
+  });
+  EXPECT_EQ(sim().retains(device), 1);
+  const auto again = [&] { static_cast<void>(cuda::context::primary(device)); };
+  EXPECT_EQ(driver_calls_in(again), 1);
+  EXPECT_EQ(support::allocations_in(again), 0U);
+  EXPECT_EQ(cuda::context::retain(device).get(), cuda::context::primary(device).get());
+  EXPECT_EQ(sim().retains(device), 1);
+}
+
 TEST_F(Context, CopiesShareOneRetainUntilTheLastEnds) {
   const int device = sim().add_device();
-  cuda::context first = cuda::context::primary(device);
+  cuda::context first = cuda::context::retain(device);
   cuda::context second = first;
   EXPECT_EQ(second, first);
   EXPECT_EQ(second.device(), device);

@@ -31,7 +31,9 @@ class Failure : public on_simulator {
 TEST_F(Failure, AFailedRetainOrCreateChangesNothing) {
   const int device = sim().add_device();
   for (const char* symbol : {"cuDeviceGet", "cuDevicePrimaryCtxRetain"}) {
-    expect_all_or_nothing(symbol, [&] { static_cast<void>(cuda::context::primary(device)); });
+    expect_all_or_nothing(symbol, [&] { static_cast<void>(cuda::context::retain(device)); });
+    const int unused = sim().add_device();
+    expect_all_or_nothing(symbol, [&] { static_cast<void>(cuda::context::primary(unused)); });
   }
   for (const char* symbol : {"cuDeviceGet", "cuCtxGetCurrent", "cuCtxCreate_v2"}) {
     expect_all_or_nothing(symbol, [&] { static_cast<void>(cuda::context::create(device)); });
@@ -51,7 +53,7 @@ TEST_F(Failure, AFailedEntryLeavesTheStackAndTheLocksAsTheyWere) {
   const int device = sim().add_device();
   for (const auto when : {simulator::fault::instead_of_the_call, simulator::fault::after_the_call}) {
     for (const char* symbol : {"cuCtxGetCurrent", "cuCtxPushCurrent_v2"}) {
-      expect_all_or_nothing(symbol, [&] { const cuda::context_guard guard{cuda::context::primary(device)}; }, when);
+      expect_all_or_nothing(symbol, [&] { const cuda::context_guard guard{cuda::context::retain(device)}; }, when);
       expect_all_or_nothing(symbol, [&] { const cuda::context_lock lock{first, second}; }, when);
     }
   }
@@ -71,14 +73,41 @@ TEST_F(Failure, APopThatReportsAnErrorStillRestoresWhetherOrNotItPopped) {
   const cuda::context_guard outer{a};
   for (const auto when : {simulator::fault::instead_of_the_call, simulator::fault::after_the_call}) {
     fail_next("cuCtxPopCurrent_v2", 700, when);
-    {
-      const cuda::context_guard guard{b};
-    }
+    EXPECT_TRUE(prints_one_line([&] { const cuda::context_guard guard{b}; }, {"cuCtxPopCurrent", "ILLEGAL_ADDRESS"}));
     fail_next("cuCtxPopCurrent_v2", 700, when);
-    const cuda::context created = cuda::context::create(0);
+    EXPECT_TRUE(prints_one_line([] { static_cast<void>(cuda::context::create(0)); }, {"cuCtxPopCurrent"}));
     EXPECT_EQ(cuda::current_context(), a.get());
     EXPECT_EQ(sim().stack_depth(), 1);
   }
+}
+
+TEST_F(Failure, AGuardThatCannotRestoreSaysSoAndOneThatCanIsSilent) {
+  const auto pop_too_many = [&](bool can_restore) {
+    const cuda::context_guard outer{a};
+    const cuda::context_guard guard{b};
+    CUcontext popped = nullptr;
+    driver::pop(&popped);
+    driver::pop(&popped);
+    if (!can_restore) fail_next("cuCtxPushCurrent", 700);
+  };
+  EXPECT_EQ(printed_by([&] { pop_too_many(true); }), "");
+  EXPECT_TRUE(prints_one_line([&] { pop_too_many(false); }, {"restoring the context", "CUDA_ERROR_ILLEGAL_ADDRESS"}));
+}
+
+TEST_F(Failure, OneWhileAContextEndsIsPrinted) {
+  const auto expect_printed = [](const char* symbol, cuda::context last) {
+    fail_next(symbol, 700, simulator::fault::after_the_call);
+    EXPECT_TRUE(prints_one_line([&] { last = {}; }, {symbol, "CUDA_ERROR_ILLEGAL_ADDRESS"}));
+  };
+  expect_printed("cuCtxDestroy", cuda::context::create(0));
+  expect_printed("cuDevicePrimaryCtxRelease", cuda::context::retain(0));
+}
+
+TEST_F(Failure, OneWhileAVideoMutexUnlocksIsPrinted) {
+  cuda::video_mutex mutex{a};
+  mutex.lock();
+  fail_next("cuCtxPopCurrent", 700, simulator::fault::after_the_call);
+  EXPECT_TRUE(prints_one_line([&] { mutex.unlock(); }, {"cuvidCtxUnlock", "CUDA_ERROR_ILLEGAL_ADDRESS"}));
 }
 
 class Shutdown : public on_simulator {
@@ -91,10 +120,10 @@ TEST_F(Shutdown, EveryCallGivesAnEmptyResultAndRaisesNothing) {
   EXPECT_FALSE(cuda::available());
   EXPECT_EQ(cuda::device_count(), 0);
   EXPECT_EQ(cuda::current_context(), nullptr);
-  EXPECT_FALSE(cuda::context_guard{a});
-  EXPECT_FALSE(cuda::device_guard{0});
-  EXPECT_FALSE(cuda::context_guard{cuda::context::primary(0)});
-  EXPECT_FALSE(cuda::context_guard{cuda::context_of(nullptr)});
+  EXPECT_FALSE(entered(cuda::context_guard{a}));
+  EXPECT_FALSE(entered(cuda::device_guard{0}));
+  EXPECT_FALSE(entered(cuda::context_guard{cuda::context::primary(0)}));
+  EXPECT_FALSE(entered(cuda::context_guard{cuda::context_of(nullptr)}));
   EXPECT_FALSE(cuda::context_of_pointer(this));
   cuda::expect_current(nullptr);
   cuda::video_mutex video{cuda::context::create(0)};
@@ -103,7 +132,7 @@ TEST_F(Shutdown, EveryCallGivesAnEmptyResultAndRaisesNothing) {
 }
 
 TEST_F(Shutdown, AStatusIsToldWhy) {
-  EXPECT_FALSE((cuda::context_guard{outcome, a}));
+  EXPECT_FALSE(entered(cuda::context_guard{outcome, a}));
   EXPECT_EQ(outcome.code().value(), 4);
   EXPECT_NE(outcome.message().find("CUDA_ERROR_DEINITIALIZED"), std::string::npos);
 }
@@ -155,5 +184,5 @@ TEST_F(Fork, AChildIsRefusedBeforeAnyDriverCallOrWait) {
     return !HasFailure();
   }));
   forked.count_down();
-  EXPECT_TRUE(cuda::context_guard{a});
+  EXPECT_TRUE(entered(cuda::context_guard{a}));
 }

@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <simulated_driver/driver_calls.hpp>
 #include <simulated_driver/simulator.hpp>
+#include <string>
 #include <string_view>
 #include <support/allocations.hpp>
 #include <support/errors.hpp>
@@ -31,6 +32,27 @@ template <class Work>
 testing::AssertionResult raises_result(int result, const Work& work,
                                        std::initializer_list<std::string_view> phrases = {}) {
   return support::raises(holdfast::detail::cu::code_of(result), work, phrases);
+}
+
+// A temporary guard or lock cannot be tested directly.
+template <class Guard>
+bool entered(const Guard& guard) {
+  return static_cast<bool>(guard);
+}
+
+template <class Work>
+std::string printed_by(Work work) {
+  testing::internal::CaptureStderr();
+  work();
+  return testing::internal::GetCapturedStderr();
+}
+
+template <class Work>
+testing::AssertionResult prints_one_line(Work work, std::initializer_list<std::string_view> phrases) {
+  const std::string text = printed_by(work);
+  bool matches = text.starts_with("holdfast: ") && text.find('\n') + 1 == text.size();
+  for (const std::string_view phrase : phrases) matches = matches && text.find(phrase) != std::string::npos;
+  return testing::AssertionResult{matches} << "it printed: " << text;
 }
 
 template <class Mutex>

@@ -23,7 +23,7 @@ TEST_F(Guard, MakesFourDriverCallsAndAllocatesNothing) {
 }
 
 TEST_F(Guard, DoesNotWaitForHoldfastsOnlyInternalLock) {
-  holdfast::mutex& internal = holdfast::detail::cu::started_driver()->publishing;
+  auto& internal = holdfast::detail::cu::started_driver()->publishing;
   const int device = sim().add_device();
   const std::lock_guard held{internal};
   EXPECT_TRUE(support::on_another_thread([&] {

@@ -46,7 +46,8 @@ TEST_F(Lock, TwoMutexesAndAGuardOnOneContextDoNotExcludeEachOther) {
   cuda::context_mutex one{a};
   cuda::context_mutex other{a};
   const cuda::context_lock lock{one};
-  EXPECT_TRUE(support::on_another_thread([&] { return cuda::context_lock{other} && cuda::context_guard{a}; }));
+  EXPECT_TRUE(support::on_another_thread(
+      [&] { return entered(cuda::context_lock{other}) && entered(cuda::context_guard{a}); }));
 }
 
 TEST_F(Lock, SeveralAreAllHeldAndTheFirstNamedIsCurrent) {
@@ -66,12 +67,12 @@ TEST_F(Lock, SeveralAreAllHeldAndTheFirstNamedIsCurrent) {
 TEST_F(Lock, MutexesAreTakenInAddressOrder) {
   cuda::context_mutex mutexes[] = {cuda::context_mutex{a}, cuda::context_mutex{b}};
   std::unique_lock higher{mutexes[1]};
-  bool entered = false;
-  support::joining_thread locker{[&] { entered = static_cast<bool>(cuda::context_lock{mutexes[1], mutexes[0]}); }};
+  bool has_entered = false;
+  support::joining_thread locker{[&] { has_entered = entered(cuda::context_lock{mutexes[1], mutexes[0]}); }};
   support::wait_until([&] { return !is_free(mutexes[0]); });
   higher.unlock();
   locker.join();
-  EXPECT_TRUE(entered);
+  EXPECT_TRUE(has_entered);
 }
 
 TEST_F(Lock, CopiesInOppositeDirectionsAllFinish) {

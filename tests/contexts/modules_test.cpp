@@ -43,7 +43,7 @@ TEST_F(Modules, AMutexIsRecursiveAndExcludesAcrossThem) {
 
 TEST_F(Modules, AContextEndsInAModuleThatNeverOpenedTheDriver) {
   const int device = sim().add_device();
-  cuda::context context = cuda::context::primary(device);
+  cuda::context context = cuda::context::retain(device);
   other->drop(context);
   EXPECT_EQ(sim().retains(device), 0);
 }

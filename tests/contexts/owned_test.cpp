@@ -41,11 +41,11 @@ TEST_F(Owned, EndsInItsOwnContextOnAnyThreadAndRestoresWhatWasCurrent) {
 
 TEST_F(Owned, KeepsATemporaryContextAliveWhereAGuardAloneLosesTheMemory) {
   const int device = sim().add_device();
-  const CUdeviceptr lost = memory_in(cuda::context::primary(device));
+  const CUdeviceptr lost = memory_in(cuda::context::retain(device));
   EXPECT_FALSE(cuda::context_of_pointer(outcome, lost));
   simulated::forget_leaks();
 
-  cuda::owned<CUdeviceptr> kept = own_memory(cuda::context::primary(device));
+  cuda::owned<CUdeviceptr> kept = own_memory(cuda::context::retain(device));
   EXPECT_EQ(cuda::context_of_pointer(kept.get()), kept.context());
   EXPECT_EQ(sim().retains(device), 1);
   kept.reset();
@@ -134,13 +134,20 @@ TEST_F(Owned, ANullContextOrDeleterIsRefusedAndTheHandleStaysTheCallers) {
   EXPECT_TRUE((owned_stream{outcome, a, raw, driver::destroy_stream}) && outcome.ok());
 }
 
-TEST_F(Owned, ADeletersFailureIsReportedToAStatusAndNeverThrown) {
+TEST_F(Owned, ADeletersFailureGoesToAStatusOrElseToStderr) {
   const auto expect_reported = [&](auto deleter, std::error_code code, std::string_view phrase) {
     const cuda::context_guard outer{b};
-    static_cast<void>(cuda::owned<int>{a, 1, deleter});
-    cuda::owned<int>{a, 1, deleter}.reset();
+    const std::function<void(cuda::owned<int>&)> endings[] = {
+        [](cuda::owned<int>& ended) { const cuda::owned<int> local = std::move(ended); },
+        [](cuda::owned<int>& ended) { ended.reset(); }, [](cuda::owned<int>& ended) { ended = {}; }};
+    for (const auto& ending : endings) {
+      cuda::owned<int> ended{a, 1, deleter};
+      const auto end = [&] { ending(ended); };
+      EXPECT_TRUE(code ? prints_one_line(end, {"owned handle", phrase})
+                       : testing::AssertionResult{printed_by(end).empty()});
+    }
     cuda::owned<int> handle{a, 1, deleter};
-    handle.reset(outcome);
+    EXPECT_EQ(printed_by([&] { handle.reset(outcome); }), "");
     EXPECT_EQ(outcome.code(), code);
     EXPECT_NE(outcome.message().find(phrase), std::string::npos) << outcome.message();
     EXPECT_FALSE(handle);
@@ -159,6 +166,16 @@ TEST_F(Owned, ADeletersFailureIsReportedToAStatusAndNeverThrown) {
   expect_reported([](int) { throw std::runtime_error{"broken"}; }, other, "broken");
   expect_reported([](int) { throw 1; }, other, "threw");
   expect_reported([](int) { return true; }, {}, "");
+}
+
+TEST_F(Owned, AWrongContextAWrongDeleterAndAFailureToEnterAreEachPrinted) {
+  CUstream raw = stream_in(a);
+  EXPECT_TRUE(prints_one_line([&] { const owned_stream wrong{b, raw, driver::destroy_stream}; }, {"another context"}));
+  const auto free_as_memory = [](CUstream old) { return driver::deallocate(reinterpret_cast<std::uintptr_t>(old)); };
+  EXPECT_TRUE(prints_one_line([&] { const owned_stream wrong{a, raw, free_as_memory}; }, {"CUDA_ERROR_INVALID_VALUE"}));
+  fail_next("cuCtxPushCurrent", 700);
+  EXPECT_TRUE(prints_one_line([&] { const owned_stream right{a, raw, driver::destroy_stream}; }, {"cuCtxPushCurrent"}));
+  EXPECT_EQ(printed_by([&] { const owned_stream right{a, raw, driver::destroy_stream}; }), "");
 }
 
 TEST_F(Owned, AFailureToEnterKeepsTheHandleForAnotherTry) {
@@ -213,7 +230,7 @@ TEST_F(Owned, AfterShutdownNothingIsCalledOrRaised) {
   cuda::owned<int> silent = noted(cuda::context::primary(0));
   cuda::owned<int> told = noted(a);
   simulated::set_shut_down(true);
-  silent.reset();
+  EXPECT_EQ(printed_by([&] { silent.reset(); }), "");
   told.reset(outcome);
   EXPECT_FALSE(noted(cuda::context::primary(0)));
   simulated::set_shut_down(false);
@@ -221,10 +238,11 @@ TEST_F(Owned, AfterShutdownNothingIsCalledOrRaised) {
   EXPECT_TRUE(!told && ended_in.empty());
 }
 
-TEST_F(Owned, AForkedChildCallsNothing) {
+TEST_F(Owned, AForkedChildCallsAndPrintsNothing) {
   SKIP_WITHOUT_FORK();
   owned_stream stream = own_a_stream(cuda::context::primary(0));
-  EXPECT_TRUE(support::holds_in_forked_child([&] { return driver_calls_in([&] { stream.reset(); }) == 0; }));
+  EXPECT_TRUE(support::holds_in_forked_child(
+      [&] { return driver_calls_in([&] { stream.reset(outcome); }) == 0 && outcome.ok() && !stream; }));
 }
 
 TEST_F(Owned, ThreadsEndEachOthersHandlesAndTheLastEndsTheContext) {

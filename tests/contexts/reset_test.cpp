@@ -68,7 +68,7 @@ TEST_P(Reset, OneInsideAGuardLeavesTheStackInOrder) {
 }
 
 TEST_P(Reset, AFailedRecoveryChangesNothingAndCanBeRepeated) {
-  EXPECT_TRUE(cuda::device_guard{device});
+  EXPECT_TRUE(entered(cuda::device_guard{device}));
   for (const char* symbol : {"cuDevicePrimaryCtxRetain", "cuCtxPushCurrent"}) {
     reset();
     fail_next(symbol, 2);
@@ -95,12 +95,13 @@ TEST_P(Reset, ThreadsThatRecoverTogetherKeepOneRetainAndAllThatTheyMake) {
 TEST_P(Reset, AnOwnedHandleFromBeforeIsNotDestroyedAndOneFromAfterIs) {
   const cuda::context primary = cuda::context::primary(device);
   for (const cuda::context& context : {primary, cuda::context::borrow(primary.get())}) {
-    for (const int revival : {0, 1, 2}) {
+    for (const int revival : {0, 1, 2, 3}) {
       SCOPED_TRACE(revival);
       cuda::owned<int> before = counted(context);
       reset();
       if (revival == 1) static_cast<void>(cuda::device_guard{device});
       if (revival == 2) static_cast<void>(cuda::context::primary(device));
+      if (revival == 3) static_cast<void>(cuda::context::retain(device));
       before.reset(outcome);
       EXPECT_TRUE(outcome.ok() && !before) << outcome.message();
       EXPECT_EQ(deleted, 0);
@@ -115,7 +116,7 @@ TEST_P(Reset, ItIsSeenInAContextThatOnlyOtherCodeHadRetained) {
   ASSERT_EQ(driver::retain_primary(&theirs, device), 0);
   cuda::owned<int> before = counted(cuda::context::borrow(theirs));
   reset();
-  EXPECT_TRUE(cuda::device_guard{device});
+  EXPECT_TRUE(entered(cuda::device_guard{device}));
   before.reset();
   EXPECT_EQ(deleted, 0);
   EXPECT_EQ(driver::release_primary(device), 0);
@@ -125,7 +126,7 @@ TEST_P(Reset, AFirstRetainOfABorrowedContextIsNotTakenForOne) {
   CUcontext theirs = nullptr;
   ASSERT_EQ(driver::retain_primary(&theirs, device), 0);
   cuda::owned<int> before = counted(cuda::context::borrow(theirs));
-  EXPECT_TRUE(cuda::device_guard{device});
+  EXPECT_TRUE(entered(cuda::device_guard{device}));
   before.reset();
   EXPECT_EQ(deleted, 1);
   EXPECT_EQ(driver::release_primary(device), 0);
@@ -133,13 +134,13 @@ TEST_P(Reset, AFirstRetainOfABorrowedContextIsNotTakenForOne) {
 
 TEST_P(Reset, LastReleasesThatRaceWithRetainsAreNotTakenForOne) {
   support::run_threads(4, [&](int) {
-    for (int round = 0; round < 500; ++round) counted(cuda::context::primary(device)).reset();
+    for (int round = 0; round < 500; ++round) counted(cuda::context::retain(device)).reset();
   });
   EXPECT_EQ(deleted, 4 * 500);
 }
 
 TEST_P(Reset, ADeviceGuardRecoversEvenIfTheQuestionFails) {
-  EXPECT_TRUE(cuda::device_guard{device});
+  EXPECT_TRUE(entered(cuda::device_guard{device}));
   reset();
   fail_next("cuDevicePrimaryCtxGetState", 700);
   const cuda::device_guard guard{device};
@@ -152,7 +153,7 @@ TEST_P(Reset, AHandleThatIsAdoptedAfterItIsNotDestroyed) {
   const long questions = sim().calls("cuCtxGetId");
   cuda::owned<int> stale = counted(primary);
   EXPECT_EQ(sim().calls("cuCtxGetId"), questions);
-  EXPECT_TRUE(cuda::device_guard{device});
+  EXPECT_TRUE(entered(cuda::device_guard{device}));
   stale.reset();
   EXPECT_EQ(deleted, 0);
 }
@@ -183,7 +184,7 @@ TEST_P(Reset, OtherDevicesAndCreatedContextsAreUntouched) {
     const owned_stream streams[] = {own_a_stream(created), own_a_stream(cuda::context::borrow(created.get())),
                                     own_a_stream(cuda::context::primary(0))};
     reset();
-    EXPECT_TRUE(cuda::device_guard{device});
+    EXPECT_TRUE(entered(cuda::device_guard{device}));
   }
   EXPECT_EQ(leaked_resources(), "");
 }

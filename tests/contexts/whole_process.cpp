@@ -24,11 +24,16 @@ bool says(const holdfast::status& outcome, std::initializer_list<std::string_vie
   return true;
 }
 
+template <class Guard>
+bool entered(const Guard& guard) {
+  return static_cast<bool>(guard);
+}
+
 // Asks twice and in two ways, since the answer must not change once the library is loaded.
 holdfast::status failure_to_start() {
   holdfast::status first;
   holdfast::status second;
-  const bool works = cuda::available(first) || cuda::device_guard{second, 0};
+  const bool works = cuda::available(first) || entered(cuda::device_guard{second, 0});
   return !works && first.message() == second.message() ? first : holdfast::status{};
 }
 
@@ -90,7 +95,7 @@ bool a_child_forked_before_the_first_use_works() {
   skip("Windows has no fork");
 #else
   simulator::load();
-  return support::holds_in_forked_child([] { return static_cast<bool>(cuda::device_guard{0}); });
+  return support::holds_in_forked_child([] { return entered(cuda::device_guard{0}); });
 #endif
 }
 
@@ -110,7 +115,8 @@ struct static_holder {
   ~static_holder() {
     if (!mutex || !video) return;
     const std::lock_guard decoder{*video};
-    if (cuda::context_guard{primary} || cuda::device_guard{1} || cuda::context_lock{*mutex}) {
+    if (entered(cuda::context_guard{primary}) || entered(cuda::device_guard{1}) ||
+        entered(cuda::context_lock{*mutex})) {
       std::puts("the driver had not shut down");
     }
   }
@@ -122,7 +128,7 @@ bool a_static_holder_outlives_the_driver_silently() {
   // A DLL's own exit handlers run after the program's.
   std::atexit([] { simulator::load().set_shut_down(true); });
 #endif
-  holder.primary = cuda::context::primary(0);
+  holder.primary = cuda::context::retain(0);
   holder.resource = {holder.primary, 1, [](int) { std::puts("a deleter was called after shutdown"); }};
   holder.mutex.emplace(cuda::context::create(1));
   return static_cast<bool>(holder.video.emplace(holder.primary));

@@ -5,7 +5,6 @@ cell, registry = map(model, ["model_cell", "model_registry"])
 
 ORDERED = {
     "cell/core.hpp": cell(),
-    "cell/hazard_slot.hpp": cell(),
     "cell/reader_table.hpp": cell(),
     "cell/waiting.hpp": cell("waiter"),
 }
@@ -19,16 +18,16 @@ STRONGER_THAN_NEEDED = [
 ]
 
 PLANTED = [
-    ("no light fence", "cell/hazard_slot.hpp", "sync::light_fence();", "", cell()),
-    ("no reader's fence", "cell/hazard_slot.hpp", "if (fenced) {", "if (fenced && false) {", cell()),
+    ("no light fence", "cell/reader_table.hpp", "sync::light_fence();", "", cell()),
+    ("no reader's fence", "cell/reader_table.hpp", "if (fenced) {", "if (fenced && false) {", cell()),
     ("no writer's barrier before the scan", "cell/core.hpp", "synchronise_with_readers(old) && hand", "hand", cell()),
     ("no writer's barrier before the rescan", "cell/core.hpp", "= synchronise_with_readers(old);", "= true;", cell()),
     ("no rescan", "cell/core.hpp", "if (slot.has_handover(version) &&", "if (false &&", cell()),
     ("no validating load", "cell/core.hpp", "current_.load(std::memory_order_seq_cst) == word.bits()", "true", cell("two reads, two writes")),
     ("an ignored barrier failure", "cell/domain.hpp", "    turn_off();\n    return false;", "    return true;", cell()),
     ("an ignored failure of the second barrier", "cell/core.hpp", "if (!handovers_seen) return false;", "", cell()),
-    ("no handed-over reference taken on leaving", "cell/hazard_slot.hpp", "!has_handover(version)", "true", cell()),
-    ("a slot that does not name its cell", "cell/hazard_slot.hpp", "acquire) == cell;", "acquire) && cell;", cell()),
+    ("no handed-over reference taken on leaving", "cell/reader_table.hpp", "!has_handover(version)", "true", cell()),
+    ("a slot that does not name its cell", "cell/reader_table.hpp", "acquire) == cell;", "acquire) && cell;", cell()),
     ("no wake of a cell's waiters", "cell/waiting.hpp", "sync::wake_all(&wakes);", "", cell("a waiter")),
     ("no look at the cell after marking it", "cell/waiting.hpp", "if (has_changed()) break;", "", cell("a waiter")),
     ("a cell that ends before its writer", "cell/finishing_writes.hpp", "if (process_ != sync::process_id()) return;", "if (count != 0) return;", cell("ends after a wait")),

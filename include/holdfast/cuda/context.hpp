@@ -14,6 +14,7 @@
 #include <holdfast/detail/cuda/resets.hpp>
 #include <holdfast/detail/cuda/stack.hpp>
 #include <holdfast/error.hpp>
+#include <type_traits>
 #include <utility>
 
 namespace holdfast::inline v0_3::detail::cu {
@@ -34,21 +35,41 @@ class context {
   context(const context&) noexcept = default;
   /// Takes over the context of `other`, which is left null.
   context(context&& other) noexcept : id_(std::exchange(other.id_, {})), ownership_(std::move(other.ownership_)) {}
-  /// Takes the context of `other`, and lets go of its own. If this was the last copy, that is released or destroyed.
+  /// Takes the context of `other`, and lets go of its own. The last copy from `retain` or `create` ends that.
   context& operator=(context other) noexcept {
     id_ = other.id_;
     ownership_ = std::move(other.ownership_);
     return *this;
   }
 
-  /// Retains the device's primary context, until the last copy ends. The process's first retain is slow, and its last
-  /// release frees everything in the context. After a reset of the device, it makes the context work again, for those
-  /// who already held it too. Raises if there is no driver or no such device, or the driver fails.
+  /// Gives the device's primary context, which stays retained until the process ends, as the runtime API keeps it. So
+  /// what is made in it outlives every copy. The first call is slow. After a reset of the device, it makes the context
+  /// work again, for those who already held it too. Raises if there is no driver, no such device or one above 255, or
+  /// the driver fails.
   [[nodiscard]] static context primary(int device) {
     return detail::cu::or_raise([&](status& outcome) { return primary(outcome, device); });
   }
-  /// Retains the device's primary context, until the last copy ends. A failure goes to `outcome`, and gives null.
+  /// Gives the device's primary context, which stays retained until the process ends. A failure goes to `outcome`, and
+  /// gives null.
   [[nodiscard]] static context primary(status& outcome, int device) {
+    detail::cu::driver* const driver = detail::cu::usable_driver(outcome);
+    if (driver == nullptr) return {};
+    return detail::cu::use_primary<context>(outcome, *driver, device, [driver](CUcontext handle, CUdevice found) {
+      context kept;
+      kept.id_ = {driver, handle, found};
+      return kept;
+    });
+  }
+
+  /// Retains the device's primary context only until the last copy ends, for a program that wants it freed. The
+  /// process's last release frees everything in the context, and never comes once `primary` or a device_guard has been
+  /// used for the device. It makes a reset context work again. Raises if there is no driver or no such device, or the
+  /// driver fails.
+  [[nodiscard]] static context retain(int device) {
+    return detail::cu::or_raise([&](status& outcome) { return retain(outcome, device); });
+  }
+  /// Retains the device's primary context, until the last copy ends. A failure goes to `outcome`, and gives null.
+  [[nodiscard]] static context retain(status& outcome, int device) {
     context made = prepare(outcome, device);
     if (!outcome.ok()) return {};
     if (!detail::cu::retain_primary(outcome, *made.id_.driver, made.id_.device, made.id_.handle)) return {};
@@ -142,3 +163,52 @@ class context {
 };
 
 }  // namespace holdfast::inline v0_3::cuda
+
+namespace holdfast::inline v0_3::detail::cu {
+
+// cuda::context as a back end for <holdfast/context.hpp>.
+struct context_backend : stack_backend {
+  using context_type = cuda::context;
+
+  static driver* driver_of(status& outcome, const cuda::context& context) {
+    return usable_driver(outcome, context.id_.driver);
+  }
+
+  static stack_mark enter(status& outcome, const cuda::context& context) {
+    const driver* const source = driver_of(outcome, context);
+    return source != nullptr ? push(outcome, *source, context.get()) : stack_mark{};
+  }
+
+  static stack_mark enter(status& outcome, CUcontext handle) { return enter(outcome, cuda::context::borrow(handle)); }
+
+  // In a forked child the mutex may belong to a thread that no longer exists, so refuse before waiting for it.
+  static void check(status& outcome, const cuda::context& context) { driver_of(outcome, context); }
+
+  static context_generation generation(status& outcome, const cuda::context& context) {
+    driver* const source = driver_of(outcome, context);
+    if (source == nullptr) return {};
+    if (!context) {
+      static_cast<void>(push(outcome, *source, nullptr));  // It refuses, and tells shutdown from the caller's mistake.
+      return {};
+    }
+    if (context.ownership_.get() != nullptr && context.ownership_->is_created()) return {};
+    return generation_now(*source, context.get(), context.id_.device);
+  }
+
+  static bool was_reset(const status& entry, const cuda::context& context, const context_generation& then) {
+    // The driver was usable at adoption, so this is a forked child. The resource is the parent's, and nothing leaks.
+    if (!entry.ok() && entry.code() == errc::driver_unavailable) return true;
+    return has_been_reset(entry, context.get(), then);
+  }
+
+  // The runtime API's cudaError_t has the same numbers as CUresult for the errors that they share.
+  template <class Result>
+    requires std::is_integral_v<Result> || std::is_enum_v<Result>
+  static void check_result(status& outcome, Result returned) {
+    const auto code = static_cast<result>(returned);
+    if (code == success) return;
+    if (const driver* const source = usable_driver(outcome)) source->api.report(outcome, "the deleter", code);
+  }
+};
+
+}  // namespace holdfast::inline v0_3::detail::cu

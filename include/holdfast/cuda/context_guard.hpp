@@ -9,7 +9,21 @@
 
 #include <holdfast/context.hpp>
 #include <holdfast/cuda/context.hpp>
-#include <holdfast/detail/cuda/backends.hpp>
+
+namespace holdfast::inline v0_3::detail::cu {
+
+struct device_backend : stack_backend {
+  using context_type = int;
+
+  static stack_mark enter(status& outcome, int ordinal) {
+    driver* const source = usable_driver(outcome);
+    if (source == nullptr) return {};
+    const auto push_it = [&outcome, source](CUcontext handle, CUdevice) { return push(outcome, *source, handle); };
+    return use_primary<stack_mark>(outcome, *source, ordinal, push_it);
+  }
+};
+
+}  // namespace holdfast::inline v0_3::detail::cu
 
 namespace holdfast::inline v0_3::cuda {
 

@@ -10,7 +10,6 @@
 
 #include <holdfast/context.hpp>
 #include <holdfast/cuda/context.hpp>
-#include <holdfast/detail/cuda/backends.hpp>
 
 namespace holdfast::inline v0_3::cuda {
 

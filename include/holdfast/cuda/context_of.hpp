@@ -50,7 +50,7 @@ namespace holdfast::inline v0_3::cuda {
 }
 
 /// The context that allocated the memory at `pointer`, borrowed. Pool and virtual memory have none, and give their
-/// device's primary context, retained. Memory that CUDA does not know gives null, and CUDA_ERROR_INVALID_VALUE.
+/// device's `context::primary`. Memory that CUDA does not know gives null, and CUDA_ERROR_INVALID_VALUE.
 [[nodiscard]] inline context context_of_pointer(status& outcome, CUdeviceptr pointer) {
   namespace cu = detail::cu;
   const cu::driver* const driver = cu::usable_driver(outcome);
@@ -80,12 +80,12 @@ namespace holdfast::inline v0_3::cuda {
 }
 
 /// Gives the context that allocated the memory at `pointer`, borrowed. Pool and virtual memory have none, and give
-/// their device's primary context, retained. Raises for memory that CUDA does not know, or if the driver fails.
+/// their device's `context::primary`. Raises for memory that CUDA does not know, or if the driver fails.
 [[nodiscard]] inline context context_of_pointer(CUdeviceptr pointer) {
   return detail::cu::or_raise([&](status& outcome) { return context_of_pointer(outcome, pointer); });
 }
 /// Gives the context that owns a pointer from the runtime API, which is never dereferenced. It is borrowed, except that
-/// pool and virtual memory give their device's primary context, retained. Raises for memory that CUDA does not know, or
+/// pool and virtual memory give their device's `context::primary`. Raises for memory that CUDA does not know, or
 /// if the driver fails.
 [[nodiscard]] inline context context_of_pointer(const void* pointer) {
   return detail::cu::or_raise([&](status& outcome) { return context_of_pointer(outcome, pointer); });

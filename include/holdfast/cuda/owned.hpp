@@ -9,7 +9,6 @@
 #pragma once
 
 #include <holdfast/cuda/context.hpp>
-#include <holdfast/detail/cuda/backends.hpp>
 #include <holdfast/owned.hpp>
 
 namespace holdfast::inline v0_3::cuda {
@@ -19,7 +18,8 @@ namespace holdfast::inline v0_3::cuda {
 /// once the driver has shut down, in a forked child, or after the device was reset. Before CUDA 12, a reset is missed
 /// if other code than this module's holdfast calls was the first to use the device again.
 /// Pool memory, from cuMemAllocAsync, survives a reset: `release` it then, and free it yourself. See basic_owned.
-template <resource_handle Handle>
+template <class Handle>
+  requires resource_handle<Handle> || (detail::refuse_handle<Handle>())
 using owned = basic_owned<detail::cu::context_backend, Handle>;
 
 }  // namespace holdfast::inline v0_3::cuda

@@ -9,7 +9,6 @@
 
 #include <holdfast/cuda/context.hpp>
 #include <holdfast/cuda/handles.hpp>
-#include <holdfast/detail/cuda/backends.hpp>
 #include <holdfast/detail/mutex/lock_holder.hpp>
 #include <holdfast/error.hpp>
 #include <utility>
@@ -34,7 +33,8 @@ class video_mutex {
   video_mutex& operator=(const video_mutex&) = delete;
   /// Destroys the lock, except in a forked child. It must be unlocked, and no decoder may still have it.
   ~video_mutex() {
-    if (lock_ != nullptr && !driver_->is_forked()) api_.destroy(lock_);
+    if (lock_ != nullptr && !driver_->is_forked())
+      driver_->api.print_if_failed("cuvidCtxLockDestroy", api_.destroy(lock_));
   }
 
   /// The value for CUVIDDECODECREATEINFO::vidLock; null if the mutex is empty.
@@ -65,7 +65,8 @@ class video_mutex {
   void unlock() noexcept {
     if (holder_.is_this_thread()) {
       holder_.remove_level();
-      if (!driver_->is_forked()) api_.unlock(lock_, 0);
+      if (driver_->is_forked()) return;
+      if (const auto code = api_.unlock(lock_, 0); code != 0) driver_->api.print_if_failed("cuvidCtxUnlock", code);
     } else if (!has_shut_down_.load()) {
       detail::abort_with(
           "a video_mutex was unlocked by a thread that does not hold it. Unlock it once for each lock, on the thread "

@@ -1,7 +1,7 @@
 // The untyped cell under snapshot_cell and registry: one current version, readers that take no lock, and writers
 // that take one. It uses hazard pointers, with a reference count in place of the usual list of retired values.
 //
-// To read, a thread loads the current version, announces it in one of its own slots (hazard_slot.hpp), and loads the
+// To read, a thread loads the current version, announces it in one of its own slots (reader_table.hpp), and loads the
 // current version again. If that is unchanged, any writer that replaces it will find the announcement. The result is
 // a pin (pin.hpp), whose destructor clears the slot. A thread with no slot free counts a reference instead.
 //

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <holdfast/detail/cell/hazard_slot.hpp>
+#include <holdfast/detail/cell/reader_table.hpp>
 #include <holdfast/detail/cell/version.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <utility>

@@ -4,13 +4,13 @@
 // one are in CUDA 11.0. Members are not named after them, because cuda.h makes macros of those names.
 #pragma once
 
+#include <cstdio>
 #include <holdfast/cuda/handles.hpp>
 #include <holdfast/detail/cuda/result.hpp>
 #include <holdfast/detail/platform/cuda_driver.hpp>
 #include <holdfast/detail/platform/dynamic_library.hpp>
 #include <holdfast/error.hpp>
 #include <string>
-#include <utility>
 
 namespace holdfast::inline v0_3::detail::cu {
 
@@ -72,12 +72,28 @@ struct driver_api {
   }
 
   HOLDFAST_DETAIL_SLOW_PATH void report(status& outcome, const char* call, result code) const {
-    result_text text = text_of(code);
-    if (text.name == nullptr) error_name(code, &text.name);
-    if (text.name == nullptr) text.name = "an unknown error";
-    std::string message = std::string{call} + " failed with " + text.name + " (" + decimal(code) + ")";
-    if (text.advice != nullptr) message.append(": ").append(text.advice);
-    outcome = status{code_of(code), std::move(message)};
+    outcome = status{code_of(code), describe(call, code).text};
+  }
+
+  // For a call whose failure cannot be raised. After shutdown the driver has freed everything, so nothing is lost.
+  HOLDFAST_DETAIL_SLOW_PATH void print_if_failed(const char* call, result code) const noexcept {
+    if (code != success && code != deinitialized) print_failure(describe(call, code).text);
+  }
+
+ private:
+  // It needs no allocation, so that a destructor can make one.
+  struct message {
+    char text[512];
+  };
+
+  [[nodiscard]] message describe(const char* call, result code) const noexcept {
+    auto [name, advice] = text_of(code);
+    if (name == nullptr) error_name(code, &name);
+    message made{};
+    std::snprintf(made.text, sizeof made.text, "%s failed with %s (%d)%s%s", call,
+                  name != nullptr ? name : "an unknown error", code, advice != nullptr ? ": " : "",
+                  advice != nullptr ? advice : "");
+    return made;
   }
 };
 

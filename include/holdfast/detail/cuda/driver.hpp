@@ -7,16 +7,16 @@
 #include <cstdint>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/cuda/api.hpp>
+#include <holdfast/detail/mutex/annotated_lock.hpp>
 #include <holdfast/detail/platform/fork.hpp>
 #include <holdfast/detail/platform/sync.hpp>
-#include <holdfast/mutex.hpp>
 #include <system_error>
 
 namespace holdfast::inline v0_3::detail::cu {
 
 constexpr int most_devices = 256;
 
-// The retain that device guards keep; see device_backend.
+// The retain that is kept until the process ends; see ownership.hpp.
 struct kept_primary {
   sync::atomic<CUcontext> handle{nullptr};  // Null until it is held. Setting it publishes `device`.
   sync::atomic<CUdevice> device{0};
@@ -25,7 +25,7 @@ struct kept_primary {
 // What this module has seen of a device's primary context; see resets.hpp.
 struct primary_history {
   sync::atomic<CUcontext> handle{nullptr};  // Null until this module first retains it.
-  mutex retaining;
+  annotated_mutex retaining;
   std::uint32_t revivals = 0;  // Guarded by `retaining`.
 };
 
@@ -34,7 +34,7 @@ struct driver {
   sync::atomic<bool> ready{false};            // cuInit has succeeded. Its release publishes `api`.
   sync::atomic<bool> forked{false};           // Set in a child, while that has one thread.
   sync::atomic<std::uint32_t> started_in{0};  // The process that called cuInit, whether or not that succeeded.
-  mutex publishing;
+  annotated_mutex publishing;
   kept_primary kept_primaries[most_devices]{};  // By ordinal.
   primary_history histories[most_devices]{};    // By CUdevice.
 

@@ -13,17 +13,30 @@ struct stack_mark {
 
 // One pop took `popped` off and left `current`, which is not what was current before. The stack's depth cannot be
 // asked for, so the handles must tell what happened.
-HOLDFAST_DETAIL_SLOW_PATH inline void repair_stack(const stack_mark& mark, CUcontext popped,
-                                                   CUcontext current) noexcept {
+inline result repair_stack(const stack_mark& mark, CUcontext popped, CUcontext current) noexcept {
   const driver_api& api = mark.source->api;
   // Our entry was gone, popped or destroyed, so the pop took the one beneath it. Otherwise entries were left on top.
   const bool took_previous = popped != nullptr && popped == mark.previous && current != mark.pushed;
   while (!took_previous && current != nullptr && current != mark.previous) {
     CUcontext top = current;
     const result code = api.set_current(nullptr);  // Pops too, and so helps if the pop itself is what failed.
-    if (api.get_current(&current) != success || (code != success && current == top)) return;
+    if (const result asked = api.get_current(&current); asked != success) return asked;
+    if (code != success && current == top) return code;
   }
-  if (current != mark.previous) api.push(mark.previous);
+  return current != mark.previous ? api.push(mark.previous) : success;
+}
+
+HOLDFAST_DETAIL_SLOW_PATH inline void restore_slowly(const stack_mark& mark, CUcontext popped, result of_pop) noexcept {
+  const driver_api& api = mark.source->api;
+  CUcontext current = nullptr;
+  result code = api.get_current(&current);
+  if (code == success && current != mark.previous) code = repair_stack(mark, popped, current);
+  if (code != success) {
+    api.print_if_failed("restoring the context that was current before a guard", code);
+  } else if (of_pop != invalid_context && of_pop != context_is_destroyed) {
+    // Those two only say that the code inside popped or destroyed the context, which it may.
+    api.print_if_failed("cuCtxPopCurrent", of_pop);
+  }
 }
 
 // The pop's result is not trusted: it may report earlier asynchronous work, having popped or not.
@@ -32,9 +45,9 @@ inline void restore(const stack_mark& mark) noexcept {
   const driver_api& api = mark.source->api;
   CUcontext popped = nullptr;
   CUcontext current = nullptr;
-  api.pop(&popped);
-  if (api.get_current(&current) == success && current != mark.previous) [[unlikely]]
-    repair_stack(mark, popped, current);
+  const result of_pop = api.pop(&popped);
+  if (of_pop != success || api.get_current(&current) != success || current != mark.previous) [[unlikely]]
+    restore_slowly(mark, popped, of_pop);
 }
 
 // A push that reports earlier asynchronous work may have happened all the same.
@@ -62,5 +75,11 @@ inline stack_mark push(status& outcome, const driver& source, CUcontext context)
   }
   return mark;
 }
+
+// What the two back ends for <holdfast/context.hpp> have in common.
+struct stack_backend : driver_errors {
+  using saved_type = stack_mark;
+  static void leave(const stack_mark& mark) noexcept { restore(mark); }
+};
 
 }  // namespace holdfast::inline v0_3::detail::cu

@@ -12,6 +12,9 @@
 
 #include <cstdlib>
 #include <string_view>
+#if defined(__ANDROID__)
+#include <android/api-level.h>
+#endif
 #endif
 
 namespace holdfast::inline v0_3::detail::os {
@@ -23,6 +26,10 @@ inline bool register_process_barrier() noexcept {
   constexpr int register_private_expedited = 1 << 4;
   const char* const off = std::getenv("HOLDFAST_NO_PROCESS_BARRIER");
   if (off != nullptr && *off != '\0' && std::string_view{off} != "0") return false;
+#if defined(__ANDROID__)
+  // Before Android 10, an app's sandbox kills it for this call. A level that cannot be read is -1.
+  if (::android_get_device_api_level() < 29) return false;
+#endif
   return ::syscall(SYS_membarrier, register_private_expedited, 0, 0) == 0;
 }
 

@@ -1,11 +1,14 @@
-// Room for a deleter of any type. Not std::function, which cannot hold a move-only callable before C++23.
+// How an owned handle keeps its deleter, and learns whether that failed.
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <functional>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/error.hpp>
+#include <memory>
 #include <new>
+#include <string>
 #include <system_error>
 #include <type_traits>
 #include <utility>
@@ -43,6 +46,43 @@ void call_deleter([[maybe_unused]] status& outcome, Deleter& deleter, Handle& ha
   }
 }
 
+#if HOLDFAST_DETAIL_EXCEPTIONS
+// Must be called from a handler. Without memory for the text, the code alone is reported.
+HOLDFAST_DETAIL_SLOW_PATH inline void report_current_exception(status& outcome) noexcept {
+  std::error_code code = std::make_error_code(std::errc::state_not_recoverable);
+  const char* what = "an exception that is not a std::exception";
+  try {
+    throw;
+  } catch (const error& thrown) {
+    if (thrown.code()) code = thrown.code();
+    what = thrown.what();
+  } catch (const std::exception& thrown) {
+    what = thrown.what();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the defaults describe it
+  }
+  try {
+    outcome = {code, std::string{"destroying an owned handle threw: "} + what};
+  } catch (...) {
+    outcome = {code, std::string{}};
+  }
+}
+#endif
+
+template <class Work>
+void catch_into([[maybe_unused]] status& outcome, Work work) noexcept {
+#if HOLDFAST_DETAIL_EXCEPTIONS
+  try {
+    work();
+  } catch (...) {
+    report_current_exception(outcome);
+  }
+#else
+  work();
+#endif
+}
+
+// Room for a deleter of any type. std::function cannot hold a move-only one, and libstdc++'s allocates for one that
+// captures a shared_ptr.
 template <class Backend, class Handle>
 class any_deleter {
  public:
@@ -57,14 +97,21 @@ class any_deleter {
   // This must be empty. If it throws, `deleter` can still be called, unless its only way to move is one that throws.
   template <class Deleter>
   void store(Deleter& deleter) {
-    if constexpr (sizeof(Deleter) <= capacity && alignof(Deleter) <= alignof(void*) &&
+    if constexpr (sizeof(Deleter) <= sizeof bytes_ && alignof(Deleter) <= alignof(void*) &&
                   std::is_nothrow_move_constructible_v<Deleter>) {
       ::new (static_cast<void*>(bytes_)) Deleter(std::move(deleter));
-      call_ = &call<Deleter>;
-      relocate_ = &relocate<Deleter>;
+      call_ = [](void* stored, status& outcome, Handle& handle) {
+        call_deleter<Backend>(outcome, *std::launder(static_cast<Deleter*>(stored)), handle);
+      };
+      relocate_ = [](void* from, void* to) noexcept {
+        Deleter* const old = std::launder(static_cast<Deleter*>(from));
+        if (to != nullptr) ::new (to) Deleter(std::move(*old));
+        old->~Deleter();
+      };
     } else {
-      on_heap<Deleter> allocated{new Deleter(std::move_if_noexcept(deleter))};
-      store(allocated);
+      auto on_heap = [kept = std::make_unique<Deleter>(std::move_if_noexcept(deleter))](
+                         Handle& handle) -> decltype(auto) { return std::invoke(*kept, handle); };
+      store(on_heap);
     }
   }
 
@@ -80,33 +127,10 @@ class any_deleter {
   }
 
  private:
-  static constexpr std::size_t capacity = 4 * sizeof(void*);
-
-  template <class Deleter>
-  struct on_heap {
-    explicit on_heap(Deleter* allocated) noexcept : deleter(allocated) {}
-    on_heap(on_heap&& other) noexcept : deleter(std::exchange(other.deleter, nullptr)) {}
-    ~on_heap() { delete deleter; }
-    decltype(auto) operator()(Handle& handle) { return std::invoke(*deleter, handle); }
-    Deleter* deleter;
-  };
-
-  template <class Deleter>
-  static void call(void* bytes, status& outcome, Handle& handle) {
-    call_deleter<Backend>(outcome, *std::launder(static_cast<Deleter*>(bytes)), handle);
-  }
-
+  void (*call_)(void* stored, status&, Handle&) = nullptr;
   // Destroys the deleter at `from`, after moving it to `to` if that is not null.
-  template <class Deleter>
-  static void relocate(void* from, void* to) noexcept {
-    Deleter* const old = std::launder(static_cast<Deleter*>(from));
-    if (to != nullptr) ::new (to) Deleter(std::move(*old));
-    old->~Deleter();
-  }
-
-  void (*call_)(void*, status&, Handle&) = nullptr;
-  void (*relocate_)(void*, void*) noexcept = nullptr;
-  alignas(void*) unsigned char bytes_[capacity] = {};
+  void (*relocate_)(void* from, void* to) noexcept = nullptr;
+  alignas(void*) unsigned char bytes_[4 * sizeof(void*)] = {};
 };
 
 }  // namespace holdfast::inline v0_3::detail
