@@ -13,6 +13,7 @@
 #include <holdfast/detail/common/scope_exit.hpp>
 #include <holdfast/detail/context/deleter.hpp>
 #include <holdfast/error.hpp>
+#include <memory>
 #include <optional>
 #include <system_error>
 #include <type_traits>
@@ -78,7 +79,7 @@ class basic_owned {
   using handle_type = Handle;
 
   /// Makes an empty owner, with no handle and no context.
-  basic_owned() { forget_context(); }
+  basic_owned() = default;
 
   /// Adopts `handle`, which was made in `context`, and keeps the context. A handle equal to `Handle{}` leaves it empty.
   /// Raises for a null deleter or a context that the back end refuses, and the handle is then still the caller's. A
@@ -175,10 +176,12 @@ class basic_owned {
   }
 
  private:
+  static constexpr bool has_null_context = std::default_initializable<context_type>;
+  using context_slot = std::conditional_t<has_null_context, context_type, std::optional<context_type>>;
+
   template <class Source, class Deleter>
   void adopt(status& outcome, Source&& source, Handle& handle, Deleter& deleter) {
     detail::start_afresh(outcome);
-    forget_context();
     if constexpr (std::equality_comparable<Handle>) {
       if (handle == Handle{}) return keep(std::forward<Source>(source));
     }
@@ -200,26 +203,31 @@ class basic_owned {
     handle_ = std::move(handle);
   }
 
-  void keep(context_type&& context) { context_.emplace(std::move(context)); }
+  // A context need not be assignable.
+  void keep(context_slot&& context) noexcept {
+    std::destroy_at(std::addressof(context_));
+    std::construct_at(std::addressof(context_), std::move(context));
+  }
   void keep(mutex_type& mutex) noexcept { mutex_ = &mutex; }
 
-  // It leaves `context_type{}`, if there is one, for context() to refer to.
-  void forget_context() {
+  void forget_context() noexcept {
     mutex_ = nullptr;
-    context_.reset();
-    if constexpr (std::default_initializable<context_type>) context_.emplace();
+    keep(context_slot{});
   }
 
   [[nodiscard]] const context_type& kept_context() const noexcept {
     if (mutex_ != nullptr) return mutex_->context();
-    if (!context_) detail::abort_with("an empty owned handle was asked for its context. Test it first");
-    return *context_;
+    if constexpr (has_null_context) {
+      return context_;
+    } else {
+      if (!context_) detail::abort_with("an empty owned handle was asked for its context. Test it first");
+      return *context_;
+    }
   }
 
   // This object must be empty.
   void take(basic_owned& other) noexcept {
-    context_.reset();
-    if (other.context_) context_.emplace(std::move(*other.context_));
+    keep(std::move(other.context_));
     mutex_ = other.mutex_;
     generation_ = other.generation_;
     other.forget_context();
@@ -257,8 +265,8 @@ class basic_owned {
     detail::print_failure("an owned handle may have leaked: ", outcome.message().c_str());
   }
 
-  std::optional<context_type> context_;  // Before `deleter_`, so that the context outlives what that captured.
-  mutex_type* mutex_ = nullptr;          // If it is set, its context is the handle's.
+  context_slot context_{};       // Before `deleter_`, so that the context outlives what that captured.
+  mutex_type* mutex_ = nullptr;  // If it is set, its context is the handle's.
   HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS typename detail::generation_of<Backend>::type generation_{};
   detail::any_deleter<Backend, Handle> deleter_;
   Handle handle_{};
