@@ -125,7 +125,10 @@ void look_up_in_registry(benchmark::State& state, bool reloading) {
     if (reloading) host.reload_and_collect();
     return reloading;
   };
-  look_up_during(state, reload, [&] { return host.readers.read().find(name) != nullptr; });
+  look_up_during(state, reload, [&] {
+    const auto view = host.readers.read();
+    return view.find(name) != nullptr;
+  });
 }
 
 // The usual host, at its best: the library is opened and closed outside the lock, which covers only the swap.

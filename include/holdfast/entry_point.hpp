@@ -12,7 +12,6 @@
 
 #include <concepts>
 #include <functional>
-#include <holdfast/detail/common/because.hpp>
 #include <holdfast/detail/plugins/library_handle.hpp>
 #include <holdfast/detail/plugins/plugin_terms.hpp>
 #include <holdfast/plugin_registrar.hpp>
@@ -73,8 +72,7 @@ template <class Signature, std::move_constructible Adapter>
 namespace detail {
 
 template <class Adapter, class Signature, class T>
-concept adapter_for = because(std::is_invocable_v<const Adapter&, Signature*, foreign_registrar<T>&>,
-                              "an adapter is callable as const with a pointer to the entry point and the registrar");
+concept adapter_for = std::is_invocable_v<const Adapter&, Signature*, foreign_registrar<T>&>;
 
 template <class T, class Signature, class Adapter>
 plugin_terms foreign_terms(foreign_entry_point<Signature, Adapter> entry, plugin_options options) {

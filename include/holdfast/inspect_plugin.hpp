@@ -21,8 +21,8 @@ namespace holdfast::inline v0_3 {
 
 /// What `inspect_plugin` found.
 struct plugin_info {
-  /// False if only loading it can tell its interfaces: it was built with holdfast's first release, or the text of an
-  /// interface's name was not known when it was compiled.
+  /// False if only loading it can tell its interfaces: its file has no notes, or the text of an interface's name was
+  /// not known when it was compiled.
   bool inspectable = false;
   /// The names given to HOLDFAST_PLUGIN, sorted, each once.
   std::vector<std::string> interfaces;

@@ -40,6 +40,9 @@
 
 #define HOLDFAST_DETAIL_PLUGIN(number, interface_name, registrar, ...)                                                \
   HOLDFAST_DETAIL_END_COUNTER                                                                                         \
+  static_assert(::holdfast::detail::plugin_abi::is_constant([]() -> const char* { return interface_name; }),          \
+                "the interface name of HOLDFAST_PLUGIN is stored in the file, and so must be a constant: write a "    \
+                "string literal, or a constexpr const char*");                                                        \
   HOLDFAST_DETAIL_EXPORT_DESCRIPTOR(::holdfast::detail::plugin_abi::descriptor)                                       \
   static void HOLDFAST_DETAIL_NAME(body, number)(::holdfast::plugin_registrar<__VA_ARGS__>&);                         \
   static constinit ::holdfast::detail::plugin_abi::descriptor HOLDFAST_DETAIL_NAME(descriptor, number){               \
@@ -57,12 +60,16 @@
       ::holdfast::detail::plugin_abi::keep(HOLDFAST_DETAIL_NAME(note, number).header);                                \
   static void HOLDFAST_DETAIL_NAME(body, number)([[maybe_unused]] ::holdfast::plugin_registrar<__VA_ARGS__> & registrar)
 
-#define HOLDFAST_DETAIL_METADATA(number, key, value)                                                    \
-  HOLDFAST_DETAIL_END_COUNTER                                                                           \
-  HOLDFAST_DETAIL_NOTE static constexpr auto HOLDFAST_DETAIL_NAME(note, number) =                       \
-      ::holdfast::detail::plugin_abi::make_metadata_note<::std::string_view{key}.size(),                \
-                                                         ::std::string_view{value}.size()>(key, value); \
-  [[maybe_unused]] static const bool HOLDFAST_DETAIL_NAME(listed, number) =                             \
+#define HOLDFAST_DETAIL_METADATA(number, key, value)                                                               \
+  HOLDFAST_DETAIL_END_COUNTER                                                                                      \
+  static_assert(::holdfast::detail::plugin_abi::is_constant(                                                       \
+                    [] { return ::std::string_view{key}.size() + ::std::string_view{value}.size(); }),             \
+                "the key and value of HOLDFAST_PLUGIN_METADATA are stored in the file, and so must be constants: " \
+                "write string literals, or constexpr text");                                                       \
+  HOLDFAST_DETAIL_NOTE static constexpr auto HOLDFAST_DETAIL_NAME(note, number) =                                  \
+      ::holdfast::detail::plugin_abi::make_metadata_note<::std::string_view{key}.size(),                           \
+                                                         ::std::string_view{value}.size()>(key, value);            \
+  [[maybe_unused]] static const bool HOLDFAST_DETAIL_NAME(listed, number) =                                        \
       ::holdfast::detail::plugin_abi::keep(HOLDFAST_DETAIL_NAME(note, number).header)
 
 // NOLINTEND(bugprone-macro-parentheses)
@@ -74,6 +81,7 @@ namespace holdfast::inline v0_3::detail {
 template <class T, void (*Body)(plugin_registrar<T>&)>
 void run_plugin_body(const plugin_abi::host* host) noexcept {
   plugin_registrar<T> registrar{*host};
+  if (host->size < sizeof *host) return registrar.fail("it was built with a later release of holdfast than the host");
   run_registration(registrar, [&] { Body(registrar); });
 }
 

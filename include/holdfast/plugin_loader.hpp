@@ -63,6 +63,11 @@ class plugin_loader {
   template <class Signature, detail::adapter_for<Signature, T> Adapter>
   plugin_loader(registry<T>& entries, foreign_entry_point<Signature, Adapter> entry, plugin_options options = {})
       : core_(entries, detail::foreign_terms<T>(std::move(entry), std::move(options))) {}
+  template <class Signature, class Adapter>
+    requires(!detail::adapter_for<Adapter, Signature, T>)
+  plugin_loader(registry<T>&, foreign_entry_point<Signature, Adapter>, plugin_options = {}) HOLDFAST_DETAIL_REFUSED(
+      "an adapter takes a pointer to the entry point and a reference to the registrar, and is callable as const, "
+      "because threads may load at once: write [](auto* entry, auto& plugin) { ... }, without mutable");
 
   plugin_loader(const plugin_loader&) = delete;
   plugin_loader& operator=(const plugin_loader&) = delete;

@@ -6,7 +6,6 @@
 //   }
 #pragma once
 
-#include <cstddef>
 #include <exception>
 #include <filesystem>
 #include <holdfast/detail/platform/config.hpp>
@@ -21,13 +20,16 @@
 
 namespace holdfast::inline v0_3 {
 
-/// What the body of HOLDFAST_PLUGIN offers its entries to. It is valid only during that body, on its thread.
+/// What the body of HOLDFAST_PLUGIN offers its entries to. It is valid only during that body, on its thread, and so
+/// cannot be copied.
 template <class T>
 class plugin_registrar {
  public:
   /// @private Only HOLDFAST_PLUGIN and the loader call this.
   explicit plugin_registrar(const detail::plugin_abi::host& host) noexcept : host_(host) {}
-  plugin_registrar(const plugin_registrar&) = delete;
+  plugin_registrar(const plugin_registrar&) HOLDFAST_DETAIL_REFUSED(
+      "a registrar is valid only during the registration, and cannot be copied: take it by reference, and keep what "
+      "host_data() or path() gives in its place");
   plugin_registrar& operator=(const plugin_registrar&) = delete;
 
   /// Offers an entry. The host adds all of them at once, after the body has returned, or none.
@@ -44,6 +46,9 @@ class plugin_registrar {
         text_of(kept.name), text_of(kept.version), text_of(kept.ns), address, owner, release};
     host_.add(host_.self, &entry);
   }
+  template <class Value>
+    requires(!detail::value_for<Value, T>)
+  void add(id_view, Value&&) HOLDFAST_DETAIL_REFUSED_VALUE;
 
   /// Declines: the load fails with `errc::load_failed` and this reason. The call returns, and so should the body.
   void fail(std::string_view why) noexcept { host_.fail(host_.self, text_of(why)); }
@@ -51,10 +56,8 @@ class plugin_registrar {
   /// The pointer that the host gave to its loader, or null.
   [[nodiscard]] void* host_data() const noexcept { return host_.host_data; }
 
-  /// The plugin's own file, and not its private copy: the path that the host loaded it by, made absolute. It is empty
-  /// in a host that was built with holdfast's first release.
+  /// The plugin's own file, and not its private copy: the path that the host loaded it by, made absolute.
   [[nodiscard]] std::filesystem::path path() const {
-    if (host_.size <= offsetof(detail::plugin_abi::host, path)) return {};
     return static_cast<const std::filesystem::path::value_type*>(host_.path);
   }
 

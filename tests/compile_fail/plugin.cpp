@@ -29,6 +29,9 @@ HOLDFAST_PLUGIN(codec_factory, "acme.codec/2", plugin) {}
 #if defined(OVERSIZED_METADATA)
 constexpr char licence[70'000] = {};
 HOLDFAST_PLUGIN_METADATA("licence", std::string_view(licence, sizeof licence));
+#elif defined(COMPUTED_METADATA)
+const char* author();
+HOLDFAST_PLUGIN_METADATA("author", author());
 #elif defined(MUTABLE_ADAPTER)
 #include <holdfast/plugin_loader.hpp>
 holdfast::registry<int> numbers;

@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <holdfast/detail/plugins/format/elf_reader.hpp>
-#include <holdfast/detail/plugins/format/mach_o_reader.hpp>
+#include <holdfast/detail/plugins/format/elf.hpp>
+#include <holdfast/detail/plugins/format/mach_o.hpp>
 #include <holdfast/detail/plugins/format/note_reader.hpp>
-#include <holdfast/detail/plugins/format/pe_reader.hpp>
+#include <holdfast/detail/plugins/format/pe.hpp>
 #include <string_view>
 #include <vector>
 

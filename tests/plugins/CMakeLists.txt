@@ -83,17 +83,13 @@ add_test(NAME plugins.HostWithoutExceptionsSurvivesEveryRefusal
 set_tests_properties(plugins.HostWithoutExceptionsSurvivesEveryRefusal PROPERTIES TIMEOUT 120)
 
 holdfast_add_compile_fail_test(plugin.cpp MUTABLE_CREATOR
-  "callable_as_const_or_wrapped_in_holdfast_serialized"
-  MSVC "no matching")
+  "callable as const: wrap a mutable one in holdfast::serialized" MSVC "deleted function")
 holdfast_add_compile_fail_test(plugin.cpp WRONG_PRODUCT
-  "creator takes its arguments and returns a unique_ptr"
-  MSVC "no matching")
-holdfast_add_compile_fail_test(plugin.cpp OVERSIZED_METADATA "may have 65,536 bytes together")
-holdfast_add_compile_fail_test(plugin.cpp MUTABLE_ADAPTER "an adapter is callable as const" MSVC "no overloaded")
-holdfast_add_compile_fail_test(plugin.cpp COMPUTED_INTERFACE
-  "non-'?constexpr'? function ... interface_name"
-  MSVC "constant")
-holdfast_add_compile_fail_test(plugin.cpp COPIED_REGISTRAR
-  "use of deleted function ... ::plugin_registrar[(]const"
-  "call to deleted constructor of ... plugin_registrar"
+  "must convert or point to the type of the registry ... return a std::unique_ptr" MSVC "deleted function")
+holdfast_add_compile_fail_test(plugin.cpp OVERSIZED_METADATA "may have 65,536 bytes together: split the value")
+holdfast_add_compile_fail_test(plugin.cpp COMPUTED_METADATA "must be constants: write string literals")
+holdfast_add_compile_fail_test(plugin.cpp COMPUTED_INTERFACE "must be a constant: write a string literal")
+holdfast_add_compile_fail_test(plugin.cpp MUTABLE_ADAPTER
+  "an adapter ... is callable as const ... without mutable" MSVC "deleted function")
+holdfast_add_compile_fail_test(plugin.cpp COPIED_REGISTRAR "cannot be copied: take it by reference"
   MSVC "plugin_registrar ... deleted function")

@@ -63,7 +63,10 @@ TEST_F(Plugins, EachKindOfHoldKeepsItsLibraryOpen) {
   expect_kept_by([&] { return codecs.snapshot(); });
   expect_kept_by([&] { return codecs.read(); });
   expect_kept_by([&] { return (*codecs.find("h264"))(0); });
-  expect_kept_by([&] { return codecs.snapshot().begin()->value()(0); });
+  expect_kept_by([&] {
+    const auto snapshot = codecs.snapshot();
+    return snapshot.begin()->value()(0);
+  });
   expect_kept_by([&] { return codec_factory{*codecs.find("h264")}; });
 }
 

@@ -83,11 +83,6 @@ TEST_F(Copies, SweepLeavesACopyThatIsInUseHoweverOld) {
   EXPECT_TRUE(fs::exists(copy));
 }
 
-TEST_F(Copies, NameIsNotOneThatAHostOfTheFirstReleaseSweeps) {
-  host.loader.load(put_probe("a"));
-  EXPECT_FALSE(copies().at(0).filename().string().starts_with(".holdfast-"));
-}
-
 TEST_F(Copies, LoadInPlaceThatARenameOvertakesGivesTheNewVersion) {
   if (on_windows) GTEST_SKIP() << "Windows cannot rename a file over a mapped library";
   host_of<probe> in_place{probe_interface, holdfast::plugin_options{.private_copy = false}};

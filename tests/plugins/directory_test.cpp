@@ -87,19 +87,15 @@ TEST_F(Plugins, PrivateCopyIsTheOwnersAloneAndNoPlugin) {
   EXPECT_EQ(private_copies(), 1);
 }
 
-TEST_F(Plugins, LoadSweepsOnlyOldCopiesOfEndedProcesses) {
-  const fs::path young = folder.path() / ".holdfast-2-codec.copy";
-  const fs::path users = folder.path() / "codec.backup";
-  for (const fs::path& old : {folder.path() / ".holdfast-1-codec.copy", users}) {
-    write_file(old, "");
-    fs::last_write_time(old, fs::last_write_time(old) - std::chrono::hours{1});
-  }
-  write_file(young, "");
+TEST_F(Plugins, LoadSweepsOnlyCopiesThatNoProcessHolds) {
+  const fs::path left = folder.path() / ".holdfast.0123456789abcdef-1-codec.copy";
+  const fs::path users = folder.path() / "codec.copy";
+  write_file(left, "");
+  write_file(users, "");
 
   loader.load(deploy("codec_1"));
-  EXPECT_FALSE(fs::exists(folder.path() / ".holdfast-1-codec.copy"));
-  EXPECT_TRUE(fs::exists(users));
-  EXPECT_TRUE(fs::remove(young));
+  EXPECT_FALSE(fs::exists(left));
+  EXPECT_TRUE(fs::remove(users));
 }
 
 }  // namespace plugin_test

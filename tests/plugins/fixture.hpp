@@ -36,11 +36,9 @@ constexpr bool on_windows = false;
 
 constexpr bool on_musl = !can_unload_libraries;
 
-// The bytes of one of the libraries in CMakeLists.txt. tests/release/check.sh names another folder, to run these tests
-// on plugins that were built with the release's headers.
+// The bytes of one of the libraries in CMakeLists.txt.
 inline std::string built(const std::string& name) {
-  const char* const folder = std::getenv("HOLDFAST_TEST_LIBRARY_FOLDER");
-  return read_file(fs::path{folder != nullptr ? folder : LIBRARY_FOLDER} / (name + LIBRARY_EXTENSION));
+  return read_file(fs::path{LIBRARY_FOLDER} / (name + LIBRARY_EXTENSION));
 }
 
 // While one lives, the codec plugin calls `work` at each of its moments of that kind.

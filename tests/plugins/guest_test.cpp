@@ -122,9 +122,10 @@ TEST_F(GuestPlugin, EnumeratesTheHostsRegistryFirstAndStillUnloads) {
   EXPECT_EQ(guests.find("shared")->sum(numbers), 1);
   EXPECT_EQ(guests.find("shared")->sum(more), 3);
   EXPECT_TRUE(unloads());
-  EXPECT_EQ(numbers.snapshot().begin()->value(), 1);
+  const auto first_in = [](const auto& snapshot) { return snapshot.begin()->value(); };
+  EXPECT_EQ(first_in(numbers.snapshot()), 1);
   numbers.replace("one", 10);
-  EXPECT_EQ(more.snapshot().begin()->value(), 10);
+  EXPECT_EQ(first_in(more.snapshot()), 10);
 }
 
 TEST_F(GuestPlugin, PluginThatItLoadedOutlivesIt) {

@@ -43,7 +43,10 @@ struct host_of {
     EXPECT_TRUE(loader.collect().kept.empty() || !can_unload_libraries);
   }
 
-  T operator[](const std::string& name) const { return entries.read().at(name); }
+  T operator[](const std::string& name) const {
+    const auto view = entries.read();
+    return view.at(name);
+  }
 
   holdfast::registry<T> entries;
   holdfast::plugin_loader<T> loader;

@@ -1,4 +1,4 @@
-// Interface names and types in every form that the first release's HOLDFAST_PLUGIN took.
+// Interface names and types in every form that HOLDFAST_PLUGIN takes.
 #include <holdfast/plugin.hpp>
 #include <utility>
 

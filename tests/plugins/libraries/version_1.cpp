@@ -1,4 +1,4 @@
-// A plugin as the first release of holdfast lays one out, written without any of holdfast's headers.
+// A plugin with a descriptor of version 1 and no notes, written without any of holdfast's headers.
 //
 // It stands for the plugins that users have already built. If it stops loading, the loader is wrong: NEVER change the
 // structs here. The macros make the variants that must be refused.

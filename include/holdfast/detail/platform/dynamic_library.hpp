@@ -1,6 +1,8 @@
-// Opening shared libraries. Opening and closing run the library's code: hold no lock around them.
+// Shared libraries: which kind this process can load, and opening them. Opening and closing run the library's code:
+// hold no lock around them.
 #pragma once
 
+#include <cstdint>
 #include <holdfast/detail/platform/config.hpp>
 #include <string>
 
@@ -10,11 +12,55 @@
 #include <system_error>
 #else
 #include <dlfcn.h>
+#endif
 
-#include <holdfast/detail/platform/dynamic_loader_lock.hpp>
+#if HOLDFAST_DETAIL_TSAN
+#include <atomic>
+#include <chrono>
+#include <holdfast/detail/platform/thread.hpp>
+#include <thread>
 #endif
 
 namespace holdfast::inline v0_3::detail::os {
+
+enum class library_format { elf, pe, mach_o };
+
+constexpr library_format native_library_format() noexcept {
+#if defined(_WIN32) || defined(__CYGWIN__)
+  return library_format::pe;
+#elif defined(__APPLE__)
+  return library_format::mach_o;
+#else
+  return library_format::elf;
+#endif
+}
+
+// This processor's number in that format. Zero leaves the question to the dynamic loader.
+constexpr std::uint32_t native_machine_number() noexcept {
+  [[maybe_unused]] const auto choose = [](std::uint32_t elf, std::uint32_t pe, std::uint32_t mach_o) {
+    if (native_library_format() == library_format::elf) return elf;
+    return native_library_format() == library_format::pe ? pe : mach_o;
+  };
+#if defined(_M_ARM64EC)
+  return 0;  // Loads libraries of two machines.
+#elif defined(__x86_64__) || defined(_M_X64)
+  return choose(62, 0x8664, 0x1000007);
+#elif defined(__aarch64__) || defined(_M_ARM64)
+  return choose(183, 0xAA64, 0x100000C);
+#elif defined(__i386__) || defined(_M_IX86)
+  return choose(3, 0x14C, 0);
+#elif defined(__arm__) || defined(_M_ARM)
+  return choose(40, 0x1C4, 0);
+#elif defined(__powerpc64__)
+  return choose(21, 0, 0);
+#elif defined(__s390__)
+  return choose(22, 0, 0);
+#elif defined(__riscv)
+  return choose(243, 0, 0);
+#else
+  return 0;
+#endif
+}
 
 #if defined(__linux__) && !defined(__GLIBC__) && !defined(__BIONIC__)
 constexpr bool can_unload_libraries = false;  // This is musl.
@@ -83,6 +129,44 @@ inline bool is_resident(const void* library, const path_char* path) noexcept {
 #else
 
 using path_char = char;
+
+#if HOLDFAST_DETAIL_TSAN
+
+// Lives around a call of the dynamic loader, and is re-entrant as that is. ThreadSanitizer cannot see the dynamic
+// loader's own lock. So when two threads open one library, it would report a race between the constructors, which one
+// of them ran, and the other's use of the library, and likewise for the destructors.
+class HOLDFAST_DETAIL_MODULE_LOCAL dynamic_loader_lock {
+ public:
+  // It goes on without the lock after about a second. The caller may be a constructor that other code's dlopen runs,
+  // and so have the real lock, which the holder of this one is waiting for.
+  dynamic_loader_lock() noexcept {
+    const std::uint64_t process = process_id();
+    const std::uint64_t self = process << 32U | static_cast<std::uint32_t>(system_thread_id());
+    for (int tries = 0; tries < 1000; ++tries) {
+      // A holder in another process is a thread that a fork left behind, so the lock is taken from it.
+      std::uint64_t found = holder_.load(std::memory_order_relaxed);
+      if (found >> 32U == process) found = 0;
+      is_held_ = holder_.compare_exchange_strong(found, self, std::memory_order_acquire);
+      if (is_held_ || found == self) return;
+      std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    }
+  }
+  dynamic_loader_lock(const dynamic_loader_lock&) = delete;
+  dynamic_loader_lock& operator=(const dynamic_loader_lock&) = delete;
+  ~dynamic_loader_lock() {
+    if (is_held_) holder_.store(0, std::memory_order_release);
+  }
+
+ private:
+  static inline std::atomic<std::uint64_t> holder_{0};
+  bool is_held_ = false;
+};
+
+#else
+
+struct dynamic_loader_lock {};
+
+#endif
 
 // Binds every symbol now. Gives null, and the OS's reason in `why`, on failure.
 inline void* open_library(const path_char* path, std::string& why, symbol_scope scope = symbol_scope::local) {

@@ -8,7 +8,6 @@
 #include <filesystem>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/platform/file.hpp>
-#include <holdfast/detail/platform/large_files.hpp>
 #include <optional>
 #include <system_error>
 #include <utility>

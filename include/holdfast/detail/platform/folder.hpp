@@ -3,8 +3,7 @@
 
 #include <cerrno>
 #include <filesystem>
-#include <holdfast/detail/platform/file_facts.hpp>
-#include <holdfast/detail/platform/large_files.hpp>
+#include <holdfast/detail/platform/file.hpp>
 #include <holdfast/detail/platform/path.hpp>
 #include <memory>
 #include <system_error>

@@ -2,13 +2,12 @@
 // open.
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <filesystem>
+#include <holdfast/detail/mutex/annotated_lock.hpp>
 #include <holdfast/detail/platform/file_lock.hpp>
 #include <holdfast/detail/platform/folder.hpp>
 #include <holdfast/detail/plugins/private_copy.hpp>
-#include <holdfast/mutex.hpp>
 #include <map>
 #include <mutex>
 #include <string>
@@ -38,7 +37,6 @@ class copy_sweeper {
   // An ended process may have had this one's id, as in a container that was restarted. The first sweep finds its
   // copies.
   static std::size_t sweep(const std::filesystem::path& folder, bool is_first) {
-    namespace fs = std::filesystem;
     const std::string ours = private_copy::mark_of_this_process();
     std::size_t names = 0;
     // A folder that cannot be listed may still be loaded from.
@@ -46,17 +44,12 @@ class copy_sweeper {
         os::for_each_in_folder(folder, [&](os::native_view name, const auto&) {
           ++names;
           if (!private_copy::is_name(name) || (!is_first && private_copy::has_mark(name, ours))) return;
-          const fs::path file = folder / name;
-          if (!private_copy::is_of_first_release(name)) return static_cast<void>(os::remove_if_unused(file, false));
-          // The first release takes no lock, and needs a copy only until it is open.
-          std::error_code ignored;
-          const auto old = fs::file_time_type::clock::now() - std::chrono::minutes{1};
-          if (fs::last_write_time(file, ignored) < old && !ignored) fs::remove(file, ignored);
+          os::remove_if_unused(folder / name, false);
         });
     return names;
   }
 
-  holdfast::mutex mutex_;
+  annotated_mutex mutex_;
   std::map<os::native_text, std::size_t> loads_to_skip_;  // Nothing is erased, so an iterator outlasts an unlock.
 };
 

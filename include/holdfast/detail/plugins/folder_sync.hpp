@@ -4,7 +4,7 @@
 // needs, and then it loads. Every step is an ordinary load or unload, so no lock is held from one to the next.
 #pragma once
 
-#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <holdfast/detail/plugins/load_steps.hpp>
@@ -49,11 +49,12 @@ class folder_sync {
       if (!each.was_loaded) attempt(each);
     }
     // An id may have moved from a plugin to one that was tried before it.
-    for (bool again = !report_.reloaded.empty(); std::exchange(again, false);) {
+    for (bool again = !reloaded_.empty(); std::exchange(again, false);) {
       for (candidate& each : candidates_) {
         if (each.outcome.code() == errc::already_registered && attempt(each)) again = true;
       }
     }
+    sync_report report{paths_of(loaded_), paths_of(reloaded_), paths_of(unloaded_), {}};
     for (candidate& each : candidates_) {
       if (each.outcome.ok()) continue;
       failed_.names.insert(each.file->name);
@@ -61,10 +62,9 @@ class folder_sync {
       if (each.was_loaded || !each.mapped.empty() || steps_.has_open(each.path)) {
         failed_.beside_old_versions.push_back({each.path, std::move(each.mapped)});
       }
-      report_.failed.push_back({given_ / each.file->name, std::move(each.outcome)});
+      report.failed.push_back({given_ / each.file->name, std::move(each.outcome)});
     }
-    for (auto* paths : {&report_.loaded, &report_.reloaded, &report_.unloaded}) std::sort(paths->begin(), paths->end());
-    return std::move(report_);
+    return report;
   }
 
  private:
@@ -79,6 +79,13 @@ class folder_sync {
     bool was_visited = false;
     status outcome;
   };
+
+  [[nodiscard]] std::vector<std::filesystem::path> paths_of(const std::set<os::native_text>& names) const {
+    std::vector<std::filesystem::path> paths;
+    paths.reserve(names.size());
+    for (const os::native_text& name : names) paths.push_back(given_ / name);
+    return paths;
+  }
 
   // Where several names lead to one file, this keeps one. It prefers a name of a loaded plugin, and then a link,
   // because a link keeps its name when a new version is installed.
@@ -103,12 +110,12 @@ class folder_sync {
         candidates_[first] = std::move(next);
       }
     }
-    for (candidate& each : candidates_) by_file_.insert({each.path.file.native(), &each});
+    for (std::size_t at = 0; at < candidates_.size(); ++at) by_file_.insert({candidates_[at].path.file.native(), at});
   }
 
   // A plugin stays while any path that it was loaded by exists, even one that this call would not have loaded.
   void unload_what_is_gone(const std::vector<plugin_folder::file>& files) {
-    std::set<std::filesystem::path> superseded;
+    std::set<os::native_text> superseded;
     for (const plugin_folder::file& each : files) {
       if (each.is_superseded) superseded.insert(each.name);
     }
@@ -121,10 +128,11 @@ class folder_sync {
             name.parent_path() == folder_.spelled ||
             os::facts_of(name.parent_path()).stamp.is_of_same_file_as(os::facts_of(folder_.spelled).stamp);
         if (is_here && ours == nullptr) ours = &name;
-        exists = exists || !((is_here && superseded.contains(name.filename())) || os::facts_of(name).is_missing());
+        exists =
+            exists || !((is_here && superseded.contains(name.filename().native())) || os::facts_of(name).is_missing());
       }
       if (ours != nullptr && !exists && steps_.unload(plugin_path{*ours}, plugin->revision.get())) {
-        report_.unloaded.push_back(given_ / ours->filename());
+        unloaded_.insert(ours->filename().native());
       }
       plugin.reset();
     }
@@ -156,7 +164,7 @@ class folder_sync {
     }
     for (const need& needed : needs) {
       const auto found = by_file_.find(plugin_path{needed.path}.file.native());
-      if (found != by_file_.end()) reload_after_its_needs(*found->second, depth + 1);
+      if (found != by_file_.end()) reload_after_its_needs(candidates_[found->second], depth + 1);
     }
     attempt(each);
   }
@@ -172,7 +180,7 @@ class folder_sync {
         steps_.load(each.outcome, each.path, each.was_loaded ? load_mode::if_changed : load_mode::if_absent);
     explain(each.outcome, each.was_loaded ? "reload the plugin" : "load the plugin", given_ / each.file->name);
     if (each.outcome.ok() && (installed || !each.was_loaded)) {
-      (each.was_loaded ? report_.reloaded : report_.loaded).push_back(given_ / each.file->name);
+      (each.was_loaded ? reloaded_ : loaded_).insert(each.file->name);
     }
     return each.outcome.ok();
   }
@@ -182,9 +190,11 @@ class folder_sync {
   const plugin_path& folder_;
   sync_failures& failed_;
   std::vector<candidate> candidates_;
-  std::map<os::native_text, candidate*> by_file_;
-  std::set<std::uint64_t> present_;  // The numbers of the plugins that some name in the folder leads to.
-  sync_report report_;
+  std::map<os::native_text, std::size_t> by_file_;  // Places in candidates_.
+  std::set<std::uint64_t> present_;                 // The numbers of the plugins that some name in the folder leads to.
+  std::set<os::native_text> loaded_;
+  std::set<os::native_text> reloaded_;
+  std::set<os::native_text> unloaded_;
 };
 
 }  // namespace holdfast::inline v0_3::detail

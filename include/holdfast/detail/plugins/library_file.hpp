@@ -3,15 +3,15 @@
 
 #include <bit>
 #include <filesystem>
+#include <holdfast/detail/platform/dynamic_library.hpp>
 #include <holdfast/detail/platform/file.hpp>
-#include <holdfast/detail/platform/library_format.hpp>
 #include <holdfast/detail/plugins/failures.hpp>
 #include <holdfast/detail/plugins/format/abi.hpp>
-#include <holdfast/detail/plugins/format/elf_reader.hpp>
+#include <holdfast/detail/plugins/format/elf.hpp>
 #include <holdfast/detail/plugins/format/file_reader.hpp>
-#include <holdfast/detail/plugins/format/mach_o_reader.hpp>
+#include <holdfast/detail/plugins/format/mach_o.hpp>
 #include <holdfast/detail/plugins/format/note_reader.hpp>
-#include <holdfast/detail/plugins/format/pe_reader.hpp>
+#include <holdfast/detail/plugins/format/pe.hpp>
 #include <holdfast/error.hpp>
 #include <optional>
 #include <string>

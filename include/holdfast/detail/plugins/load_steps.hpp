@@ -178,7 +178,7 @@ class load_steps {
     if (status registered = registration.run(); !registered.ok()) return call.fail(registered);
     starting.reset();
 
-    const std::shared_ptr<plugin_revision> revision = std::make_unique<plugin_revision>(use, ticket);
+    const std::shared_ptr<plugin_revision> revision{new plugin_revision{use, ticket}};
     const origin from{os::path_text(path.spelled)};
     for (offered_entry& each : registration.entries()) revision->records.push_back(make_record(std::move(each), from));
     const auto serving = table_.install(call.outcome, state(), revision, mode);
@@ -191,8 +191,8 @@ class load_steps {
 
   // It is on the list before it is opened, so that no failure afterwards can lose it.
   use_ptr add_library(const plugin_path& path, const file_version& version, std::vector<use_ptr> needs) {
-    const std::shared_ptr<library> code = std::make_unique<library>(mappings_, path, version, std::move(needs));
-    use_ptr use = std::make_unique<library_use>(code);
+    const std::shared_ptr<library> code{new library{mappings_, path, version, std::move(needs)}};
+    use_ptr use{new library_use{code}};
     libraries_.add(code);
     return use;
   }
@@ -204,7 +204,7 @@ class load_steps {
     if (!call.outcome.ok()) return false;
     // Only an earlier version of this plugin can be needed by one that is loaded already.
     const auto open = needs.empty() ? open_libraries::open_versions{} : libraries_.versions_of(path, {});
-    std::set<const library*> visited;
+    std::set<std::uintptr_t> visited;
     for (const need& each : needs) {
       call.chain.push_back(each.path);
       const use_ptr use = load_needed_library(call, plugin_path{each.path});

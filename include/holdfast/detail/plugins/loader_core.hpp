@@ -6,13 +6,18 @@
 #include <holdfast/detail/plugins/load_steps.hpp>
 #include <holdfast/detail/plugins/synced_folders.hpp>
 #include <holdfast/detail/plugins/tied_factory.hpp>
+#include <holdfast/detail/registry/typed.hpp>
 #include <holdfast/plugin_reports.hpp>
-#include <holdfast/registry.hpp>
 #include <memory>
 #include <utility>
 #include <vector>
 
-namespace holdfast::inline v0_3::detail {
+namespace holdfast::inline v0_3 {
+
+template <class T>
+class registry;
+
+namespace detail {
 
 template <class T>
 class loader_core final : load_steps {
@@ -111,4 +116,5 @@ class loader_core final : load_steps {
   synced_folders folders_;
 };
 
-}  // namespace holdfast::inline v0_3::detail
+}  // namespace detail
+}  // namespace holdfast::inline v0_3

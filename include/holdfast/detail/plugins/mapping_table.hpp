@@ -8,10 +8,10 @@
 
 #include <chrono>
 #include <cstdint>
+#include <holdfast/detail/mutex/annotated_lock.hpp>
 #include <holdfast/detail/platform/cancellation.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 #include <holdfast/detail/plugins/mapping.hpp>
-#include <holdfast/mutex.hpp>
 #include <list>
 #include <map>
 #include <memory>
@@ -238,8 +238,8 @@ class mapping_table {
   // does not have, so the wait has a limit.
   void remove_all_copies() noexcept {
     const os::cancellation_disabled uncancelled;
-    const std::unique_lock lock{mutex_, std::chrono::seconds{1}};
-    if (!lock) return;
+    if (!mutex_.acquire_within<sole_access>(std::chrono::seconds{1})) return;
+    const std::lock_guard lock{mutex_, std::adopt_lock};
     for (const auto& [key, each] : mappings_) each->copy.remove();
     for (const auto& [key, each] : unmapped_) each->copy.remove();
     // If this module is a plugin that is being closed, these records would leak. Those stay that a load from a later
@@ -289,7 +289,7 @@ class mapping_table {
   }
 
   // The wait has a limit because the caller may be a constructor, and so hold the lock that dlclose needs.
-  static bool await_end(const mapping_ptr& ending, std::unique_lock<holdfast::mutex>& lock) {
+  static bool await_end(const mapping_ptr& ending, std::unique_lock<annotated_mutex>& lock) {
     const auto deadline = sync::now() + std::chrono::seconds{5};
     while (ending->is_ending_.load(std::memory_order_relaxed) != 0) {
       if (sync::now() >= deadline) return false;
@@ -301,7 +301,7 @@ class mapping_table {
   }
 
   sync::atomic<std::uint64_t> loaders_{0};
-  holdfast::mutex mutex_;
+  annotated_mutex mutex_;
   std::map<mapping::key_type, mapping_ptr> mappings_;
   std::multimap<mapping::key_type, mapping_ptr> unmapped_;
   closing_scope* closing_ = nullptr;

@@ -1,7 +1,7 @@
 // Finds the libraries that must be open before a plugin is: those that it requires, and the plugins that it links.
 #pragma once
 
-#include <algorithm>
+#include <cstdint>
 #include <filesystem>
 #include <holdfast/detail/plugins/library_file.hpp>
 #include <holdfast/detail/plugins/plugin_index.hpp>
@@ -35,7 +35,7 @@ class need_finder {
       const os::native_text found = beside(name);
       needs.push_back({found.empty() ? folders_[0] + name : found, false});
     }
-    // A plugin of the first release loads as it did then, and the system finds what it links.
+    // The format leaves what a plugin without notes links to the system.
     const bool follows_links =
         contents.notes().declare_an_interface() || (terms_.adapter && contents.has_entry_point());
     if (follows_links) add_linked_plugins(contents.links(), needs);
@@ -65,7 +65,7 @@ class need_finder {
       if (loaded_.find(plugin_path{file}).best() == nullptr) {
         const library_file linked{file, terms_.entry_symbol};
         if (linked.outcome().ok() && !(linked.is_plugin() && linked.soname() == soname)) {
-          sonames.insert(sonames.end(), linked.links().begin(), linked.links().end());
+          for (const std::string& further : linked.links()) sonames.push_back(further);
           continue;
         }
       }
@@ -82,9 +82,9 @@ class need_finder {
 // Whether `from` is a version of `dependant`, or needs one as the plugins are loaded now. If so, the way is appended to
 // `chain`. This finds a cycle that a new version would close through loaded plugins, whose files are not read again.
 inline bool closes_cycle(const use_ptr& from, const plugin_path& dependant, const plugin_index& loaded,
-                         std::set<const library*>& visited, std::vector<std::filesystem::path>& chain) {
+                         std::set<std::uintptr_t>& visited, std::vector<std::filesystem::path>& chain) {
   if (from->get().path().file == dependant.file || from->get().path().spelled == dependant.spelled) return true;
-  if (!visited.insert(&from->get()).second) return false;
+  if (!visited.insert(reinterpret_cast<std::uintptr_t>(&from->get())).second) return false;
   for (const use_ptr& held : from->get().needs()) {
     const plugin_ptr current = loaded.find(held->get().path()).best();
     chain.push_back(held->get().path().spelled);

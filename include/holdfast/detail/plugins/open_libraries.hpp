@@ -3,9 +3,9 @@
 #pragma once
 
 #include <filesystem>
+#include <holdfast/detail/mutex/annotated_lock.hpp>
 #include <holdfast/detail/platform/dynamic_library.hpp>
 #include <holdfast/detail/plugins/library.hpp>
-#include <holdfast/mutex.hpp>
 #include <holdfast/plugin_reports.hpp>
 #include <list>
 #include <memory>
@@ -107,7 +107,7 @@ class open_libraries {
     return {mapped.path().spelled, why, std::move(message)};
   }
 
-  mutable holdfast::mutex mutex_;
+  mutable annotated_mutex mutex_;
   library_list libraries_;
 };
 

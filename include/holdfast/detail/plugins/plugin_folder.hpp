@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <holdfast/detail/common/hash.hpp>
+#include <holdfast/detail/platform/dynamic_library.hpp>
 #include <holdfast/detail/platform/folder.hpp>
-#include <holdfast/detail/platform/library_format.hpp>
 #include <holdfast/detail/plugins/library_file.hpp>
 #include <holdfast/detail/plugins/private_copy.hpp>
 #include <string>

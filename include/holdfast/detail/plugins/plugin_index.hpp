@@ -4,12 +4,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <holdfast/detail/mutex/annotated_lock.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 #include <holdfast/detail/plugins/library.hpp>
 #include <holdfast/detail/plugins/plugin_path.hpp>
 #include <holdfast/detail/registry/table/record.hpp>
-#include <holdfast/mutex.hpp>
-#include <initializer_list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -74,20 +73,12 @@ class plugin_index {
       for (key& each : keys_of(*next)) added.insert({std::move(each), next});
       listed.insert({next->number, next});
     }
-    std::vector<std::pair<const listed_plugin*, std::vector<key>>> removed;
-    for (const listed_plugin* each : {old.by_name.get(), old.by_file.get()}) {
-      if (each != nullptr) removed.emplace_back(each, keys_of(*each));
-    }
+    const std::vector<key> keys_by_name = old.by_name != nullptr ? keys_of(*old.by_name) : std::vector<key>{};
+    const std::vector<key> keys_by_file = old.by_file != nullptr ? keys_of(*old.by_file) : std::vector<key>{};
 
     const std::lock_guard lock{mutex_};
-    for (const auto& [plugin, keys] : removed) {
-      plugins_.erase(plugin->number);
-      for (const key& each : keys) {
-        for (auto [at, end] = by_key_.equal_range(each); at != end;) {
-          at = at->second.get() == plugin ? by_key_.erase(at) : std::next(at);
-        }
-      }
-    }
+    if (old.by_name != nullptr) erase(*old.by_name, keys_by_name);
+    if (old.by_file != nullptr) erase(*old.by_file, keys_by_file);
     plugins_.merge(listed);
     by_key_.merge(added);
     ++generation_;
@@ -109,12 +100,12 @@ class plugin_index {
 
  private:
   // A name or a file has the path and a number that tells which. An inode has only its number.
-  using key = std::pair<std::uint64_t, os::native_text>;
+  using key = std::pair<os::native_text, std::uint64_t>;
   using key_map = std::multimap<key, plugin_ptr>;
 
-  static key name_key(const os::native_text& spelled) { return {0, os::path_key(spelled)}; }
-  static key file_key(const std::filesystem::path& file) { return {1, os::path_key(file.native())}; }
-  static key inode_key(const os::file_stamp& stamp) { return {(mix(stamp.device) ^ stamp.inode) << 2U | 2U, {}}; }
+  static key name_key(const os::native_text& spelled) { return {os::path_key(spelled), 0}; }
+  static key file_key(const std::filesystem::path& file) { return {os::path_key(file.native()), 1}; }
+  static key inode_key(const os::file_stamp& stamp) { return {{}, (mix(stamp.device) ^ stamp.inode) << 2U | 2U}; }
 
   static std::vector<key> keys_of(const listed_plugin& plugin) {
     const library& code = plugin.revision->code();
@@ -124,6 +115,15 @@ class plugin_index {
     keys.push_back(inode_key(code.version().stamp));
     for (const std::filesystem::path& name : plugin.names) keys.push_back(name_key(name.native()));
     return keys;
+  }
+
+  void erase(const listed_plugin& plugin, const std::vector<key>& keys) noexcept {
+    plugins_.erase(plugin.number);
+    for (const key& each : keys) {
+      for (auto [at, end] = by_key_.equal_range(each); at != end;) {
+        at = at->second.get() == &plugin ? by_key_.erase(at) : std::next(at);
+      }
+    }
   }
 
   [[nodiscard]] plugin_ptr first_under(const key& wanted) const {
@@ -139,7 +139,7 @@ class plugin_index {
     return found;
   }
 
-  mutable holdfast::mutex mutex_;
+  mutable annotated_mutex mutex_;
   std::map<std::uint64_t, plugin_ptr> plugins_;
   key_map by_key_;
   std::uint64_t generation_ = 0;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <filesystem>
-#include <holdfast/detail/platform/file_facts.hpp>
+#include <holdfast/detail/platform/file.hpp>
 #include <holdfast/detail/platform/path.hpp>
 #include <holdfast/detail/plugins/library_file.hpp>
 #include <system_error>

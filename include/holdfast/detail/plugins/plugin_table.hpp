@@ -53,7 +53,7 @@ class plugin_table {
   }
 
   // Gives the revision that is loaded afterwards, which is an earlier one if `next` lost a race. Null if an id is
-  // taken.
+  // taken, or offered twice.
   std::shared_ptr<const plugin_revision> install(status& outcome, state_ptr state,
                                                  const std::shared_ptr<const plugin_revision>& next, load_mode mode) {
     const plugin_path& path = next->code().path();
@@ -69,7 +69,7 @@ class plugin_table {
     for (const record_ref& added : next->records) {
       const record* const taken = change.find_own(added->key);
       if (taken != nullptr && !taken->is_tombstone()) {
-        outcome = already_registered(*taken);
+        outcome = already_registered(*taken, *next);
         return nullptr;
       }
       change.add(added);
@@ -111,18 +111,23 @@ class plugin_table {
 
   [[nodiscard]] plugin_ptr successor(const plugin_index::matches& old, const plugin_path& path,
                                      std::shared_ptr<const plugin_revision> revision) const {
-    auto next = std::make_unique<listed_plugin>();
+    std::shared_ptr<listed_plugin> next{new listed_plugin};
     next->number = old.best() != nullptr ? old.best()->number : index_.generation();
     next->revision = std::move(revision);
     // The names of the file that a link has left stay with that file.
     if (old.by_name != nullptr && old.by_name != old.by_file) next->names.push_back(path.spelled);
-    if (old.by_file != nullptr)
-      next->names.insert(next->names.end(), old.by_file->names.begin(), old.by_file->names.end());
+    if (old.by_file != nullptr) {
+      for (const std::filesystem::path& name : old.by_file->names) next->names.push_back(name);
+    }
     if (old.by_name == nullptr) next->names.push_back(path.spelled);
     return next;
   }
 
-  static status already_registered(const record& taken) {
+  static status already_registered(const record& taken, const plugin_revision& offering) {
+    for (const record_ref& each : offering.records) {
+      if (each.get() != &taken) continue;
+      return {make_error_code(errc::already_registered), "it offers " + to_string(taken.key) + " twice"};
+    }
     return {make_error_code(errc::already_registered),
             to_string(taken.key) + " is already registered, from " + taken.origin_text() +
                 ". Remove that one first, or unload it through the loader that loaded it, or give this one another "

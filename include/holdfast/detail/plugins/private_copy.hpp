@@ -6,9 +6,8 @@
 //
 // The name is .holdfast.<number>-<process>-<the plugin's name>.copy. The number of a copy that may be shared comes
 // from the plugin's path and bytes. So a loader in another module, which has no table in common with this one, arrives
-// at the same name, and the dynamic loader gives it the same mapping. The name must not start with ".holdfast-",
-// because a host of the first release deletes such a file once it is a minute old, locked or not. The number
-// comes early because dlopen compares a name with that of every open library.
+// at the same name, and the dynamic loader gives it the same mapping. The number comes early because
+// dlopen compares a name with that of every open library.
 #pragma once
 
 #include <algorithm>
@@ -84,17 +83,14 @@ class private_copy {
 
   // The suffix is no library's extension, so that neither load_directory nor a file watcher takes a copy for a plugin.
   static bool is_name(os::native_view name) noexcept {
-    return (starts_with(name, ".holdfast.") || is_of_first_release(name)) &&
-           starts_with(name.substr(name.size() - 5), ".copy");
+    return starts_with(name, ".holdfast.") && starts_with(name.substr(name.size() - 5), ".copy");
   }
-
-  static bool is_of_first_release(os::native_view name) noexcept { return starts_with(name, ".holdfast-"); }
 
   static std::string mark_of_this_process() { return '-' + decimal(sync::process_id()) + '-'; }
 
   static bool has_mark(os::native_view name, std::string_view mark) noexcept {
     constexpr std::size_t place = sizeof ".holdfast.0123456789abcdef" - 1;
-    return name.size() > place && !is_of_first_release(name) && starts_with(name.substr(place), mark);
+    return name.size() > place && starts_with(name.substr(place), mark);
   }
 
  private:

@@ -30,18 +30,17 @@ class registration_call {
   registration_call(const use_ptr& use, const plugin_terms& terms, bool has_notes) : use_(use), terms_(terms) {
     if (terms.adapter) return;
     constexpr std::size_t most_interfaces = 1U << 15U;  // More than notes can declare. A loop must not hang the host.
-    const auto* descriptor =
-        static_cast<const plugin_abi::descriptor*>(use->get().handle().symbol(terms.entry_symbol.c_str()));
-    for (; descriptor != nullptr && declared_.size() < most_interfaces; descriptor = descriptor->next) {
+    first_ = static_cast<const plugin_abi::descriptor*>(use->get().handle().symbol(terms.entry_symbol.c_str()));
+    for (const auto* descriptor = first_; descriptor != nullptr && declared_.size() < most_interfaces;
+         descriptor = descriptor->next) {
       if (descriptor->version != plugin_abi::current_version) {
         declared_.push_back({descriptor->version, 0, {}, {}});
         break;
       }
       declared_.push_back({descriptor->version, descriptor->value_size, text_of(descriptor->interface_name),
                            text_of(descriptor->standard_library)});
-      if (declared_.back().name != terms.interface_name) continue;
-      registrations_.push_back(descriptor->register_entries);
-      if (!has_notes) break;  // The first release's format promises that only the first match is used.
+      // The format promises a plugin without notes that only its first match is used.
+      if (!has_notes && declared_.back().name == terms.interface_name) break;
     }
   }
 
@@ -59,7 +58,10 @@ class registration_call {
     } else if (status checked = terms_.check(declared_); !checked.ok()) {
       return checked;
     }
-    for (const auto registration : registrations_) {
+    const plugin_abi::descriptor* next = first_;
+    for (const declared_interface& each : declared_) {
+      const auto registration = std::exchange(next, next->next)->register_entries;
+      if (each.name != terms_.interface_name) continue;
       if (registration == nullptr) return load_failure("its descriptor has no function");
       if (!failed_) registration(&calls);
     }
@@ -93,7 +95,7 @@ class registration_call {
     auto& call = *static_cast<registration_call*>(self);
     held_value held{call.use_, *offer};
     call.note_if_out_of_memory([&] {
-      const std::shared_ptr<const void> owner = std::make_unique<held_value>(std::move(held));
+      const std::shared_ptr<const void> owner{new held_value{std::move(held)}};
       call.entries_.push_back(
           {{view_of(offer->name), view_of(offer->version), view_of(offer->ns)}, {owner, offer->value}});
     });
@@ -122,28 +124,20 @@ class registration_call {
 
   // What the registry would raise on, which a host without exceptions could not survive.
   [[nodiscard]] status check_entries() const {
-    std::vector<const entry_id*> ids;
     for (const auto& [id, value] : entries_) {
       if (id.name.empty() || (std::max)({id.name.size(), id.version.size(), id.ns.size()}) > longest_id_part) {
         return {make_error_code(errc::invalid_id),
                 "it offers " + to_string(id) + ", but an id needs a name, and no part may be over 4,096 bytes"};
       }
       if (value == nullptr) return load_failure("it offers a null pointer as " + to_string(id));
-      ids.push_back(&id);
-    }
-    std::sort(ids.begin(), ids.end(), [](const entry_id* left, const entry_id* right) { return *left < *right; });
-    for (std::size_t at = 1; at < ids.size(); ++at) {
-      if (*ids[at - 1] == *ids[at]) {
-        return {make_error_code(errc::already_registered), "it offers " + to_string(*ids[at]) + " twice"};
-      }
     }
     return {};
   }
 
   const use_ptr& use_;
   const plugin_terms& terms_;
-  std::vector<declared_interface> declared_;
-  std::vector<decltype(plugin_abi::descriptor::register_entries)> registrations_;
+  const plugin_abi::descriptor* first_ = nullptr;
+  std::vector<declared_interface> declared_;  // One for each descriptor, in the order of their list.
   std::vector<offered_entry> entries_;
   std::string reason_;
   bool failed_ = false;

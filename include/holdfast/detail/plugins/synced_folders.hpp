@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <holdfast/detail/mutex/annotated_lock.hpp>
 #include <holdfast/detail/plugins/folder_sync.hpp>
-#include <holdfast/mutex.hpp>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -25,7 +25,7 @@ class synced_folders {
     const bool failures_stand = same_stamps && old_versions_remain(steps, last->failed);
     if (failures_stand && last->generation == generation && last->recent.empty()) return {};
 
-    auto next = std::make_unique<memory>();
+    const std::shared_ptr<memory> next{new memory};
     next->fingerprint = listing.fingerprint();
     next->generation = generation;
     const std::vector<plugin_folder::file> files = listing.libraries();
@@ -45,7 +45,7 @@ class synced_folders {
     if (!is_unchanged || last->generation != generation) {
       report = folder_sync{steps, given, plugin_path{folder}, next->failed}.run(files);
     }
-    remember(folder, std::move(next));
+    remember(folder, next);
     return report;
   }
 
@@ -81,7 +81,7 @@ class synced_folders {
     folders_.insert({folder.native(), nullptr}).first->second = std::move(latest);
   }
 
-  holdfast::mutex mutex_;
+  annotated_mutex mutex_;
   std::map<os::native_text, memory_ptr> folders_;
 };
 

@@ -4,13 +4,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <holdfast/detail/mutex/annotated_lock.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 #include <holdfast/detail/plugins/library.hpp>
-#include <holdfast/mutex.hpp>
-#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 namespace holdfast::inline v0_3::detail {
 
@@ -22,13 +22,15 @@ class unlisted_libraries {
     starting(unlisted_libraries& owner, const std::filesystem::path& file, const void* its_call)
         : call(its_call), owner_(owner), file_(file) {
       const std::lock_guard lock{owner_.mutex_};
-      place_ = owner_.starting_.insert(owner_.starting_.begin(), this);
+      next_ = std::exchange(owner_.starting_, this);
     }
     starting(const starting&) = delete;
     starting& operator=(const starting&) = delete;
     ~starting() {
       const std::lock_guard lock{owner_.mutex_};
-      owner_.starting_.erase(place_);
+      starting** link = &owner_.starting_;
+      while (*link != this) link = &(*link)->next_;
+      *link = next_;
     }
 
     const void* const call;  // Stands for the call of the loader that it is a part of.
@@ -40,13 +42,13 @@ class unlisted_libraries {
     unlisted_libraries& owner_;
     const std::filesystem::path& file_;
     const std::uintptr_t thread_ = sync::thread_id();
-    std::list<const starting*>::iterator place_;
+    starting* next_ = nullptr;
   };
 
   // The innermost load of this file that the caller was itself called by, if any.
   [[nodiscard]] const starting* starting_on_this_thread(const std::filesystem::path& file) const {
     const std::lock_guard lock{mutex_};
-    for (const starting* each : starting_) {
+    for (const starting* each = starting_; each != nullptr; each = each->next_) {
       if (each->thread_ == sync::thread_id() && each->file_ == file) return each;
     }
     return nullptr;
@@ -75,8 +77,8 @@ class unlisted_libraries {
   }
 
  private:
-  mutable holdfast::mutex mutex_;
-  std::list<const starting*> starting_;
+  mutable annotated_mutex mutex_;
+  starting* starting_ = nullptr;  // The latest first.
   std::map<os::native_text, std::weak_ptr<library_use>> only_opened_;
 };
 

@@ -34,7 +34,7 @@ struct host {
   void* self;
   void (*add)(void* self, const offer* entry) noexcept;
   void (*fail)(void* self, text why) noexcept;
-  const void* path;  // Ends in a zero: wchar_t on Windows, and char elsewhere. The first release's hosts lack it.
+  const void* path;  // Ends in a zero: wchar_t on Windows, and char elsewhere.
 };
 
 // The one symbol that a plugin exports, with C linkage: the first descriptor of its list.

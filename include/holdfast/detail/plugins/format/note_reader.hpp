@@ -29,7 +29,7 @@ class plugin_notes {
   std::map<std::string, std::string> metadata;
   bool has_unnamed_interface = false;
 
-  // False for a plugin of the first release, and for any other library.
+  // False for a plugin without notes, which are optional, and for any other library.
   [[nodiscard]] bool declare_an_interface() const noexcept { return has_unnamed_interface || !interfaces.empty(); }
   [[nodiscard]] bool name_every_interface() const noexcept { return !has_unnamed_interface && !interfaces.empty(); }
 
@@ -41,15 +41,15 @@ class plugin_notes {
   }
 
   // The names under "requires", without the space around them.
-  [[nodiscard]] std::vector<std::string_view> requirements() const {
-    std::vector<std::string_view> names;
+  [[nodiscard]] std::vector<std::string> requirements() const {
+    std::vector<std::string> names;
     const auto listed = metadata.find("requires");
     for (std::string_view rest = listed != metadata.end() ? listed->second : std::string_view{}; !rest.empty();) {
       const std::string_view name = rest.substr(0, rest.find(','));
       rest.remove_prefix(name.size() < rest.size() ? name.size() + 1 : name.size());
       const std::size_t first = name.find_first_not_of(" \t\r\n");
       if (first != std::string_view::npos)
-        names.push_back(name.substr(first, name.find_last_not_of(" \t\r\n") + 1 - first));
+        names.emplace_back(name.substr(first, name.find_last_not_of(" \t\r\n") + 1 - first));
     }
     return names;
   }

@@ -30,6 +30,12 @@ consteval note<TextSize> make_note(note_kind kind, std::size_t value_size, std::
   return made;
 }
 
+// Whether the compiler can evaluate the body of a lambda that has no captures.
+template <class Lambda>
+consteval bool is_constant(Lambda /*unused*/) {
+  return requires { typename std::bool_constant<(static_cast<void>(Lambda{}()), true)>; };
+}
+
 // Not strlen, which a compiler may also evaluate for text that is no constant.
 constexpr std::size_t length_of(const char* name) noexcept {
   std::size_t length = 0;
@@ -54,9 +60,10 @@ consteval auto make_interface_note(std::size_t value_size) {
 
 template <std::size_t KeySize, std::size_t ValueSize>
 consteval auto make_metadata_note(std::string_view key, std::string_view value) {
-  static_assert(KeySize != 0, "a key of HOLDFAST_PLUGIN_METADATA must not be empty");
+  static_assert(KeySize != 0, "a key of HOLDFAST_PLUGIN_METADATA must not be empty: give it a name");
   static_assert(KeySize + ValueSize <= longest_note_texts,
-                "a key of HOLDFAST_PLUGIN_METADATA and its value may have 65,536 bytes together");
+                "a key of HOLDFAST_PLUGIN_METADATA and its value may have 65,536 bytes together: split the "
+                "value among several keys");
   return make_note<KeySize + ValueSize>(metadata_note, 0, key, value);
 }
 
