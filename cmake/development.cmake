@@ -16,6 +16,9 @@ if(MSVC)
 else()
   target_compile_options(holdfast_development INTERFACE
     -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${HOLDFAST_WERROR}>:-Werror> $<$<BOOL:${MINGW}>:-Wa,-mbig-obj>)
+  # GCC spends a fifth of its time on these programs collecting garbage, unless it may first grow to about 800 MB.
+  target_compile_options(holdfast_development INTERFACE
+    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=393216>)
 endif()
 
 option(HOLDFAST_COVERAGE "Add the target coverage, which needs GCC and Python" OFF)

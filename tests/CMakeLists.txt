@@ -5,6 +5,11 @@ holdfast_require(googletest GTest
   https://github.com/google/googletest/archive/refs/tags/v1.15.2.tar.gz
   7b42b4d6ed48810c5362c265a17faebe90dc2373c885e5216439d37927f02926 libgtest-dev)
 include(GoogleTest)
+# Where it is built here, it need not be fast.
+get_target_property(gtest_is_installed GTest::gtest IMPORTED)
+if(NOT gtest_is_installed AND NOT MSVC)
+  target_compile_options(gtest PRIVATE -O0)
+endif()
 
 option(HOLDFAST_TEST_TORTURE "Also build and run the torture test" OFF)
 option(HOLDFAST_TEST_EXAMPLES "Also build the examples, and run them as tests" ON)

@@ -6,7 +6,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 jobs=$(nproc)
 googletest=-DFETCHCONTENT_SOURCE_DIR_GOOGLETEST=${GOOGLETEST_SOURCES:-/usr/src/googletest}
-strict=(-std=c++20 -Iinclude -fsyntax-only -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wold-style-cast -Werror)
+warnings=(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wold-style-cast -Werror)
+strict=(-std=c++20 -Iinclude -fsyntax-only "${warnings[@]}")
 
 # Asio and the examples are slow to compile. Only the checks that ask for Asio have it, and EXAMPLES=ON adds the examples.
 configure() {
@@ -86,16 +87,17 @@ check_windows() {
     "$googletest" -DCMAKE_{SHARED,MODULE}_LINKER_FLAGS=-static -DCMAKE_EXE_LINKER_FLAGS="-static -fuse-ld=lld"
 }
 
-# Every header and every example is compiled for these systems, but not linked or run. The examples for Asio, EGL and
-# LADSPA take those libraries' headers from this machine.
+# Every header, and a program that uses every family, is compiled for these systems, but not linked or run. EXAMPLES=ON
+# adds the examples. Those for Asio, EGL and LADSPA take those libraries' headers from this machine.
 check_other_systems() {
-  local work=build/other_systems target source
+  local work=build/other_systems target source examples=()
+  [[ ${EXAMPLES:-OFF} = OFF ]] || mapfile -t examples < <(git ls-files 'examples/*.cpp')
   mkdir -p $work/include
   ln -sf /usr/include/{asio,asio.hpp,EGL,GLES2,KHR,ladspa.h} $work/include
   find include -name '*.hpp' -not -name boost_asio.hpp -not -name wait_portable.hpp -printf '#include <%P>\n' |
     sort >$work/every_header.cpp
   for target in aarch64-macos x86_64-freebsd; do
-    for source in $work/every_header.cpp tests/package/consumer/program.cpp $(git ls-files 'examples/*.cpp'); do
+    for source in $work/every_header.cpp tests/package/consumer/program.cpp "${examples[@]}"; do
       echo "-target $target -c $source -o $work/$target.${source//\//.}.o"
     done
   done | xargs -L 1 -P "$jobs" "${ZIG:?name the zig program in ZIG}" c++ -std=c++20 -fexperimental-library -g0 \
@@ -132,8 +134,8 @@ check_tidy() {
   run-clang-tidy-22 -p build/tidy -config-file .clang-tidy -j "$jobs" -quiet -checks=-bugprone-suspicious-include |
     { grep -vE '^(\[ *[0-9]+/[0-9]+\]|[0-9]+ warnings? generated|$)' || true; }
   # Files that only tests compile.
-  printf '%s\n' tests/{package/consumer,compile_fail,fuzz,other_systems}/*.cpp tests/async/guard_across*.cpp \
-    $(git ls-files 'packaging/*.cpp') |
+  printf '%s\n' tests/{package/consumer,compile_fail,fuzz,other_systems,release}/*.cpp tests/async/guard_across*.cpp \
+    bench/plugins/small_host.cpp $(git ls-files 'packaging/*.cpp') |
     xargs -P "$jobs" -I{} clang-tidy-22 --quiet {} -- -std=c++20 -Iinclude -Itests
 }
 
@@ -143,8 +145,7 @@ refuse() {
 }
 
 check_headers() {
-  find include -name '*.hpp' -printf '%P\0' |
-    xargs -0 -P "$jobs" -I{} bash -c 'echo "#include <$0>" | g++ "$@" -x c++ -' {} "${strict[@]}"
+  tests/headers.py g++ -std=c++20 "${warnings[@]}"
 
   local all='#include <holdfast/holdfast.hpp>' compiler header
   clang++-19 "${strict[@]}" -Wthread-safety tests/package/consumer/program.cpp
@@ -152,6 +153,7 @@ check_headers() {
   for compiler in g++ ${NEWEST_CXX:-}; do
     "$compiler" "${strict[@]/-fsyntax-only/-c}" -O2 tests/package/consumer/program.cpp -o /dev/null
   done
+  g++-11 -m32 -idirafter /usr/include/x86_64-linux-gnu "${strict[@]}" tests/package/consumer/program.cpp
   clang++-14 "${strict[@]}" tests/package/consumer/program.cpp
   printf '%s\n' "$all" '#include <windows.h>' | x86_64-w64-mingw32-g++-posix "${strict[@]}" -x c++ -
   printf '%s\n' '#include <windows.h>' "$all" | x86_64-w64-mingw32-g++-posix "${strict[@]}" -x c++ -
@@ -166,18 +168,6 @@ check_headers() {
   ! grep -rnE '^(inline )?namespace (holdfast|v[0-9])' include | grep -vE " $release( |::)|/error.hpp:.*holdfast [{]" ||
     refuse "a namespace is not inside the release's, which is holdfast::inline $release"
 
-  # Includes point one way. Each header may reach only the folders of detail/ that stand beside it here.
-  local reached allowed
-  for header in mutex: 'striped_mutex:keys|striped' 'keyed_mutex:keys|keyed' 'guarded:keys|striped|keyed' \
-    'lock_monitor:keys|monitor' 'async_keyed_mutex:keys|async' snapshot_cell:cell 'registry:cell|registry' \
-    'plugin_loader:cell|registry|plugins' {context,owned}:context 'cuda:context|cuda'; do
-    allowed="platform|common|mutex|${header#*:}"
-    reached=$(g++ -std=c++20 -Iinclude -MM "include/holdfast/${header%%:*}.hpp" | sed 's#detail/locks/#detail/#g' |
-      grep -oE 'detail/[a-z_]+/' | sort -u)
-    ! grep -vE "^detail/(${allowed%|})/" <<<"$reached" || refuse "${header%%:*}.hpp pulls in another family"
-  done
-  ! grep -rnE '^#include <holdfast/' include/holdfast/detail/platform | grep -v '<holdfast/detail/platform/' ||
-    refuse "detail/platform includes something above it"
   ! grep -rnE '^#.*(_WIN32|__linux__|__APPLE__|__FreeBSD__|_MSC_VER)' include --exclude-dir=platform ||
     refuse "an #if on the system stands outside detail/platform"
   # These rest on std::atomic::wait, which loses wake-ups with MinGW's GCC 12: a test that uses one hangs at random.

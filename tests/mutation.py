@@ -66,9 +66,11 @@ def faults():
         yield description, name, text.replace(old, new), check
 
 
-def configure(scratch):
+def configure(scratch, checks):
     shutil.copytree(ROOT, scratch / "source", ignore=shutil.ignore_patterns("build", ".git"))
-    options = [f"-DHOLDFAST_{name}=ON" for name in ["BUILD_MODELS", "QUICK_MODEL_BUILDS", "BUILD_TESTS"]]
+    options = ["-DHOLDFAST_BUILD_MODELS=ON", "-DHOLDFAST_QUICK_MODEL_BUILDS=ON"]
+    if any(folder != "model" for _, folder, _ in checks):
+        options.append("-DHOLDFAST_BUILD_TESTS=ON")
     subprocess.run(["cmake", "-S", "source", "-B", "build", *options], cwd=scratch, check=True, stdout=subprocess.DEVNULL)
 
 
@@ -104,9 +106,10 @@ def main():
         chosen = [fault for fault in every if wanted in fault[0] or wanted == fault[3][0]]
     with tempfile.TemporaryDirectory() as folder:
         scratch = pathlib.Path(folder)
-        configure(scratch)
+        checks = dict.fromkeys(fault[3] for fault in chosen)
+        configure(scratch, checks)
         # A model also fails if no scenario has the name, which must not count as catching a fault.
-        for check in dict.fromkeys(fault[3] for fault in chosen):
+        for check in checks:
             if not passes(scratch, check):
                 sys.exit(f"{check} fails with no fault planted")
         survivors = sum(survives(scratch, fault) for fault in chosen)

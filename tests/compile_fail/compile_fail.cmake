@@ -11,9 +11,19 @@ function(holdfast_add_compile_fail_test file case)
     return()
   endif()
   get_filename_component(stem ${file} NAME_WE)
-  set(compile ${holdfast_syntax_check} ${PROJECT_SOURCE_DIR}/tests/compile_fail/${file})
+  set(source ${PROJECT_SOURCE_DIR}/tests/compile_fail/${file})
+  set(compile ${holdfast_syntax_check} ${source})
+  set(control ${compile})
+  if(NOT MSVC)
+    set(header ${CMAKE_CURRENT_BINARY_DIR}/compile_fail/${stem}.hpp)
+    string(REPLACE ";" "$<SEMICOLON>" flags "${holdfast_syntax_check}")
+    set(control ${CMAKE_COMMAND} -DCOMPILE=${flags} -DSOURCE=${source} -DHEADER=${header}
+                -P ${PROJECT_SOURCE_DIR}/tests/compile_fail/control.cmake)
+    list(APPEND compile -include ${header} -Wfatal-errors)
+  endif()
   if(NOT TEST compile_fail.${stem}.control)
-    add_test(NAME compile_fail.${stem}.control COMMAND ${compile})
+    add_test(NAME compile_fail.${stem}.control COMMAND ${control})
+    set_tests_properties(compile_fail.${stem}.control PROPERTIES FIXTURES_SETUP compile_fail.${stem} TIMEOUT 120)
   endif()
 
   set(patterns "${arg_UNPARSED_ARGUMENTS}")
@@ -27,7 +37,8 @@ function(holdfast_add_compile_fail_test file case)
            COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${compile}" "-DPATTERN=${pattern}"
                    -P ${PROJECT_SOURCE_DIR}/tests/compile_fail/expect_refusal.cmake)
   # In other locales GCC translates its messages and uses other quotation marks.
-  set_tests_properties(compile_fail.${stem}.${case} PROPERTIES ENVIRONMENT LC_ALL=C TIMEOUT 120)
+  set_tests_properties(compile_fail.${stem}.${case} PROPERTIES
+                       ENVIRONMENT LC_ALL=C FIXTURES_REQUIRED compile_fail.${stem} TIMEOUT 120)
 endfunction()
 
 function(holdfast_add_clang_compile_fail_test file case regex)
