@@ -4,7 +4,7 @@
 //   auto guard = co_await accounts.lock(from, holdfast::shared(rates), to);
 //
 // A waiting task blocks no thread, and a guard may be held across `co_await`. Where only threads lock, keyed_mutex is
-// faster, and has re-entry and deadlock reports. For Asio, see <holdfast/asio.hpp>.
+// faster, and has nesting and deadlock reports. For Asio, see <holdfast/asio.hpp>.
 #pragma once
 
 #include <concepts>
@@ -27,8 +27,8 @@ namespace holdfast::inline v0_3 {
 /// task that holds keys asks for more with its guard's `extend`, never with `lock`.
 ///
 /// Every call takes any number of keys, in any order, with repeats; `shared(key)` and `each(range)` are keys too.
-/// Arguments convert to `Key`. `Equal` and the move constructor of `Key` run under an internal lock, so they must be
-/// quick and must not use the pool.
+/// Arguments convert to `Key`, and a number that it cannot hold exactly raises `std::errc::value_too_large`. `Equal`
+/// and the move constructor of `Key` run under an internal lock, so they must be quick and must not use the pool.
 template <class Key = const void*, class Hash = std::hash<Key>, class Equal = std::equal_to<Key>>
   requires detail::keyed_by<Key, Hash, Equal>
 class async_keyed_mutex {
@@ -104,6 +104,11 @@ class async_keyed_mutex {
   [[nodiscard]] guard_for<Keys...> try_lock_shared(Keys&&... keys) {
     return try_acquire(detail::lock_mode::shared, keys...);
   }
+
+  HOLDFAST_DETAIL_REFUSE_CALLS(request_for<>, lock, key_fault<table, Keys...>);
+  HOLDFAST_DETAIL_REFUSE_CALLS(request_for<>, lock_shared, key_fault<table, Keys...>);
+  HOLDFAST_DETAIL_REFUSE_CALLS(guard, try_lock, key_fault<table, Keys...>);
+  HOLDFAST_DETAIL_REFUSE_CALLS(guard, try_lock_shared, key_fault<table, Keys...>);
 
  private:
   template <class... Keys>

@@ -1,7 +1,4 @@
-// holdfast::guarded: a value that can be reached only while a pool's lock on it is held, at no cost in size.
-//
-// Across shared libraries, define the pool in one source file and export it. A guarded value finds its pool by that
-// variable's address, so with an `inline` or `static` pool each library may lock a copy of its own, and exclude nobody.
+// holdfast::guarded: a value that can be reached only while a pool's lock on it is held. It costs one pointer.
 //
 //   constinit holdfast::striped_mutex<> locks;
 //   holdfast::guarded<account, locks> a, b;
@@ -13,10 +10,11 @@
 
 #include <concepts>
 #include <cstddef>
-#include <holdfast/detail/common/because.hpp>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/keys.hpp>
 #include <memory>
+#include <system_error>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -24,21 +22,21 @@
 namespace holdfast::inline v0_3 {
 
 namespace detail {
-// clang-format off
-template <auto& Pool>
-concept pool_of_addresses = because(requires(const void* address) { Pool.lock(address).owns_lock(); },
-    "the pool of a guarded value is a striped_mutex, or a keyed_mutex whose Key is const void*");
-// clang-format on
-
 struct guarded_access;
 }  // namespace detail
 
-/// A value that can be reached only while a pool's lock on it is held, at no cost in size. `Pool` is a striped_mutex,
-/// or a keyed_mutex of addresses, with static storage. The key is this object's address, so it can be neither copied
-/// nor moved. Its constructor and destructor take no lock.
+/// A value that can be reached only while a pool's lock on it is held. `Pool` is a striped_mutex, or a keyed_mutex of
+/// addresses, with static storage. The key is this object's address, so it can be neither copied nor moved. Its
+/// constructor and destructor take no lock.
+///
+/// It keeps a pointer to its pool, so all shared libraries lock the same one, even where each has a copy of `Pool`.
 template <class T, auto& Pool>
-  requires std::is_object_v<T> && detail::pool_of_addresses<Pool>
+  requires std::is_object_v<T>
 class guarded {
+  static_assert(
+      requires(const void* address) { Pool.lock(address).owns_lock(); },
+      "a guarded value is locked by its address: give it a striped_mutex, or a keyed_mutex whose Key is const void*");
+
  public:
   /// What `with` and `locked` give a reference to.
   using value_type = T;
@@ -65,7 +63,7 @@ class guarded {
   /// escape the lock. It raises what the pool's `lock` raises.
   template <std::invocable<T&> Work>
   auto with(Work&& work) {
-    const auto guard = Pool.lock(key());
+    const auto guard = pool_->lock(key());
     return std::forward<Work>(work)(value_);
   }
 
@@ -73,14 +71,12 @@ class guarded {
   /// A result that is a reference is copied. It raises what the pool's `lock` raises.
   template <class Work>
   auto with(Work&& work) const {  // A constraint would compile a generic `work` as const for the other form too.
-    const auto guard = Pool.lock(key());
+    const auto guard = pool_->lock(key());
     return std::forward<Work>(work)(value_);
   }
 
  private:
   friend struct detail::guarded_access;
-
-  static constexpr auto& pool = Pool;
 
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const void* key() noexcept { return this; }
 
@@ -92,6 +88,8 @@ class guarded {
     }
   }
 
+  // It comes first, so that a guarded member of the value has another address, and so another key.
+  decltype(&Pool) pool_ = &Pool;
   T value_;
 };
 
@@ -106,17 +104,20 @@ pool_tag<Pool> pool_tag_of(const guarded<T, Pool>& value);
 template <class Value>
 concept guarded_value = requires(Value& value) { detail::pool_tag_of(value); };
 
-// clang-format off
 template <class... Values>
-concept of_one_pool = because(
-    requires { typename std::common_type_t<decltype(detail::pool_tag_of(std::declval<Values&>()))...>; },
-    "values of different pools cannot be locked in one call: lock them in two, always in the same order");
-// clang-format on
+concept of_one_pool =
+    requires { typename std::common_type_t<decltype(detail::pool_tag_of(std::declval<Values&>()))...>; };
 
 struct guarded_access {
   template <class First, class... Rest>
   HOLDFAST_DETAIL_FAST_PATH static auto lock(First& first, Rest&... rest) {
-    return First::pool.lock(first.key(), rest.key()...);
+    if (!HOLDFAST_DETAIL_LIKELY((true && ... && (rest.pool_ == first.pool_)))) {
+      detail::raise(
+          std::errc::invalid_argument,
+          "guarded values with different pools cannot be locked in one call. They were made in shared libraries "
+          "that each have a copy of the pool. Define the pool in one source file, and export it.");
+    }
+    return first.pool_->lock(first.key(), rest.key()...);
   }
 
   template <class Value>
@@ -155,8 +156,8 @@ class [[nodiscard("the values are unlocked at once")]] locked_values {
   {
     return get<0>();
   }
-  /// This is refused, because the reference would outlive the lock.
-  void operator*() const&& = delete;
+  std::tuple_element_t<0, std::tuple<typename Values::value_type&...>> operator*() const&& HOLDFAST_DETAIL_REFUSED(
+      "the reference would outlive the lock: name the result, as in auto [value] = holdfast::locked(a)");
 
   /// The only value, as in `holdfast::locked(a)->balance += 1;`.
   auto* operator->() const noexcept
@@ -171,17 +172,24 @@ class [[nodiscard("the values are unlocked at once")]] locked_values {
 };
 
 /// Blocks until it has locked any number of values of one pool in one call, in any order and with repeats. A const
-/// value is given as const, and is locked shared if the pool can do that. It raises what the pool's `lock` raises.
+/// value is given as const, and is locked shared if the pool can do that. It raises what the pool's `lock` raises, and
+/// `std::errc::invalid_argument` if the values were made in shared libraries that each have a copy of the pool. A
+/// temporary is refused, because it would end while it is locked.
 template <detail::guarded_value First, detail::guarded_value... Rest>
   requires detail::of_one_pool<First, Rest...>
 HOLDFAST_DETAIL_FAST_PATH locked_values<First, Rest...> locked(First& first, Rest&... rest) {
   return locked_values<First, Rest...>{first, rest...};
 }
 
-/// Locking a temporary is refused, because it would end while it is locked.
+template <detail::guarded_value... Values>
+  requires(!detail::of_one_pool<Values...>)
+std::tuple<typename Values::value_type&...> locked(Values&...) HOLDFAST_DETAIL_REFUSED(
+    "values of different pools cannot be locked in one call: lock them in two, always in the same order");
+
 template <class... Values>
   requires(!std::is_lvalue_reference_v<Values> || ...)
-void locked(Values&&... values) = delete;
+std::tuple<typename std::remove_reference_t<Values>::value_type&...> locked(Values&&...)
+    HOLDFAST_DETAIL_REFUSED("a temporary would end while it is locked: give the guarded value a name");
 
 }  // namespace holdfast::inline v0_3
 

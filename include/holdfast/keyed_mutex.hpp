@@ -20,10 +20,10 @@ namespace holdfast::inline v0_3 {
 
 /// A pool of locks on exact keys, in which unrelated keys never block each other. A call takes any number of keys, in
 /// any order, with repeats, and gets all or none; `shared(key)` and `each(range)` are keys too. Arguments convert to
-/// `Key`, and the guard owns the copies.
+/// `Key`, and the guard owns the copies. A number that `Key` cannot hold exactly raises `std::errc::value_too_large`.
 ///
-/// Calls nest, keys are re-entrant, and a sole reader may upgrade. A call that would wait in a cycle of this pool's
-/// keys raises `errc::deadlock`; one made with nothing held never does. A call that is passed over for 1 ms gets
+/// Calls nest, and a sole reader may upgrade with its guard's `extend`. A call that would wait in a cycle of this
+/// pool's keys raises `errc::deadlock`; one made with nothing held never does. A call that is passed over for 1 ms gets
 /// preference on its keys, oldest call first, but no free key is kept for it longer than 25 ms.
 ///
 /// `Equal` runs under an internal lock, so it must be quick and must not use the pool. A forked child must not use a
@@ -39,7 +39,7 @@ class keyed_mutex : public lock_pool<detail::key_table<Key, Hash, Equal>> {
   constexpr explicit keyed_mutex(const Hash& hash, const Equal& equal = Equal{})
       : keyed_mutex(pool_options{}, hash, equal) {}
 
-  /// Makes a pool with a name, with a monitor, or without re-entry. It may be `constinit`. Do not unload the shared
+  /// Makes a pool with a name, with a monitor, or with re-entry. It may be `constinit`. Do not unload the shared
   /// library that constructed a monitored pool while the pool exists.
   template <std::same_as<pool_options> Options = pool_options>  // A template, so that `{}` still means a hash.
   constexpr explicit keyed_mutex(const Options& options, const Hash& hash = Hash{}, const Equal& equal = Equal{})

@@ -23,10 +23,10 @@ struct pool_options {
   /// pool. Only if a monitored pool is `constinit` may other threads go on using it while static objects are destroyed.
   lock_monitor* monitor = nullptr;
 
-  /// If false, a call that names a key which its thread holds raises `errc::nested_lock`, and `try_lock` fails. That is
-  /// for threads that run many tasks, where re-entry would let a second task in. An async_keyed_mutex has no re-entry,
-  /// whatever this says.
-  bool reentrant = true;
+  /// Whether a thread may lock a key that another of its guards holds. By default that raises `errc::nested_lock`, and
+  /// `try_lock` fails, unless both holds are shared: the other guard may belong to a suspended coroutine, or to a
+  /// caller that is halfway through a change. An async_keyed_mutex has no re-entry, whatever this says.
+  bool reentrant = false;
 };
 
 }  // namespace holdfast::inline v0_3

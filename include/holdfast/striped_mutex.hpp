@@ -31,13 +31,14 @@ using stripe_for =
 /// and shared calls of lock_pool exactly when `Mutex` supports them. A call takes any number of keys, in any order,
 /// with repeats, and gets all or none; `shared(key)` and `each(range)` are keys too.
 ///
-/// As a key, a pointer is its address, and a smart pointer its pointee's. Integers are equal by value, and strings,
-/// views and literals by text. Other types use `std::hash`. Keys with equal 64-bit hashes count as one.
+/// As a key, a pointer is its address, and a smart pointer its pointee's. Numbers are equal by value, and strings,
+/// views and literals by text. A path is its generic text, with repeated separators collapsed. Other types use
+/// `std::hash`. Keys with equal 64-bit hashes count as one.
 ///
-/// While a thread holds keys of the pool, a call that could wait succeeds at once if the thread holds every key in a
-/// strong enough mode, and otherwise raises `errc::nested_lock`. Only `try_lock` and a guard's `extend` add keys.
+/// While a thread holds keys of the pool, a call that could wait raises `errc::nested_lock`, unless it only reads keys
+/// that the thread only reads. In a re-entrant pool it may name any key that the thread holds in a strong enough mode.
+/// Only `try_lock` and a guard's `extend` add keys.
 template <std::size_t Stripes = 256, detail::lockable_by<detail::wait_forever> Mutex = mutex>
-  requires(detail::because(Stripes >= 1 && Stripes < (1U << 31U), "a striped_mutex needs at least one stripe"))
 class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::stripe_for<Mutex>>> {
   using table = detail::stripe_table<Stripes, detail::stripe_for<Mutex>>;
 
@@ -48,10 +49,11 @@ class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::str
   /// the pool while the pool exists.
   striped_mutex() = default;
 
-  /// Makes a pool with a name, with a monitor, or without re-entry. It may be `constinit`.
+  /// Makes a pool with a name, with a monitor, or with re-entry. It may be `constinit`.
   constexpr explicit striped_mutex(const pool_options& options) : lock_pool<table>(detail::from_pool{}, options) {}
 
-  /// Blocks until this thread holds every key. Raises `errc::nested_lock` if it holds some but not all.
+  /// Blocks until this thread holds every key. Raises `errc::nested_lock` if it holds any already, unless the pool is
+  /// re-entrant and it holds them all.
   [[nodiscard("a discarded guard unlocks at once")]] guard lock_all() {
     return {detail::from_pool{}, this->table_, [this](detail::stripe_hold& hold) {
               hold.whole_pool = true;
@@ -65,6 +67,7 @@ class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::str
   [[nodiscard]] static std::size_t stripe_of(Key&& key) {
     return table::index_of(detail::hash_stripe_key(key));
   }
+  HOLDFAST_DETAIL_REFUSE_CALLS(std::size_t, stripe_of, key_fault<table, Keys...>);
 
   /// The number of stripes.
   [[nodiscard]] static constexpr std::size_t stripe_count() noexcept { return Stripes; }

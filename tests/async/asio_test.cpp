@@ -91,6 +91,11 @@ TEST_F(Asio, WaitingRequestCountsAsWork) {
   EXPECT_TRUE(called);
 }
 
+TEST_F(Asio, RequestOfAnOperationThatIsNeverStartedIsSilent) {
+  EXPECT_EQ(printed_by([&] { const auto operation = ASIO_LOCK(pool.lock(1), asio::use_awaitable); }), "");
+  EXPECT_TRUE(pool.try_lock(1).owns_lock());
+}
+
 TEST_F(Asio, FutureAndHandlerWithNoExecutorWork) {
   auto held = ASIO_LOCK(pool.lock(1), asio::use_future).get();
   support::latch called;
@@ -112,7 +117,7 @@ TEST_F(Asio, LockOrTimerGivesWhicheverComesFirst) {
   spawn(race_with_timer(1, 1ms, got_busy));
   spawn(race_with_timer(2, 100s, got_free));
   io->run();
-  EXPECT_TRUE(!got_busy && got_free && pool.try_lock(2, 9));
+  EXPECT_TRUE(!got_busy && got_free && pool.try_lock(2, 9).owns_lock());
 }
 
 TEST_F(Asio, CancellationAndStopGiveOperationAborted) {
@@ -153,7 +158,7 @@ TEST_F(Asio, ExtendSaysWhetherItHeldThroughout) {
   io->restart();
   io->run();
   EXPECT_EQ(results, (std::vector{true, false}));
-  EXPECT_FALSE(pool.try_lock(1) || pool.try_lock(2) || pool.try_lock(3));
+  EXPECT_FALSE(pool.try_lock(1).owns_lock() || pool.try_lock(2).owns_lock() || pool.try_lock(3).owns_lock());
 }
 
 TEST_F(Asio, DestroyedContextWithdrawsItsRequestsAndDestroysTheirHandlers) {

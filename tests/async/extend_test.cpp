@@ -15,7 +15,7 @@ TEST_F(AsyncExtend, FreeKeysAreAddedWithoutARelease) {
   EXPECT_TRUE(held_throughout && !other);
   for (int key = 1; key <= 6; ++key) EXPECT_EQ(pool.try_lock_shared(key).owns_lock(), key == 3) << key;
   guard.unlock();
-  EXPECT_TRUE(other && pool.try_lock(2, 3, 4, 5, 6));
+  EXPECT_TRUE(other && pool.try_lock(2, 3, 4, 5, 6).owns_lock());
 }
 
 TEST_F(AsyncExtend, BusyKeyMakesItReleaseAndWaitForAll) {
@@ -27,7 +27,7 @@ TEST_F(AsyncExtend, BusyKeyMakesItReleaseAndWaitForAll) {
   EXPECT_TRUE(entered_meanwhile && !extender.done() && !guard);
   other.unlock();
   EXPECT_TRUE(extender.done() && !held_throughout && guard);
-  EXPECT_FALSE(pool.try_lock(1) || pool.try_lock(2));
+  EXPECT_FALSE(pool.try_lock(1).owns_lock() || pool.try_lock(2).owns_lock());
 }
 
 TEST_F(AsyncExtend, KeyOfARequestThatWaitsForThisGuardIsNoDeadlock) {
@@ -60,20 +60,20 @@ TEST_F(AsyncExtend, OwnKeysNeverWaitAndTakeNoRoom) {
 TEST_F(AsyncExtend, SoleReaderUpgradesInPlaceAndAnotherWaits) {
   guard = pool.try_lock_shared(2);
   EXPECT_TRUE(guard.extend(2).wait());
-  EXPECT_FALSE(pool.try_lock_shared(2));
+  EXPECT_FALSE(pool.try_lock_shared(2).owns_lock());
 
   guard = pool.try_lock_shared(3);
   other = pool.try_lock_shared(3);
   const task extender = await_into(guard.extend(3), held_throughout);
   EXPECT_FALSE(extender.done());
   other.unlock();
-  EXPECT_TRUE(guard && !held_throughout && !pool.try_lock_shared(3));
+  EXPECT_TRUE(guard && !held_throughout && !pool.try_lock_shared(3).owns_lock());
 }
 
 TEST_F(AsyncExtend, DestroyedCoroutineLeavesTheGuardEmpty) {
   other = pool.try_lock(2);
   await_into(guard.extend(2), held_throughout).destroy();
-  EXPECT_TRUE(!guard && pool.try_lock(1));
+  EXPECT_TRUE(!guard && pool.try_lock(1).owns_lock());
 }
 
 TEST_F(AsyncExtend, IsRefusedOnAGuardThatHoldsNothing) {

@@ -15,7 +15,7 @@ TEST_F(Request, DoesNothingUntilItIsUsed) {
   auto request = pool.lock(1);
   EXPECT_TRUE(pool.try_lock(1));
   const auto guard = request.wait();
-  EXPECT_TRUE(guard && !pool.try_lock(1));
+  EXPECT_TRUE(guard && !pool.try_lock(1).owns_lock());
 }
 
 TEST_F(Request, OwnsItsKeys) {
@@ -23,7 +23,7 @@ TEST_F(Request, OwnsItsKeys) {
   auto request = files.lock(std::string(100, 'a'), each(std::vector<std::string>{"b"}));
   auto first = request.wait();
   const auto moved = std::move(first);
-  EXPECT_FALSE(files.try_lock(std::string(100, 'a')) || files.try_lock(std::string_view{"b"}));
+  EXPECT_FALSE(files.try_lock(std::string(100, 'a')).owns_lock() || files.try_lock(std::string_view{"b"}).owns_lock());
 }
 
 TEST_F(Request, GrantedAtOnceNeitherSuspendsNorAllocates) {
@@ -35,7 +35,8 @@ TEST_F(Request, GrantedAtOnceNeitherSuspendsNorAllocates) {
     const auto pair = co_await pool.lock(1, shared(2)).on(post);
     const auto many = co_await pool.lock(3, 4, 5, 6, 7, 8, 3);
     allocations = support::allocations_so_far().calls - before;
-    EXPECT_TRUE(pair && many && pool.try_lock_shared(2) && !pool.try_lock(2) && !pool.try_lock_shared(8));
+    EXPECT_TRUE(pair && many && pool.try_lock_shared(2).owns_lock() && !pool.try_lock(2).owns_lock() &&
+                !pool.try_lock_shared(8).owns_lock());
   };
   EXPECT_TRUE(body().done());
   EXPECT_EQ(allocations, 0U);
@@ -67,7 +68,7 @@ TEST_F(Request, NobodyOvertakesAnEarlierOneThatConflicts) {
   async_pool::guard behind;
   pool.lock(1, 2).then(keep_in(writer));
   pool.lock_shared(2).then(keep_in(behind));
-  EXPECT_FALSE(writer || behind || pool.try_lock_shared(1) || pool.try_lock(2));
+  EXPECT_FALSE(writer || behind || pool.try_lock_shared(1).owns_lock() || pool.try_lock(2).owns_lock());
   EXPECT_TRUE(pool.try_lock(3));
   reading.unlock();
   EXPECT_TRUE(writer && !behind);
@@ -77,12 +78,12 @@ TEST_F(Request, NobodyOvertakesAnEarlierOneThatConflicts) {
 
 TEST_F(Request, RepeatedKeyIsHeldInTheStrongestModeAsked) {
   auto reading = pool.try_lock_shared(1);
-  EXPECT_FALSE(pool.try_lock(shared(1), 1));
+  EXPECT_FALSE(pool.try_lock(shared(1), 1).owns_lock());
   async_pool::guard guard;
   pool.lock(shared(1), 1, shared(1)).then(keep_in(guard));
   EXPECT_FALSE(guard);
   reading.unlock();
-  EXPECT_TRUE(guard && !pool.try_lock_shared(1));
+  EXPECT_TRUE(guard && !pool.try_lock_shared(1).owns_lock());
 }
 
 TEST_F(Request, EmptyRangeIsGrantedAtOnce) { EXPECT_TRUE(pool.lock(each(std::vector<int>{})).wait()); }
@@ -152,7 +153,7 @@ TEST(RequestLifetime, ContinuationMayReplaceTheGuardThatLetItIn) {
   std::optional slot{files.try_lock(name)};
   files.lock(name).then([&](auto guard) { slot.emplace(std::move(guard)); });
   slot->unlock();  // NOLINT(bugprone-unchecked-optional-access)
-  EXPECT_FALSE(files.try_lock(name));
+  EXPECT_FALSE(files.try_lock(name).owns_lock());
 }
 
 TEST_F(Request, ContinuationMayWaitForAThreadThatItLetsIn) {

@@ -8,6 +8,7 @@
 #include <exception>
 #include <functional>
 #include <holdfast/async_keyed_mutex.hpp>
+#include <string>
 #include <support/errors.hpp>
 #include <support/threads.hpp>
 #include <utility>
@@ -63,6 +64,14 @@ struct manual_executor {
 template <class Guard>
 auto keep_in(Guard& kept) {
   return [&kept](Guard guard) { kept = std::move(guard); };
+}
+
+// What `work` writes to stderr.
+template <class Work>
+std::string printed_by(Work work) {
+  testing::internal::CaptureStderr();
+  work();
+  return testing::internal::GetCapturedStderr();
 }
 
 // Every test ends with the pool's own check that nothing is held or awaited.

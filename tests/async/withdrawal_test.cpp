@@ -15,7 +15,7 @@ struct Withdrawal : with_async_pool {
 TEST_F(Withdrawal, RequestThatWaitedGoesOnThroughItsExecutorOnce) {
   const task waiter = await_into(pool.lock(1).on(executor.poster()), got);
   held.unlock();
-  EXPECT_FALSE(waiter.done() || pool.try_lock(1));
+  EXPECT_FALSE(waiter.done() || pool.try_lock(1).owns_lock());
   ASSERT_EQ(executor.tasks.size(), 1U);
   executor.tasks.push_back(executor.tasks.front());
   executor.run();
@@ -40,7 +40,7 @@ TEST_F(Withdrawal, ExecutorThatOwnsItsQueueDropsTheTaskWithIt) {
   pool.lock(1).on([owned](const auto& posted) { owned->poster()(posted); }).then(keep_in(got));
   held.unlock();
   owned.reset();
-  EXPECT_TRUE(!got && pool.try_lock(1));
+  EXPECT_TRUE(!got && pool.try_lock(1).owns_lock());
 }
 
 TEST_F(Withdrawal, PostThatThrowsReleasesTheKeysAndTellsTheRequest) {
@@ -60,7 +60,7 @@ TEST_F(Withdrawal, DestroyedCoroutineLeavesItsQueues) {
   waiter.destroy();
   EXPECT_TRUE(behind);
   held.unlock();
-  EXPECT_TRUE(!got && pool.try_lock(1));
+  EXPECT_TRUE(!got && pool.try_lock(1).owns_lock());
 }
 
 TEST_F(Withdrawal, TaskOfADestroyedCoroutineDoesNothing) {
@@ -77,14 +77,14 @@ TEST_F(Withdrawal, ContinuationMayDestroyACoroutineThatWasLetInWithIt) {
   pool.lock_shared(1).then([&](auto) { second.reset(); });
   second = std::make_unique<task>(await_into(pool.lock_shared(1), got));
   held.unlock();
-  EXPECT_TRUE(!got && pool.try_lock(1));
+  EXPECT_TRUE(!got && pool.try_lock(1).owns_lock());
 }
 
 #if HOLDFAST_DETAIL_STOP_TOKEN
 TEST_F(Withdrawal, StopGivesAnEmptyGuardAndLetsInThoseBehind) {
   std::stop_source source;
   const task waiter = await_into(pool.lock(1, 2).until(source.get_token()).on(executor.poster()), got);
-  support::blocked_thread thread{[&] { EXPECT_FALSE(pool.lock(1).until(source.get_token()).wait()); }};
+  support::blocked_thread thread{[&] { EXPECT_FALSE(pool.lock(1).until(source.get_token()).wait().owns_lock()); }};
   pool.lock(2).then(keep_in(behind));
   source.request_stop();
   thread.join();
@@ -100,7 +100,7 @@ TEST_F(Withdrawal, WhicheverOfStopAndGrantComesFirstDecides) {
   source.request_stop();
   executor.run();
   EXPECT_TRUE(got);
-  EXPECT_FALSE(pool.lock(2).until(source.get_token()).wait());
+  EXPECT_FALSE(pool.lock(2).until(source.get_token()).wait().owns_lock());
 }
 
 TEST_F(Withdrawal, StopThatRacesWithTheGrantLosesNoKey) {

@@ -10,11 +10,15 @@ holdfast::guarded<int, second_pool> second;
 
 void misuse() {
 #if defined(DIFFERENT_POOLS)
-  const auto both = holdfast::locked(first, second);
+  auto [a, b] = holdfast::locked(first, second);
 #elif defined(POOL_OF_NUMBERS)
   holdfast::guarded<int, numbers> value;
 #elif defined(DISCARDED_LOCK)
   holdfast::locked(first);
+#elif defined(TEMPORARY_VALUE)
+  const auto value = holdfast::locked(holdfast::guarded<int, first_pool>{});
+#elif defined(REFERENCE_PAST_THE_LOCK)
+  int& value = *holdfast::locked(first);
 #else
   const auto one = holdfast::locked(first, first);
   const auto other = holdfast::locked(second);

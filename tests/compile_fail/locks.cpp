@@ -1,5 +1,9 @@
+#include <chrono>
+#include <holdfast/async_keyed_mutex.hpp>
 #include <holdfast/keyed_mutex.hpp>
 #include <holdfast/striped_mutex.hpp>
+#include <mutex>
+#include <string>
 #include <vector>
 
 struct unhashable {
@@ -8,6 +12,7 @@ struct unhashable {
 
 holdfast::striped_mutex<> striped;
 holdfast::keyed_mutex<> keyed;
+holdfast::async_keyed_mutex<int> tasks;
 holdfast::shared_mutex mutex;
 
 void misuse([[maybe_unused]] const char* text, [[maybe_unused]] const std::vector<char*>& texts) {
@@ -27,6 +32,33 @@ void misuse([[maybe_unused]] const char* text, [[maybe_unused]] const std::vecto
   const auto guard = striped.lock(holdfast::shared(1), 2);
 #elif defined(NO_STRIPES)
   holdfast::striped_mutex<0> pool;
+#elif defined(NO_KEY)
+  const auto guard = striped.try_lock_for(std::chrono::seconds{1});
+#elif defined(RANGE_WITHOUT_EACH)
+  const auto guard = tasks.try_lock(texts);
+#elif defined(EXTENDED_BY_CHAR_POINTER)
+  static_cast<void>(striped.lock(1).extend(text));
+#elif defined(VIEW_OF_A_TEMPORARY)
+  holdfast::keyed_mutex<std::string_view> pool;
+  const auto guard = pool.lock(std::string{text});
+#elif defined(TIMED_ON_UNTIMED_STRIPES)
+  holdfast::striped_mutex<4, std::mutex> pool;
+  const auto guard = pool.try_lock_for(std::chrono::seconds{1}, 1);
+#elif defined(CHAR_POINTER_AS_EXACT_KEY)
+  holdfast::async_keyed_mutex<const char*> pool;
+#elif defined(EXACT_KEY_WITHOUT_EQUALITY)
+  struct hashed {
+    std::size_t operator()(const hashed&) const { return 0; }
+  };
+  holdfast::keyed_mutex<hashed, hashed> pool;
+#elif defined(TESTED_TEMPORARY)
+  if (striped.try_lock(1)) return;
+#elif defined(TESTED_ASYNC_TEMPORARY)
+  if (!tasks.try_lock(1)) return;
+#elif defined(DISCARDED_REQUEST)
+  tasks.lock(1);
+#elif defined(UNUSED_REQUEST)
+  auto guard = tasks.lock(1);
 #elif defined(UNGUARDED_WRITE)
   static struct {
     int value __attribute__((guarded_by(mutex)));

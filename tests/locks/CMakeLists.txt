@@ -4,7 +4,7 @@ set_target_properties(locks_visible_module PROPERTIES CXX_VISIBILITY_PRESET defa
 holdfast_add_test(locks
   error_test.cpp mutex_test.cpp guard_test.cpp pool_test.cpp pool_failure_test.cpp pool_property_test.cpp
   stripe_key_test.cpp striped_mutex_test.cpp keyed_mutex_test.cpp modules_test.cpp sanitizer_test.cpp
-  extend_test.cpp stop_test.cpp clock_test.cpp keyed_fairness_test.cpp)
+  extend_test.cpp stop_test.cpp clock_test.cpp keyed_fairness_test.cpp reentry_test.cpp exact_key_test.cpp)
 target_link_libraries(test_locks PRIVATE locks_module locks_visible_module)
 
 holdfast_add_test(wakes wake_test.cpp)
@@ -13,9 +13,20 @@ target_compile_definitions(test_wakes PRIVATE HOLDFAST_DETAIL_SYNC_HEADER="locks
 holdfast_add_compile_fail_test(locks.cpp CHAR_POINTER "could mean its text or its address")
 holdfast_add_compile_fail_test(locks.cpp CHAR_POINTER_IN_RANGE "could mean its text or its address")
 holdfast_add_compile_fail_test(locks.cpp LITERAL_AS_ADDRESS "could mean its text or its address")
-holdfast_add_compile_fail_test(locks.cpp UNHASHABLE "needs a std::hash")
-holdfast_add_compile_fail_test(locks.cpp UNHASHABLE_EXACT_KEY "needs a std::hash")
+holdfast_add_compile_fail_test(locks.cpp UNHASHABLE "needs a std::hash: pass the object")
+holdfast_add_compile_fail_test(locks.cpp UNHASHABLE_EXACT_KEY "needs a std::hash: specialise that")
 holdfast_add_compile_fail_test(locks.cpp DISCARDED_GUARD "a discarded guard unlocks at once")
 holdfast_add_compile_fail_test(locks.cpp SHARED_ON_EXCLUSIVE_POOL "use holdfast::striped_shared_mutex")
 holdfast_add_compile_fail_test(locks.cpp NO_STRIPES "at least one stripe")
+holdfast_add_compile_fail_test(locks.cpp NO_KEY "name at least one")
+holdfast_add_compile_fail_test(locks.cpp RANGE_WITHOUT_EACH "does not convert ... holdfast::each")
+holdfast_add_compile_fail_test(locks.cpp EXTENDED_BY_CHAR_POINTER "could mean its text or its address")
+holdfast_add_compile_fail_test(locks.cpp VIEW_OF_A_TEMPORARY "would dangle ... std::string")
+holdfast_add_compile_fail_test(locks.cpp TIMED_ON_UNTIMED_STRIPES "no such try or timed form: use holdfast::mutex")
+holdfast_add_compile_fail_test(locks.cpp CHAR_POINTER_AS_EXACT_KEY "use std::string or const void")
+holdfast_add_compile_fail_test(locks.cpp EXACT_KEY_WITHOUT_EQUALITY "needs an operator==: define that")
+holdfast_add_compile_fail_test(locks.cpp TESTED_TEMPORARY "a temporary guard unlocks at once: name it")
+holdfast_add_compile_fail_test(locks.cpp TESTED_ASYNC_TEMPORARY "a temporary guard unlocks at once: name it")
+holdfast_add_compile_fail_test(locks.cpp DISCARDED_REQUEST "locks nothing by itself: co_await it")
+holdfast_add_compile_fail_test(locks.cpp UNUSED_REQUEST "unused variable")
 holdfast_add_clang_compile_fail_test(locks.cpp UNGUARDED_WRITE "writing ... requires holding mutex" -Wthread-safety)

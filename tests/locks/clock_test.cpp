@@ -30,7 +30,7 @@ TYPED_TEST_SUITE(JumpingClock, timed_pools, );
 TYPED_TEST(JumpingClock, StepPastTheDeadlineEndsTheWait) {
   const other_holder holder{[&] { return this->pool.lock(2); }};
   const auto deadline = settable_clock::now() + 1h;
-  const blocked_thread waiter{[&] { EXPECT_FALSE(this->pool.try_lock_until(deadline, 1, 2)); }};
+  const blocked_thread waiter{[&] { EXPECT_FALSE(this->pool.try_lock_until(deadline, 1, 2).owns_lock()); }};
   EXPECT_FALSE(waiter.finished());
   settable_clock::seconds = 7200;
 }

@@ -121,7 +121,7 @@ TYPED_TEST(Extend, IsRefusedOnAGuardThatHoldsNothingOrOnAnotherThread) {
 }
 
 TEST(ExtendBesideAnotherGuard, StripedPoolAddsOnlyWhatTheThreadHolds) {
-  striped pool;
+  striped pool{with_reentry};
   auto guard = pool.lock(1);
   auto other = pool.try_lock(2);
   EXPECT_TRUE(raises(errc::nested_lock, [&] { return guard.extend(3); }));
@@ -151,7 +151,7 @@ TEST(ExtendBesideAnotherGuard, KeyedPoolWaitsWithoutReleasingAndReportsACycle) {
   bool other_was_refused = false;
   blocked_thread extender{[&] { other_was_refused = extend_to(3); }};
   holds_both.wait();
-  EXPECT_FALSE(pool.try_lock(1));
+  EXPECT_FALSE(pool.try_lock(1).owns_lock());
   const bool was_refused = raises(errc::deadlock, [&] { return pool.lock(1); });
   mine.unlock();
   extender.join();

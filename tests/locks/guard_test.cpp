@@ -4,6 +4,12 @@
 
 #include "pools.hpp"
 
+template <class Tested>
+constexpr bool is_tested_only_by_name =
+    std::is_constructible_v<bool, const Tested&> && !std::is_constructible_v<bool, Tested> &&
+    !std::is_constructible_v<bool, const Tested>;
+static_assert(is_tested_only_by_name<striped::guard> && is_tested_only_by_name<keyed::guard>);
+
 template <class Pool>
 using Guard = with_pool<Pool>;
 using both_pools = testing::Types<striped, keyed>;
@@ -50,13 +56,14 @@ TYPED_TEST(Guard, AssignmentReleasesWhatItHeld) {
 }
 
 TYPED_TEST(Guard, KeyStaysLockedUntilItsLastGuardEnds) {
-  auto outer = this->pool.lock(1, 2);
-  auto inner = this->pool.lock(1);
+  TypeParam reentrant{with_reentry};
+  auto outer = reentrant.lock(1, 2);
+  auto inner = reentrant.lock(1);
   outer.unlock();
-  EXPECT_FALSE(others_can_write(this->pool, 1));
-  EXPECT_TRUE(others_can_write(this->pool, 2));
+  EXPECT_FALSE(others_can_write(reentrant, 1));
+  EXPECT_TRUE(others_can_write(reentrant, 2));
   inner.unlock();
-  EXPECT_TRUE(others_can_write(this->pool, 1));
+  EXPECT_TRUE(others_can_write(reentrant, 1));
 }
 
 TYPED_TEST(Guard, WorksWithAConditionVariable) {

@@ -60,7 +60,7 @@ TEST(KeyedFairness, ReservedKeyIsNeverDeniedForGood) {
 }
 
 TEST(KeyedFairness, SleepingReadersAllEnterThoughOneOfThemUpgrades) {
-  keyed pool;
+  keyed pool{with_reentry};
   for (int round = 0; round < 10; ++round) {
     auto writing = pool.lock(1);
     latch inside{4};
@@ -77,7 +77,7 @@ TEST(KeyedFairness, SleepingReadersAllEnterThoughOneOfThemUpgrades) {
 }
 
 TEST(KeyedFairness, ReentryDoesNotWaitForAMovingKeyWithTheSameHash) {
-  holdfast::keyed_mutex<stalling_key, stalling_key::hash> pool;
+  holdfast::keyed_mutex<stalling_key, stalling_key::hash> pool{with_reentry};
   latch holds;
   latch is_moving;
   latch has_tried;

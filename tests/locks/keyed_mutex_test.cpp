@@ -84,7 +84,7 @@ TYPED_TEST(Keyed, CycleThroughANewOwnerIsReported) {
       both_hold.count_down();
       refused += refusals(2, [&] {
         const auto passed = this->pool.lock(0);
-        return !is_first.exchange(false) || this->pool.lock(other);
+        return !is_first.exchange(false) || this->pool.lock(other).owns_lock();
       });
     };
   };
@@ -98,28 +98,30 @@ TYPED_TEST(Keyed, CycleThroughANewOwnerIsReported) {
 }
 
 TYPED_TEST(Keyed, OfTwoReadersThatUpgradeOneIsRefused) {
+  TypeParam reentrant{with_reentry};
   latch both_read{2};
   std::atomic<int> refused{0};
   run_threads(2, [&](int) {
-    const auto reading = this->pool.lock_shared(1);
+    const auto reading = reentrant.lock_shared(1);
     both_read.arrive_and_wait();
-    refused += refusals(2, [&] { return this->pool.lock(1); });
+    refused += refusals(2, [&] { return reentrant.lock(1); });
   });
   EXPECT_EQ(refused, 1);
 }
 
 TYPED_TEST(Keyed, ReaderUpgradesPastAQueuedWriter) {
-  auto other = std::make_unique<other_holder>([&] { return this->pool.lock_shared(1); });
+  TypeParam reentrant{with_reentry};
+  auto other = std::make_unique<other_holder>([&] { return reentrant.lock_shared(1); });
   latch reading;
   latch writer_queued;
   const joining_thread upgrader{[&] {
-    const auto guard = this->pool.lock_shared(1);
+    const auto guard = reentrant.lock_shared(1);
     reading.count_down();
     writer_queued.wait();
-    EXPECT_TRUE(this->pool.lock(1));
+    EXPECT_TRUE(reentrant.lock(1));
   }};
   reading.wait();
-  const blocked_thread writer{[&] { EXPECT_TRUE(this->pool.lock(1)); }};
+  const blocked_thread writer{[&] { EXPECT_TRUE(reentrant.lock(1)); }};
   writer_queued.count_down();
   other.reset();
 }

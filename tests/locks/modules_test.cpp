@@ -1,8 +1,10 @@
+#include <optional>
+
 #include "module.hpp"
 #include "pools.hpp"
 
 TEST(TwoModules, ReentryRefusalAndWakeUpCrossTheBoundary) {
-  holdfast::striped_mutex<> ours;
+  holdfast::striped_mutex<> ours{with_reentry};
   for (holdfast::striped_mutex<>* pool : {&ours, &other_module::own_pool()}) {
     auto guard = pool->lock(1);
     EXPECT_FALSE(other_module::lock_and_unlock(*pool, 1));
@@ -42,4 +44,36 @@ TEST(TwoModules, CycleAcrossThemIsReported) {
     }
   });
   EXPECT_EQ(refused, 1);
+}
+
+TEST(TwoModules, RefuseReentryAcrossTheBoundary) {
+  holdfast::striped_mutex<> stripes;
+  keyed keys;
+  const auto first = stripes.lock(1);
+  const auto second = keys.lock(1);
+  EXPECT_TRUE(other_module::lock_and_unlock(stripes, 1) == errc::nested_lock);
+  EXPECT_TRUE(other_module::lock_and_unlock(keys, 1) == errc::nested_lock);
+}
+
+TEST(TwoModules, ExcludeEachOtherFromAGuardedValueThoughEachHasACopyOfItsPool) {
+  ASSERT_NE(other_module::address_of_inline_pool(), &other_module::inline_pool) << "the module shares our globals";
+  other_module::counter ours;
+  for (other_module::counter* counter : {&ours, &other_module::own_counter()}) {
+    std::optional<blocked_thread> library;
+    counter->value.with([&](int& value) {
+      value = 0;
+      library.emplace([&] { other_module::increment(*counter); });
+      EXPECT_EQ(value, 0);
+    });
+    library.reset();
+    EXPECT_EQ(counter->value.with([](int value) { return value; }), 1);
+  }
+}
+
+TEST(TwoModules, GuardedValuesOfTwoCopiesOfAPoolAreRefusedInOneCall) {
+  other_module::counter ours;
+  auto& theirs = other_module::own_counter().value;
+  EXPECT_TRUE(raises(std::errc::invalid_argument, [&] { return holdfast::locked(ours.value, ours.value, theirs); },
+                     {"different pools", "export"}));
+  EXPECT_TRUE(others_can_write(other_module::inline_pool, &ours.value));
 }

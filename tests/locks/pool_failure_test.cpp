@@ -113,7 +113,7 @@ TEST(ThrowingCall, HashCopyOrEqualityOfAnExactKeyLeavesNothingHeld) {
 TEST(ThrowingCall, TimedCallOnABusyKeyLeavesNothingHeld) {
   holdfast::keyed_mutex<touchy_key> pool;
   const other_holder holder{[&] { return pool.lock(touchy_key{2}); }};
-  const auto call = [&] { EXPECT_FALSE(pool.try_lock_for(2ms, touchy_key{0}, touchy_key{2})); };
+  const auto call = [&] { EXPECT_FALSE(pool.try_lock_for(2ms, touchy_key{0}, touchy_key{2}).owns_lock()); };
   EXPECT_GE(throw_at_each_step(call, [&] { return others_can_write(pool, touchy_key{0}); }), 5);
 }
 

@@ -16,8 +16,8 @@ using model_request = std::map<int, model_mode>;
 template <class Pool, class UnitOf>
 class pool_model {
  public:
-  pool_model(Pool& pool, UnitOf unit_of, bool refuses_nesting, unsigned seed)
-      : pool_(pool), unit_of_(unit_of), refuses_nesting_(refuses_nesting), random_(seed) {}
+  pool_model(Pool& pool, UnitOf unit_of, bool refuses_nesting, bool is_reentrant, unsigned seed)
+      : pool_(pool), unit_of_(unit_of), refuses_nesting_(refuses_nesting), is_reentrant_(is_reentrant), random_(seed) {}
 
   void step() {
     if (!live_.empty() && random_() % 5 < 2) {
@@ -50,7 +50,10 @@ class pool_model {
     const bool may_wait = random_() % 2 == 0;
 
     const bool covered = std::ranges::all_of(request, [&](auto asked) { return mode_of(asked.first) >= asked.second; });
-    if (refuses_nesting_ && may_wait && !units_.empty() && !covered) {
+    const bool is_barred = !is_reentrant_ && std::ranges::any_of(request, [&](auto asked) {
+      return mode_of(asked.first) != not_held && std::max(mode_of(asked.first), asked.second) == for_writing;
+    });
+    if (may_wait && (is_barred || (refuses_nesting_ && !units_.empty() && !covered))) {
       ASSERT_TRUE(raises(errc::nested_lock, [&] { return pool_.lock(reads, writes); }));
       return;
     }
@@ -58,7 +61,7 @@ class pool_model {
                                      return asked.second == for_writing && unit_mode(asked.first) == for_reading;
                                    });
     auto guard = may_wait ? pool_.lock(reads, writes) : pool_.try_lock(writes, reads);
-    ASSERT_EQ(guard.owns_lock(), !upgrades_a_stripe);
+    ASSERT_EQ(guard.owns_lock(), !upgrades_a_stripe && !is_barred);
     if (!guard) return;
     for (const auto& [key, mode] : request) units_[unit_of_(key)] = std::max(unit_mode(key), mode);
     live_.emplace_back(std::move(guard), request);
@@ -88,6 +91,7 @@ class pool_model {
   Pool& pool_;
   UnitOf unit_of_;
   bool refuses_nesting_;
+  bool is_reentrant_;
   std::mt19937 random_;
   std::vector<std::pair<typename Pool::guard, model_request>> live_;
   std::map<std::size_t, model_mode> units_;
@@ -95,10 +99,11 @@ class pool_model {
 
 template <class Pool, class UnitOf>
 void check_against_model(UnitOf unit_of, bool refuses_nesting) {
-  Pool pool;
-  for (unsigned seed = 1; seed <= 60 && !testing::Test::HasFailure(); ++seed) {
+  for (unsigned seed = 1; seed <= 120 && !testing::Test::HasFailure(); ++seed) {
+    const bool is_reentrant = seed % 2 == 0;
+    Pool pool{is_reentrant ? with_reentry : holdfast::pool_options{}};
     SCOPED_TRACE(seed);
-    pool_model model{pool, unit_of, refuses_nesting, seed};
+    pool_model model{pool, unit_of, refuses_nesting, is_reentrant, seed};
     for (int step = 0; step < 25; ++step) model.step();
   }
 }

@@ -14,7 +14,6 @@ TYPED_TEST_SUITE(AnyPool, all_pools, );
 TYPED_TEST(AnyPool, RepeatedKeyIsHeldInTheStrongestModeAsked) {
   auto guard = this->pool.lock(shared(1), 1);
   EXPECT_FALSE(others_can_read(this->pool, 1));
-  EXPECT_TRUE(this->pool.lock(1));
   guard.unlock();
   guard = this->pool.lock(1, shared(1), 1, shared(2));
   EXPECT_FALSE(others_can_read(this->pool, 1));
@@ -41,11 +40,12 @@ TYPED_TEST(AnyPool, EmptyRangeLocksNothing) {
 }
 
 TYPED_TEST(AnyPool, CalleeMayLockWhatItsCallerHolds) {
-  const auto outer = this->pool.lock(1, 2);
-  EXPECT_TRUE(this->pool.lock(1));
-  EXPECT_TRUE(this->pool.try_lock_shared_for(0s, 2));
-  EXPECT_FALSE(others_can_read(this->pool, 1));
-  EXPECT_FALSE(others_can_read(this->pool, 2));
+  TypeParam reentrant{with_reentry};
+  const auto outer = reentrant.lock(1, 2);
+  EXPECT_TRUE(reentrant.lock(1));
+  EXPECT_TRUE(reentrant.try_lock_shared_for(0s, 2));
+  EXPECT_FALSE(others_can_read(reentrant, 1));
+  EXPECT_FALSE(others_can_read(reentrant, 2));
 }
 
 TYPED_TEST(AnyPool, WriterGetsPastReadersThatNeverLeaveAGap) {

@@ -39,6 +39,8 @@ struct with_pool : testing::Test {
   Pool pool;
 };
 
+inline constexpr holdfast::pool_options with_reentry{.reentrant = true};
+
 template <class Pool, class Key>
 bool others_can_write(Pool& pool, const Key& key) {
   return on_another_thread([&] { return pool.try_lock(key).owns_lock(); });

@@ -11,8 +11,9 @@ TYPED_TEST(Stop, RequestEndsTheWaitAndLeavesNothingHeld) {
   for (const int busy : {1, 2}) {
     const other_holder holder{[&] { return this->pool.lock(busy); }};
     std::stop_source source;
-    blocked_thread writer{[&] { EXPECT_FALSE(this->pool.try_lock_until(source.get_token(), 1, 2)); }};
-    blocked_thread reader{[&] { EXPECT_FALSE(this->pool.try_lock_shared_until(source.get_token(), 1, 2)); }};
+    blocked_thread writer{[&] { EXPECT_FALSE(this->pool.try_lock_until(source.get_token(), 1, 2).owns_lock()); }};
+    blocked_thread reader{
+        [&] { EXPECT_FALSE(this->pool.try_lock_shared_until(source.get_token(), 1, 2).owns_lock()); }};
     EXPECT_FALSE(writer.finished() || reader.finished());
     source.request_stop();
     writer.join();
@@ -32,18 +33,18 @@ TYPED_TEST(Stop, WithoutARequestTheCallGetsItsKeys) {
 TYPED_TEST(Stop, EarlierRequestWinsOverFreeKeys) {
   std::stop_source source;
   auto held = this->pool.lock(1);
-  blocked_thread waiter{[&] { EXPECT_FALSE(this->pool.try_lock_until(source.get_token(), 1)); }};
+  blocked_thread waiter{[&] { EXPECT_FALSE(this->pool.try_lock_until(source.get_token(), 1).owns_lock()); }};
   source.request_stop();
   held.unlock();
   waiter.join();
-  EXPECT_FALSE(this->pool.try_lock_until(source.get_token(), 1));
+  EXPECT_FALSE(this->pool.try_lock_until(source.get_token(), 1).owns_lock());
   EXPECT_TRUE(others_can_write(this->pool, 1));
 }
 
 TYPED_TEST(Stop, WaitersBehindAStoppedOneStillEnter) {
   std::stop_source source;
   auto held = this->pool.lock(1);
-  blocked_thread stopped{[&] { EXPECT_FALSE(this->pool.try_lock_until(source.get_token(), 1)); }};
+  blocked_thread stopped{[&] { EXPECT_FALSE(this->pool.try_lock_until(source.get_token(), 1).owns_lock()); }};
   const blocked_thread writer{[&] { EXPECT_TRUE(this->pool.lock(1)); }};
   const blocked_thread reader{[&] { EXPECT_TRUE(this->pool.lock_shared(1)); }};
   source.request_stop();
@@ -57,7 +58,7 @@ TYPED_TEST(Stop, RequestThatRacesWithTheSleepIsNeverLost) {
     std::stop_source source;
     run_threads(2, [&](int thread) {
       if (thread == 0) {
-        EXPECT_FALSE(this->pool.try_lock_until(source.get_token(), 1));
+        EXPECT_FALSE(this->pool.try_lock_until(source.get_token(), 1).owns_lock());
         return;
       }
       const auto time = std::chrono::steady_clock::now() + round * 1us;

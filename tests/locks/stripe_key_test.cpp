@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -28,6 +29,27 @@ TEST(StripeKey, SpellingsOfOneKeyAreEqual) {
   EXPECT_TRUE(pool.holds(static_cast<int*>(nullptr), std::unique_ptr<int>{}));
   EXPECT_FALSE(pool.holds("nam") || pool.holds(253) || pool.holds(&owner));
   EXPECT_FALSE(others_can_write(pool, nullptr));
+}
+
+TEST(StripeKey, NumbersAreEqualByValueWhateverTheirTypes) {
+  striped pool;
+  const auto guard = pool.lock(-3, 0, 1.5, std::uint64_t{1} << 63U);
+  EXPECT_TRUE(pool.holds(-3.0, -3.0F, -0.0, 1.5F, 1.5L, 0x1p63));
+  EXPECT_FALSE(pool.holds(1) || pool.holds(-3.5));
+}
+
+TEST(StripeKey, PathMeetsItsStringAndEveryEqualPath) {
+  using std::filesystem::path;
+  for (const std::string text : {"", "a", "/", "/srv/a.png", "a/b/", "../a/./b"}) {
+    striped pool;
+    const auto guard = pool.lock(text);
+    std::string repeated;
+    for (const char letter : text) repeated.append(letter == '/' && !repeated.empty() ? 3 : 1, letter);
+    ASSERT_EQ(path{repeated}, path{text});
+    EXPECT_TRUE(pool.holds(path{text}, path{repeated}, path{text}.make_preferred())) << text;
+    EXPECT_FALSE(others_can_write(pool, path{repeated})) << text;
+    EXPECT_FALSE(pool.holds(path{text} / "x")) << text;
+  }
 }
 
 TEST(StripeKey, EveryByteAndTheLengthOfATextCount) {

@@ -90,7 +90,7 @@ TEST(Striped, CrossedPairsBothFinishWhereArgumentOrderStalls) {
 }
 
 TEST(Striped, NestingIsRefusedByKeyNotByStripe) {
-  striped pool;
+  striped pool{with_reentry};
   const int held = key_on_stripe(pool, 9);
   const auto guard = pool.lock(held);
   for (const int other : {key_on_stripe(pool, 9, 1), key_on_stripe(pool, 8), key_on_stripe(pool, 10)}) {
@@ -104,11 +104,11 @@ TEST(Striped, NestingIsRefusedByKeyNotByStripe) {
 }
 
 TEST(Striped, ReaderCannotBecomeAWriter) {
-  striped pool;
+  striped pool{with_reentry};
   const int key = key_on_stripe(pool, 9);
   const auto guard = pool.lock_shared(key);
   EXPECT_TRUE(raises(errc::nested_lock, [&] { return pool.lock(key); }));
-  EXPECT_FALSE(pool.try_lock(key_on_stripe(pool, 9, 1)));
+  EXPECT_FALSE(pool.try_lock(key_on_stripe(pool, 9, 1)).owns_lock());
 }
 
 TEST(Striped, PoolsDoNotCountAsNestedInEachOther) {
@@ -122,7 +122,7 @@ TEST(Striped, PoolsDoNotCountAsNestedInEachOther) {
 }
 
 TEST(Striped, LockAllHoldsEveryKeyAndMayEndFirst) {
-  striped pool;
+  striped pool{with_reentry};
   auto all = pool.lock_all();
   EXPECT_TRUE(pool.holds("anything", 5));
   EXPECT_TRUE(pool.lock_all());

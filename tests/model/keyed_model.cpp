@@ -71,7 +71,7 @@ struct guard_moves : pool_scenario<colliding, 2> {
 };
 
 // The moving key cannot be one that this thread holds exclusively, but it may be one that this thread only reads.
-struct holder_meets_a_moving_guard : pool_scenario<colliding, 2> {
+struct holder_meets_a_moving_guard : pool_scenario<colliding, 2, true> {
   void run(int thread) {
     auto reading = pool.lock_shared(key(1));
     if (thread == 1) {
@@ -82,7 +82,7 @@ struct holder_meets_a_moving_guard : pool_scenario<colliding, 2> {
     const auto writing = pool.lock(key(0));
     meet();
     RL_ASSERT(pool.try_lock(key(0)).owns_lock());
-    RL_ASSERT(!pool.try_lock(key(1)));
+    RL_ASSERT(!pool.try_lock(key(1)).owns_lock());
   }
 };
 
@@ -189,7 +189,7 @@ struct first_waiter_gives_up : pool_scenario<keyed, 3> {
   void run(int thread) {
     if (thread != holder) take_turn(thread);
     if (thread == writer) {
-      RL_ASSERT(!pool.try_lock_until(std::stop_token{}, key(0)));
+      RL_ASSERT(!pool.try_lock_until(std::stop_token{}, key(0)).owns_lock());
       return;
     }
     if (thread == reader) pass(1ms);
@@ -204,7 +204,7 @@ struct first_waiter_gives_up : pool_scenario<keyed, 3> {
 };
 
 // The writer is older and starving, but cannot get in before the upgrader has finished.
-struct upgrader_goes_first : pool_scenario<keyed, 3> {
+struct upgrader_goes_first : pool_scenario<keyed, 3, true> {
   enum { reader, writer, upgrader };
 
   void run(int thread) {
@@ -223,7 +223,7 @@ struct upgrader_goes_first : pool_scenario<keyed, 3> {
 };
 
 // The first reader wakes the second and then queues ahead of it to upgrade. The second must still wake the third.
-struct upgrader_cuts_into_a_chain : pool_scenario<keyed, 4> {
+struct upgrader_cuts_into_a_chain : pool_scenario<keyed, 4, true> {
   enum { writer, upgrader };
 
   void run(int thread) {
@@ -310,7 +310,7 @@ struct system_clock_steps : pool_scenario<keyed, 2> {
       return meet();
     }
     take_turn(1);
-    RL_ASSERT(!pool.try_lock_until(end, key(0)));
+    RL_ASSERT(!pool.try_lock_until(end, key(0)).owns_lock());
     RL_ASSERT(world::current->system_clock() >= end);
     meet();
   }
@@ -399,7 +399,7 @@ struct reservation_is_renewed : reservation<reservation_is_renewed, 3> {
   void run_rival() {
     take_turn(5);
     pass(10ms);
-    RL_ASSERT(!pool.try_lock(key(2)));  // This orders the thread after the renewal.
+    RL_ASSERT(!pool.try_lock(key(2)).owns_lock());  // This orders the thread after the renewal.
     const auto guard = pool.lock(key(0));
     RL_ASSERT(caller_entered);
   }
@@ -437,7 +437,7 @@ struct giving_way_starts_again : reservation<giving_way_starts_again, 3> {
     guard.unlock();
     take_turn(5);
     pass(10ms);
-    RL_ASSERT(pool.try_lock(key(2)).owns_lock());  // This orders the thread after the renewal.
+    RL_ASSERT(pool.holds(key(2)));  // This orders the thread after the renewal.
     RL_ASSERT(pool.try_lock(key(0)).owns_lock());
     take_turn(6);
   }
@@ -499,8 +499,8 @@ struct reserver_gives_up : reservation<reserver_gives_up> {
 
 // Nesting.
 
-template <class Kind, int Threads>
-struct nesting_scenario : pool_scenario<Kind, Threads> {
+template <class Kind, int Threads, bool Reentrant = false>
+struct nesting_scenario : pool_scenario<Kind, Threads, Reentrant> {
   static void set_up(world& os) { os.longest_wake = 1ms; }
 
   // Counts the call if it is refused for a cycle of all the threads.
@@ -528,7 +528,7 @@ struct ring : nesting_scenario<Kind, Threads> {
   }
 };
 
-struct two_upgraders : nesting_scenario<keyed, 2> {
+struct two_upgraders : nesting_scenario<keyed, 2, true> {
   void run(int /*thread*/) {
     const auto reading = pool.lock_shared(key(0));
     meet();

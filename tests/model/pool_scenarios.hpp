@@ -6,7 +6,9 @@
 #include "model.hpp"
 // clang-format on
 
+#include <holdfast/error.hpp>
 #include <holdfast/keys.hpp>
+#include <holdfast/pool_options.hpp>
 
 namespace model {
 
@@ -15,7 +17,7 @@ using holdfast::shared;
 void check_striped(runner& models);
 void check_keyed(runner& models);
 
-template <class Kind, int Threads>
+template <class Kind, int Threads, bool Reentrant = false>
 struct pool_scenario {
   static constexpr int threads = Threads;
   pool_scenario() { world::current->unlocks_release_first = true; }
@@ -28,7 +30,7 @@ struct pool_scenario {
     wait_until([&] { return arrived == Threads; });
   }
 
-  typename Kind::pool pool;
+  typename Kind::pool pool{holdfast::pool_options{.reentrant = Reentrant}};
   guarded data[3];
   int arrived = 0;
 };
@@ -51,7 +53,7 @@ struct crossed_pairs : pool_scenario<Kind, Threads> {
 };
 
 template <class Kind>
-struct mixed_calls : pool_scenario<Kind, 3> {
+struct mixed_calls : pool_scenario<Kind, 3, true> {
   void run(int thread) {
     const auto a = Kind::key(0);
     const auto b = Kind::key(1);
@@ -146,6 +148,30 @@ struct extend_grows_the_guard : pool_scenario<Kind, 3> {
   }
 };
 
+// A reader may read its key again, but is refused a write, whatever the other thread holds or awaits at that moment.
+// The refused call leaves its other key free.
+template <class Kind>
+struct reentry_is_refused : pool_scenario<Kind, 2> {
+  void run(int thread) {
+    if (thread == 1) {
+      static_cast<void>(this->pool.lock(shared(Kind::key(0)), Kind::key(1)));
+      const auto guard = this->pool.lock(Kind::key(0));
+      return this->data[0].write();
+    }
+    const auto reading = this->pool.lock_shared(Kind::key(0));
+    RL_ASSERT(this->pool.lock_shared(Kind::key(0)).owns_lock());
+    RL_ASSERT(!this->pool.try_lock(Kind::key(1), Kind::key(0)).owns_lock());
+    bool raised = false;
+    try {
+      static_cast<void>(this->pool.lock(Kind::key(1), Kind::key(0)));
+    } catch (const holdfast::error& error) {
+      raised = std::string_view{error.what()}.find("not re-entrant") != std::string_view::npos;
+    }
+    RL_ASSERT(raised && !this->pool.holds(Kind::key(1)));
+    this->data[0].read();
+  }
+};
+
 template <class Kind>
 void check_either_pool(runner& models, const std::string& kind) {
   const auto name = [&](const char* scenario) { return kind + ": " + scenario; };
@@ -157,6 +183,7 @@ void check_either_pool(runner& models, const std::string& kind) {
   models.check<with_slow_wakes<stop_races_an_unlock<Kind>>>(name("a stop races an unlock"), {0, 20'000});
   models.check<with_slow_wakes<crossed_extends<Kind>>>(name("crossed extends"), {1, 10'000});
   models.check<extend_grows_the_guard<Kind>>(name("extend grows the guard"), {0, 10'000});
+  models.check<with_slow_wakes<reentry_is_refused<Kind>>>(name("re-entry is refused"), {1, 5'000, false});
 }
 
 }  // namespace model

@@ -69,7 +69,7 @@ struct pair_backs_off : pool_scenario<striped, 3> {
 };
 
 // Beside another guard, extend is a nested lock: it may add what the thread holds, and raises for anything else.
-struct extend_beside_another_guard : pool_scenario<striped, 2> {
+struct extend_beside_another_guard : pool_scenario<striped, 2, true> {
   void run(int thread) {
     if (thread == 1) {
       const auto guard = pool.lock(key(0));

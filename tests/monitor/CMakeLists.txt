@@ -14,3 +14,5 @@ set_tests_properties(monitor.StaticPoolsAndMonitorsWorkAfterTheirDestructors PRO
 holdfast_add_compile_fail_test(guarded.cpp DIFFERENT_POOLS "values of different pools")
 holdfast_add_compile_fail_test(guarded.cpp POOL_OF_NUMBERS "keyed_mutex whose Key is const void")
 holdfast_add_compile_fail_test(guarded.cpp DISCARDED_LOCK "unlocked at once")
+holdfast_add_compile_fail_test(guarded.cpp TEMPORARY_VALUE "would end while it is locked: give ... a name")
+holdfast_add_compile_fail_test(guarded.cpp REFERENCE_PAST_THE_LOCK "would outlive the lock: name the result")

@@ -8,7 +8,7 @@ struct Collision : with_monitor {
   template <class... Keys>
   std::uint64_t collisions_of(Keys... keys) {
     const std::uint64_t before = only_pool().collisions;
-    EXPECT_FALSE(pool.try_lock(keys...));
+    EXPECT_FALSE(pool.try_lock(keys...).owns_lock());
     return only_pool().collisions - before;
   }
 
@@ -80,7 +80,7 @@ TEST_F(Collision, NeverHappensOnOneHotKey) {
     }
   });
   const other_holder holder{[&] { return pool.lock(a); }};
-  for (int step = 0; step < 50; ++step) EXPECT_FALSE(pool.try_lock(a));
+  for (int step = 0; step < 50; ++step) EXPECT_FALSE(pool.try_lock(a).owns_lock());
   EXPECT_EQ(only_pool().collisions, 0U);
   EXPECT_EQ(only_pool().advised_stripes, 0U);
   EXPECT_TRUE(contains(to_string(monitor.report()), "No stripe count helps"));

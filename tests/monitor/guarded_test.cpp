@@ -24,8 +24,7 @@ template <class Value>
 concept can_outlive_its_lock = requires(Value& value) { *locked(value); };
 
 using guarded_int = guarded<int, exclusive_locks>;
-static_assert(sizeof(guarded<char, exclusive_locks>) == 1 &&
-              sizeof(guarded<std::string, exact_locks>) == sizeof(std::string));
+static_assert(sizeof(guarded<std::string, exact_locks>) == sizeof(void*) + sizeof(std::string));
 static_assert(!std::is_move_constructible_v<guarded_int> && !std::is_constructible_v<int, guarded_int&>);
 static_assert(!can_lock_a_temporary<guarded_int> && !can_lock_a_temporary<const guarded_int> &&
               !can_outlive_its_lock<guarded_int>);
@@ -78,6 +77,16 @@ TYPED_TEST(Guarded, TransfersInBothDirectionsKeepTheTotal) {
   });
   auto [a, b, c] = locked(accounts[0], accounts[1], accounts[2]);
   EXPECT_EQ(a + b + c, 0);
+}
+
+TYPED_TEST(Guarded, ValueCannotBeEnteredFromInsideItsOwnChange) {
+  typename TypeParam::template value<int> number;
+  number.with([&](int& /*value*/) { EXPECT_TRUE(raises(errc::nested_lock, [&] { return locked(number); })); });
+}
+
+TEST(GuardedMember, HasAnotherKeyThanTheValueThatBeginsWithIt) {
+  guarded<guarded<int, exact_locks>, exact_locks> outer;
+  EXPECT_EQ(outer.with([](auto& inner) { return inner.with([](int& value) { return ++value; }); }), 1);
 }
 
 TEST(GuardedConst, IsLockedSharedWhereThePoolCan) {

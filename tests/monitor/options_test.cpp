@@ -41,7 +41,7 @@ TEST_F(Options, KeyedPoolsTakeThemBeforeAHashAndAnEquality) {
   holdfast::keyed_mutex<int, hash_with_state> blocking{named("a"), hash_with_state{5}, {}};
   holdfast::async_keyed_mutex<int, decltype(&hash_of_number)> tasks{named("b"), &hash_of_number};
   holdfast::keyed_mutex<int> braces({.name = "c", .monitor = &monitor});
-  EXPECT_TRUE(blocking.try_lock(1) && tasks.try_lock(1) && braces.try_lock(1));
+  EXPECT_TRUE(blocking.try_lock(1).owns_lock() && tasks.try_lock(1).owns_lock() && braces.try_lock(1).owns_lock());
   EXPECT_EQ(monitor.report().pools.size(), 3U);
 }
 
@@ -125,46 +125,4 @@ TEST(Errors, DeadlockSaysWhoHoldsAndWhoWantsEachKey) {
     EXPECT_TRUE(contains(message,
                          threads[self] + " holds \"" + keys[self] + "\", which " + threads[(self + 2) % 3] + " wants"));
   }
-}
-
-TEST(Errors, NumberThatDoesNotFitTheKeyIsRefused) {
-  keyed pool;
-  const std::int64_t large = (std::int64_t{1} << 32) + 1;
-  EXPECT_TRUE(raises(std::errc::value_too_large, [&] { return pool.lock(2, large); }, {"4294967297", "wider Key"}));
-  EXPECT_TRUE(others_can_write(pool, 2));
-  holdfast::async_keyed_mutex<int> tasks;
-  EXPECT_TRUE(raises(std::errc::value_too_large, [&] { return tasks.try_lock(large); }));
-  const auto guard = pool.lock(std::size_t{5}, std::int64_t{-1});
-  EXPECT_TRUE(pool.holds(5, -1));
-}
-
-template <class Pool>
-struct NotReentrant : testing::Test {
-  Pool tested{pool_options{.name = "tasks", .reentrant = false}};
-};
-TYPED_TEST_SUITE(NotReentrant, blocking_pools, );
-
-TYPED_TEST(NotReentrant, HeldKeyIsRefusedAndNothingElseIsTaken) {
-  auto& pool = this->tested;
-  const auto guard = pool.lock(shared(41));
-  EXPECT_TRUE(raises(errc::nested_lock, [&] { return pool.lock(2, 41); },
-                     {"\"tasks\"", "41", "not re-entrant", this_thread_text()}));
-  EXPECT_TRUE(raises(errc::nested_lock, [&] { return pool.lock_shared(41); }));
-  EXPECT_TRUE(raises(errc::nested_lock, [&] { return pool.try_lock_shared_for(1ms, 41); }));
-  EXPECT_FALSE(pool.try_lock(2, shared(41)));
-  EXPECT_TRUE(others_can_write(pool, 2));
-  EXPECT_TRUE(pool.holds(41));
-  EXPECT_TRUE(pool.try_lock(2));
-}
-
-TYPED_TEST(NotReentrant, RepeatsInOneCallAndAGuardsOwnKeysAreNoReentry) {
-  auto& pool = this->tested;
-  auto guard = pool.lock(1, 1, shared(2));
-  EXPECT_TRUE(guard.extend(1, 3));
-  static_cast<void>(guard.extend(2));
-  EXPECT_FALSE(others_can_read(pool, 2));
-  const auto other = pool.try_lock(4);
-  ASSERT_TRUE(other);
-  EXPECT_TRUE(raises(errc::nested_lock, [&] { return guard.extend(4); }));
-  EXPECT_TRUE(pool.holds(1, 2, 3, 4));
 }

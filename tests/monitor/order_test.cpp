@@ -43,14 +43,14 @@ TEST_F(Order, CycleMayHaveAnyLength) {
 }
 
 TEST_F(Order, CallsThatCannotWaitCloseNoCycle) {
-  striped images{named("images")};
-  keyed files{named("files")};
+  striped images{pool_options{.name = "images", .monitor = &monitor, .reentrant = true}};
+  keyed files{pool_options{.name = "files", .monitor = &monitor, .reentrant = true}};
   keyed users{named("users")};
   const auto image = images.lock(1);
   const auto file = files.lock(1);
   const auto user = users.lock(1);
-  EXPECT_TRUE(images.lock(1) && files.lock_shared(1));
-  EXPECT_TRUE(images.try_lock(2) && files.try_lock(2));
+  EXPECT_TRUE(images.lock(1).owns_lock() && files.lock_shared(1).owns_lock());
+  EXPECT_TRUE(images.try_lock(2).owns_lock() && files.try_lock(2).owns_lock());
   EXPECT_TRUE(monitor.report().inversions.empty());
   EXPECT_TRUE(files.try_lock_for(1s, 2));
   EXPECT_EQ(monitor.report().inversions.at(0).pools, (names{"files", "users"}));

@@ -69,8 +69,8 @@ TYPED_TEST(Report, ShowsHoldersAndWaitersAndThenTheTimeWaited) {
 TYPED_TEST(Report, FailedTryTimeOutAndExtendEachCountAsOneWait) {
   auto& pool = this->tested;
   std::optional<other_holder> holder{std::in_place, [&] { return pool.lock(1); }};
-  EXPECT_FALSE(pool.try_lock(1));
-  EXPECT_FALSE(pool.try_lock_for(2ms, 1));
+  EXPECT_FALSE(pool.try_lock(1).owns_lock());
+  EXPECT_FALSE(pool.try_lock_for(2ms, 1).owns_lock());
   joining_thread extender = this->waiting_thread([&] {
     auto guard = pool.lock(2);
     EXPECT_FALSE(guard.extend(1));
@@ -82,8 +82,18 @@ TYPED_TEST(Report, FailedTryTimeOutAndExtendEachCountAsOneWait) {
   EXPECT_TRUE(seen.holders.empty());
 }
 
-TYPED_TEST(Report, FollowsGuardsThatMoveGrowAndEndInAnyOrder) {
+TYPED_TEST(Report, RefusedReentryNamesThePoolAndTheThreadAndIsNeitherACallNorAWait) {
   auto& pool = this->tested;
+  const auto guard = pool.lock(1);
+  EXPECT_TRUE(raises(errc::nested_lock, [&] { return pool.lock(1); }, {"\"pool\"", this_thread_text()}));
+  EXPECT_FALSE(pool.try_lock(2, 1).owns_lock());
+  const auto seen = this->only_pool();
+  EXPECT_EQ(std::tuple(seen.calls, seen.waits), std::tuple(1U, 0U));
+  EXPECT_EQ(keys_of(seen.holders.at(0)), "1");
+}
+
+TYPED_TEST(Report, FollowsGuardsThatMoveGrowAndEndInAnyOrder) {
+  TypeParam pool{pool_options{.monitor = &this->monitor, .reentrant = true}};
   std::mt19937 random{15};
   std::array<typename TypeParam::guard, 4> guards;
   std::array<std::vector<int>, 4> expected;
@@ -140,13 +150,13 @@ TYPED_TEST(Report, HotKeyIsNotLostAmongManyAndTheirNumberCostsNoMemory) {
   const other_holder holder{[&] { return pool.lock(each(keys)); }};
   // However slow the machine, the timed wait is longer than all the others together.
   const auto first = std::chrono::steady_clock::now();
-  EXPECT_FALSE(pool.try_lock(0));
+  EXPECT_FALSE(pool.try_lock(0).owns_lock());
   EXPECT_EQ(support::allocations_in([&] {
-              for (const int key : keys) EXPECT_FALSE(pool.try_lock(key));
+              for (const int key : keys) EXPECT_FALSE(pool.try_lock(key).owns_lock());
             }),
             0U);
-  EXPECT_FALSE(pool.try_lock_for(2 * (std::chrono::steady_clock::now() - first) + 20ms, 1234));
-  for (int key = 0; key < 200; ++key) EXPECT_FALSE(pool.try_lock(key));
+  EXPECT_FALSE(pool.try_lock_for(2 * (std::chrono::steady_clock::now() - first) + 20ms, 1234).owns_lock());
+  for (int key = 0; key < 200; ++key) EXPECT_FALSE(pool.try_lock(key).owns_lock());
   const auto hottest = this->only_pool().hottest;
   ASSERT_EQ(hottest.size(), 10U);
   EXPECT_TRUE(std::any_of(hottest.begin(), hottest.end(), [](const auto& key) { return key.text == "1234"; }));
@@ -228,7 +238,7 @@ TEST_F(StripedReport, IsMadeWhileTwoPoolsAreDeadlocked) {
   const auto hold_and_ask = [&](auto& held, auto& wanted) {
     const auto guard = held.lock(1);
     both_hold.arrive_and_wait();
-    while (!give_up && !wanted.try_lock_for(200ms, 1)) {
+    while (!give_up && !wanted.try_lock_for(200ms, 1).owns_lock()) {
     }
   };
   const joining_thread one{[&] { hold_and_ask(first, second); }};

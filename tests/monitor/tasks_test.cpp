@@ -49,7 +49,7 @@ TEST_F(Tasks, WaitEndsOnceWhenAStopRacesWithTheGrant) {
 
 TEST_F(Tasks, FailedTryAndExtendCountOnceEach) {
   auto held = pool.try_lock(1);
-  EXPECT_FALSE(pool.try_lock(2, 1));
+  EXPECT_FALSE(pool.try_lock(2, 1).owns_lock());
   auto guard = pool.try_lock(2);
   bool held_throughout = true;
   const task extending = await_into(guard.extend(1), held_throughout);
@@ -79,7 +79,7 @@ struct ManyTasksOnAThread : testing::Test {};
 TYPED_TEST_SUITE(ManyTasksOnAThread, blocking_pools, );
 
 TYPED_TEST(ManyTasksOnAThread, AreRefusedWhereReentryWouldLoseTheirUpdates) {
-  TypeParam pool{pool_options{.reentrant = false}};
+  TypeParam pool;
   manual_executor executor;
   int total = 0;
   std::vector<task> tasks;

@@ -72,15 +72,19 @@ class [[nodiscard("a discarded guard unlocks at once")]] async_guard {
   /// that release, the guard is left empty. Raises `std::errc::operation_not_permitted` if the guard holds nothing.
   template <class... Keys>
     requires detail::keys_of<Table, Keys...>
-  extension<sizeof...(Keys)> extend(Keys&&... keys) {
+  extension<sizeof...(Keys)> extend(Keys&&... keys) HOLDFAST_DETAIL_LIFETIME_BOUND {
     detail::extend_goal<async_guard>::require_held(*this);
     return {detail::async_access{}, {this}, claims_.table(), detail::lock_mode::exclusive, keys...};
   }
+  HOLDFAST_DETAIL_REFUSE_CALLS(extension<0>, extend, key_fault<Table, Keys...>);
 
   /// Whether it holds keys.
   [[nodiscard]] bool owns_lock() const noexcept { return claims_.is_queued(); }
-  /// Whether it holds keys, for `if (auto guard = pool.try_lock(...))`.
-  explicit operator bool() const noexcept { return owns_lock(); }
+  /// Whether it holds keys, for `if (auto guard = pool.try_lock(...))`. A temporary guard has no such test,
+  /// because it unlocks before the body of the `if` runs.
+  explicit operator bool() const& noexcept { return owns_lock(); }
+  explicit operator bool() const&& HOLDFAST_DETAIL_REFUSED(
+      "a temporary guard unlocks at once: name it, as in if (auto guard = pool.try_lock(key)), or call owns_lock()");
 
  private:
   friend struct detail::async_access;

@@ -15,13 +15,21 @@
 #include <type_traits>
 #include <utility>
 
+// Compilers take a variable with a destructor to be in use, unless its type has this attribute.
+#if __has_cpp_attribute(gnu::warn_unused)
+#define HOLDFAST_DETAIL_WARN_UNUSED [[gnu::warn_unused]]
+#else
+#define HOLDFAST_DETAIL_WARN_UNUSED
+#endif
+
 namespace holdfast::inline v0_3 {
 
 /// A request for keys of an async_keyed_mutex. It owns copies of its keys, and does nothing until it is awaited, waited
 /// for or given a callback. It takes its place in the queues then. Using it a second time, or after a move, raises
 /// `std::errc::operation_not_permitted`.
 template <class State, class Post = detail::run_in_place>
-class [[nodiscard("a request does nothing until it is awaited, waited for or given a callback")]] async_request {
+class HOLDFAST_DETAIL_WARN_UNUSED
+    [[nodiscard("a request locks nothing by itself: co_await it, or call wait() or then()")]] async_request {
  public:
   /// What the request gives. For `lock` it is a guard, which is empty if the request was stopped. For `extend` it is a
   /// `bool` that says whether the keys were held throughout.
@@ -43,9 +51,19 @@ class [[nodiscard("a request does nothing until it is awaited, waited for or giv
   /// Takes over the keys, executor and stop token of `other`.
   async_request(async_request&& other) = default;  // NOLINT(performance-noexcept-move-constructor): as the executor's
 
+  /// Prints a line to `stderr` if the request was never used, since it has then locked nothing. It is silent after a
+  /// move or `discard()`, and while an exception unwinds the stack.
+  HOLDFAST_DETAIL_FAST_PATH ~async_request() {
+    if (!HOLDFAST_DETAIL_LIKELY(state_.is_used)) detail::report_unused_request();
+  }
+
+  /// Gives the request up without using it, so that its destructor is silent. It does nothing to one that was used.
+  void discard() noexcept { state_.is_used = true; }
+
   /// Gives this request with an executor. If the request has to wait, it goes on through `post(task)`, where `task` is
   /// a copyable `void()`. A task that is destroyed unrun releases the keys. If `post` throws, the keys are released,
-  /// and the request goes on at once: a coroutine with that exception, and a callback as if it had been stopped.
+  /// and the request goes on at once: a coroutine with that exception, and a callback as if it had been stopped, after
+  /// a line on `stderr`.
   template <std::move_constructible Executor>
     requires std::invocable<Executor&, detail::async_task>
   async_request<State, Executor> on(Executor post) {

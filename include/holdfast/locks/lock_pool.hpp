@@ -42,25 +42,27 @@ class lock_pool {
   lock_pool(const lock_pool&) = delete;
   lock_pool& operator=(const lock_pool&) = delete;
 
-  /// Blocks until this thread holds the keys. On a thread that holds keys, a striped_mutex raises `errc::nested_lock`
-  /// for any other key or a stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
+  /// Blocks until this thread holds the keys. Unless the pool is re-entrant, it raises `errc::nested_lock` for a key
+  /// that another guard of this thread holds, except where both holds are shared. On a thread that holds keys, a
+  /// striped_mutex also raises that for any other key or a stronger mode, and a keyed_mutex raises `errc::deadlock` if
+  /// waiting would close a cycle.
   template <class... Keys>
     requires detail::pool_call<Table, detail::wait_forever, false, Keys...>
   [[nodiscard("a discarded guard unlocks at once")]] HOLDFAST_DETAIL_FAST_PATH guard_for<Keys...> lock(Keys&&... keys) {
     return acquire(detail::wait_forever{}, detail::lock_mode::exclusive, keys...);
   }
 
-  /// Takes the keys if that needs no wait for a holder. The guard says whether it got them. It never raises
-  /// `errc::nested_lock` or `errc::deadlock`, but hashing, copying or comparing a key may throw.
+  /// Takes the keys if that needs no wait for a holder. The guard says whether it got them. Unless the pool is
+  /// re-entrant, another guard of this thread counts as a holder. It never raises `errc::nested_lock` or
+  /// `errc::deadlock`, but hashing, copying or comparing a key may throw.
   template <class... Keys>
     requires detail::pool_call<Table, detail::never_wait, false, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock(Keys&&... keys) {
     return acquire(detail::never_wait{}, detail::lock_mode::exclusive, keys...);
   }
 
-  /// Blocks until this thread holds the keys, or for `timeout` in all. The guard says whether it got them. On a thread
-  /// that holds keys, a striped_mutex raises `errc::nested_lock` for any other key or a stronger mode, and a
-  /// keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
+  /// Blocks until this thread holds the keys, or for `timeout` in all. The guard says whether it got them. It raises
+  /// what `lock` raises.
   template <class Rep, class Period, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, false, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_for(const std::chrono::duration<Rep, Period>& timeout, Keys&&... keys) {
@@ -68,8 +70,7 @@ class lock_pool {
   }
 
   /// Blocks until this thread holds the keys, or until `deadline` on any clock, even if that clock is set meanwhile.
-  /// The guard says whether it got them. On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for
-  /// any other key or a stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
+  /// The guard says whether it got them. It raises what `lock` raises.
   template <class Clock, class Duration, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, false, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_until(const std::chrono::time_point<Clock, Duration>& deadline,
@@ -77,9 +78,7 @@ class lock_pool {
     return acquire(deadline, detail::lock_mode::exclusive, keys...);
   }
 
-  /// Blocks until this thread holds every key in shared mode. On a thread that holds keys, a striped_mutex raises
-  /// `errc::nested_lock` for any other key or a stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting
-  /// would close a cycle.
+  /// Blocks until this thread holds every key in shared mode. It raises what `lock` raises.
   template <class... Keys>
     requires detail::pool_call<Table, detail::wait_forever, true, Keys...>
   [[nodiscard("a discarded guard unlocks at once")]] HOLDFAST_DETAIL_FAST_PATH guard_for<Keys...> lock_shared(
@@ -96,8 +95,7 @@ class lock_pool {
   }
 
   /// Blocks until this thread holds every key in shared mode, or for `timeout` in all. The guard says whether it got
-  /// them. On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for any other key or a stronger
-  /// mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
+  /// them. It raises what `lock` raises.
   template <class Rep, class Period, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, true, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_shared_for(const std::chrono::duration<Rep, Period>& timeout,
@@ -106,8 +104,7 @@ class lock_pool {
   }
 
   /// Blocks until this thread holds every key in shared mode, or until `deadline`. The guard says whether it got them.
-  /// On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for any other key or a stronger mode, and
-  /// a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
+  /// It raises what `lock` raises.
   template <class Clock, class Duration, class... Keys>
     requires detail::pool_call<Table, detail::wait_until, true, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_shared_until(const std::chrono::time_point<Clock, Duration>& deadline,
@@ -117,8 +114,7 @@ class lock_pool {
 
 #if HOLDFAST_DETAIL_STOP_TOKEN
   /// Blocks until this thread holds the keys, or a stop is requested. After a stop the guard holds nothing, even if the
-  /// keys are free. On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for any other key or a
-  /// stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
+  /// keys are free. It raises what `lock` raises.
   template <class... Keys>
     requires detail::pool_call<Table, detail::wait_until, false, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_until(const std::stop_token& stop, Keys&&... keys) {
@@ -126,8 +122,7 @@ class lock_pool {
   }
 
   /// Blocks until this thread holds every key in shared mode, or a stop is requested. After a stop the guard holds
-  /// nothing, even if the keys are free. On a thread that holds keys, a striped_mutex raises `errc::nested_lock` for
-  /// any other key or a stronger mode, and a keyed_mutex raises `errc::deadlock` if waiting would close a cycle.
+  /// nothing, even if the keys are free. It raises what `lock` raises.
   template <class... Keys>
     requires detail::pool_call<Table, detail::wait_until, true, Keys...>
   [[nodiscard]] guard_for<Keys...> try_lock_shared_until(const std::stop_token& stop, Keys&&... keys) {
@@ -144,6 +139,16 @@ class lock_pool {
                          detail::lock_mode::none, keys...);
     return all;
   }
+
+  HOLDFAST_DETAIL_REFUSE_CALLS(guard, lock, pool_fault<Table, detail::wait_forever, false, Keys...>);
+  HOLDFAST_DETAIL_REFUSE_CALLS(guard, try_lock, pool_fault<Table, detail::never_wait, false, Keys...>);
+  HOLDFAST_DETAIL_REFUSE_CALLS(guard, try_lock_for, timed_fault<Table, detail::wait_until, false, Keys...>);
+  HOLDFAST_DETAIL_REFUSE_CALLS(guard, try_lock_until, timed_fault<Table, detail::wait_until, false, Keys...>);
+  HOLDFAST_DETAIL_REFUSE_CALLS(guard, lock_shared, pool_fault<Table, detail::wait_forever, true, Keys...>);
+  HOLDFAST_DETAIL_REFUSE_CALLS(guard, try_lock_shared, pool_fault<Table, detail::never_wait, true, Keys...>);
+  HOLDFAST_DETAIL_REFUSE_CALLS(guard, try_lock_shared_for, timed_fault<Table, detail::wait_until, true, Keys...>);
+  HOLDFAST_DETAIL_REFUSE_CALLS(guard, try_lock_shared_until, timed_fault<Table, detail::wait_until, true, Keys...>);
+  HOLDFAST_DETAIL_REFUSE_CALLS(bool, holds, key_fault<Table, Keys...>);
 
  protected:
   lock_pool() = default;

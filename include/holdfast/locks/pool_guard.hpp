@@ -117,11 +117,15 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
     detail::for_each_key(add_if_new, detail::lock_mode::exclusive, keys...);
     return added.count == 0 || append_and_acquire(added);
   }
+  HOLDFAST_DETAIL_REFUSE_CALLS(bool, extend, pool_fault<Table, detail::wait_forever, false, Keys...>);
 
   /// Whether the keys are held.
   [[nodiscard]] bool owns_lock() const noexcept { return state_.owns != ownership::none; }
-  /// Whether the keys are held, for `if (auto guard = pool.try_lock(...))`.
-  explicit operator bool() const noexcept { return owns_lock(); }
+  /// Whether the keys are held, for `if (auto guard = pool.try_lock(...))`. A temporary guard has no such test,
+  /// because it unlocks before the body of the `if` runs.
+  explicit operator bool() const& noexcept { return owns_lock(); }
+  explicit operator bool() const&& HOLDFAST_DETAIL_REFUSED(
+      "a temporary guard unlocks at once: name it, as in if (auto guard = pool.try_lock(key)), or call owns_lock()");
 
  private:
   template <class, std::size_t>

@@ -17,7 +17,7 @@ struct relock_check {
     if (self == 0 || word.load(std::memory_order_relaxed) != (writer_bit | self)) return;
     abort_with(
         "a thread locked a mutex that it already holds, and would wait for ever. Unlock it first, or use a "
-        "keyed_mutex, whose keys are re-entrant.");
+        "keyed_mutex with the option .reentrant = true.");
   }
 };
 

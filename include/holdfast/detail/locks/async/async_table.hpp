@@ -18,14 +18,14 @@
 namespace holdfast::inline v0_3::detail {
 
 template <class Key, class Hash, class Equal>
-class async_table : public exact_keys<Key, Hash> {
+class async_table : public exact_keys<Key, Hash, Equal> {
  public:
   using claim = key_claim<Key, async_node>;
   using hold = claim_span<claim>;
 
   async_table() = default;
   constexpr async_table(const pool_options& options, const Hash& hash, const Equal& equal)
-      : exact_keys<Key, Hash>(hash), equal_(equal), identity_(options), list_holders_(&list_holders) {}
+      : exact_keys<Key, Hash, Equal>(hash), equal_(equal), identity_(options), list_holders_(&list_holders) {}
 
   // The pool's destructor calls this. It aborts if keys are still held or awaited, unless the pool is static.
   void end() noexcept {

@@ -154,7 +154,8 @@ class callback_waiter final : public request_waiter<State> {
  private:
   void post(const async_task& task) override { post_once(post_, task); }
 
-  void resume(const std::exception_ptr& /*failure*/) override {
+  void resume(const std::exception_ptr& failure) override {
+    if (failure != nullptr) report_failed_post(failure);
     call_back(*callback_, *this);  // NOLINT(bugprone-unchecked-optional-access): only one thread finishes a waiter
     discard();
   }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
+#include <holdfast/detail/common/abort.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/locks/async/async_claims.hpp>
 #include <holdfast/detail/platform/stop_token.hpp>
@@ -20,6 +22,15 @@ struct async_access {
     return Type(async_access{}, std::forward<Parts>(parts)...);
   }
 };
+
+// It cannot abort, because a coroutine that is cancelled before it reaches its co_await drops a request in the same
+// way.
+HOLDFAST_DETAIL_SLOW_PATH inline void report_unused_request() noexcept {
+  if (std::uncaught_exceptions() > 0) return;
+  print_failure(
+      "a request of an async_keyed_mutex was destroyed unused, so it locked nothing. co_await it, or call wait() or "
+      "then(). Call discard() if it is not wanted.");
+}
 
 // A goal is the part of a request that differs between lock() and extend(). It says what to try before waiting, what to
 // do if a stop came before that, and how the claims become a result. Claims that are not queued by then were stopped.
@@ -41,7 +52,10 @@ struct extend_goal {
   static constexpr bool may_release = true;
 
   static void require_held(const Guard& extended) {
-    if (!extended) detail::raise(std::errc::operation_not_permitted, "extend() on a guard that holds nothing");
+    if (extended) return;
+    detail::raise(std::errc::operation_not_permitted,
+                  "extend() on a guard that holds nothing. The guard must hold keys, and stay where it is until the "
+                  "request is over.");
   }
 
   bool try_at_once(auto& claims, ready_list& ready) {
@@ -83,10 +97,10 @@ struct request_state {
 
   void require_unused() const {
     if (!is_used) return;
-    detail::raise(
-        std::errc::operation_not_permitted,
-        "a request of an async_keyed_mutex was used twice, or after it was moved from. Call lock() or extend() "
-        "again for a new one.");
+    detail::raise(std::errc::operation_not_permitted,
+                  "a request of an async_keyed_mutex was used twice, or after it was moved from or discarded. Call "
+                  "lock() or extend() "
+                  "again for a new one.");
   }
 
   // Uses the request up. Says whether the result is there without waiting. An extend that releases its keys adds those

@@ -16,6 +16,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <holdfast/detail/common/abort.hpp>
 #include <holdfast/detail/common/counted.hpp>
 #include <holdfast/detail/locks/async/run_queue.hpp>
 #include <holdfast/detail/platform/sync.hpp>
@@ -26,6 +27,20 @@ namespace holdfast::inline v0_3::detail {
 enum class request_phase : std::uint32_t { created, waiting, granted, stopping, stopped, finished };
 
 class async_task;
+
+// For what an executor threw, when no coroutine can be given it.
+inline void report_failed_post([[maybe_unused]] const std::exception_ptr& failure) noexcept {
+#if HOLDFAST_DETAIL_EXCEPTIONS
+  const char* const message = "the executor of a request of an async_keyed_mutex threw: ";
+  try {
+    std::rethrow_exception(failure);
+  } catch (const std::exception& thrown) {
+    print_failure(message, thrown.what());
+  } catch (...) {
+    print_failure(message, "something that is no std::exception");
+  }
+#endif
+}
 
 // What a monitor sees of a request that waits. It has a virtual destructor so that the waiter need not know its keys.
 struct monitored_request {
@@ -159,7 +174,7 @@ inline void async_waiter::run() noexcept {
   } catch (...) {
     failure = std::current_exception();
   }
-  if (finish() == request_phase::finished) return;
+  if (finish() == request_phase::finished) return report_failed_post(failure);
   ready_list ready;
   release_keys(ready);
   resume(failure);

@@ -45,7 +45,7 @@ struct key_node {
 
   // Whether the two conflict, if their keys are equal.
   [[nodiscard]] bool excludes(const key_node& other) const noexcept {
-    return thread != other.thread && stronger(mode, other.mode) == lock_mode::exclusive;
+    return thread != other.thread && conflict(mode, other.mode);
   }
 
   std::uint64_t hash;

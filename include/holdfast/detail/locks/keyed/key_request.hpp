@@ -43,15 +43,33 @@ class key_request {
   using claim = typename Buckets::claim;
 
  public:
-  // Some of the claims may be held already.
-  key_request(Buckets& buckets, const pool_identity& pool, const claim_span<claim>& claims) noexcept
-      : buckets_(buckets), pool_(pool), claims_(claims) {}
+  // Some of the claims may be held already. `guard` is the guard that gets them, with any that it had before.
+  key_request(Buckets& buckets, const pool_identity& pool, const claim_span<claim>& claims,
+              const claim_span<claim>& guard) noexcept
+      : buckets_(buckets), pool_(pool), claims_(claims), guard_(guard) {}
 
   // After try_all or wait_for_all the call holds all of its keys or none, also if the keys' equality throws. try_all
   // gives null on success, and otherwise the key that is in the way.
   claim* try_all(bool will_wait) {
     heeds_reservations_ = will_wait;
     return take_all();
+  }
+
+  // After try_all has failed: a key that this thread may not enter again, and so would await for ever, or else null.
+  // The keys before `blocked` could be taken, so it is none of those.
+  const claim* find_reentry(const claim* blocked) const {
+    if (pool_.is_reentrant()) return nullptr;
+    for (const claim* wanted = blocked; wanted != claims_.end(); ++wanted) {
+      key_bucket& bucket = buckets_.of(*wanted);
+      if (bucket.looks_empty()) continue;
+      const std::lock_guard guard{bucket};
+      const key_node* const own = bucket.holders.find(wanted->hash, [&](const key_node& other) {
+        return other.thread == wanted->thread && other.status == node_status::held && bars_reentry(other, *wanted) &&
+               buckets_.same_key(other, *wanted);
+      });
+      if (own != nullptr) return wanted;
+    }
+    return nullptr;
   }
 
   template <wait_limit Limit>
@@ -72,6 +90,11 @@ class key_request {
 
  private:
   enum class refusal { none, held_by_another, kept_for_a_waiter, reserved };
+
+  // Whether a hold of this thread's keeps it from `wanted`, if their keys are equal.
+  [[nodiscard]] bool bars_reentry(const key_node& own, const key_node& wanted) const noexcept {
+    return !pool_.is_reentrant() && !guard_.contains(&own) && conflict(own.mode, wanted.mode);
+  }
 
   // Takes every key and gives null, or holds none and gives the one that is in the way.
   claim* take_all() {
@@ -108,9 +131,9 @@ class key_request {
       }
       if (other.status == node_status::moving || !buckets_.same_key(other, wanted)) return false;
       thread_has_key = true;
-      return claims_.contains(&other) && other.mode >= wanted.mode;
+      return claims_.contains(&other) ? other.mode >= wanted.mode : bars_reentry(other, wanted);
     });
-    if (decisive != nullptr && decisive->thread == wanted.thread) return true;  // The call repeats this key.
+    if (decisive != nullptr && claims_.contains(decisive)) return true;  // The call repeats this key.
 
     retry_at_ = no_deadline();
     if (decisive != nullptr) {
@@ -280,6 +303,7 @@ class key_request {
   Buckets& buckets_;
   const pool_identity& pool_;
   const claim_span<claim>& claims_;
+  const claim_span<claim>& guard_;
   key_call call_;
   refusal refusal_ = refusal::none;
   steady_time retry_at_ = no_deadline();

@@ -24,7 +24,7 @@ HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::inline v0_3::detail {
 
 template <class Key, class Hash, class Equal>
-class key_table : public exact_keys<Key, Hash> {
+class key_table : public exact_keys<Key, Hash, Equal> {
   using claim = key_claim<Key, key_node>;
 
  public:
@@ -38,7 +38,7 @@ class key_table : public exact_keys<Key, Hash> {
 
   key_table() = default;
   constexpr key_table(const pool_options& options, const Hash& hash, const Equal& equal)
-      : exact_keys<Key, Hash>(hash),
+      : exact_keys<Key, Hash, Equal>(hash),
         buckets_(equal, !is_null(options.monitor)),
         identity_(options),
         list_holders_(&list_holders) {}
@@ -139,7 +139,6 @@ class key_table : public exact_keys<Key, Hash> {
     for (claim& each : claims) {
       if (each.status == node_status::absent) each.thread = thread;
     }
-    if (!identity_.is_reentrant() && refuses_reentry(claims, guard, Wait::may_wait)) return false;
 
     pool_record* const record =
         identity_.record_for_call([this] { return pool_description{"keyed_mutex", 0, list_holders_, this}; });
@@ -148,9 +147,16 @@ class key_table : public exact_keys<Key, Hash> {
     if (may_wait && use != nullptr && use->thread_holds_other_pools() && could_wait(claims, *use))
       record->check_order(*use);
 
-    key_request<buckets> request{buckets_, identity_, claims};
+    key_request<buckets> request{buckets_, identity_, claims, guard};
     claim* const blocked = request.try_all(Wait::may_wait);
     if (blocked != nullptr && std::is_same_v<Wait, before_waiting>) return false;
+    // A try has failed either way, but a monitor does not count a refused re-entry as a wait.
+    if (blocked != nullptr && (Wait::may_wait || use != nullptr)) {
+      if (const claim* const own = request.find_reentry(blocked)) {
+        if (Wait::may_wait) raise_nested_lock(*own);
+        return false;
+      }
+    }
     if (use == nullptr) return blocked == nullptr || wait_for_all(request, blocked, wait);
 
     use->count_call();
@@ -182,28 +188,10 @@ class key_table : public exact_keys<Key, Hash> {
     return false;
   }
 
-  // If another guard of this thread has one of the keys, this gives back those that the call has taken, and refuses.
-  bool refuses_reentry(const hold& claims, const hold& guard, bool may_wait) {
-    scope_exit undo{[&] { release_held(claims, buckets_.empty()); }};
-    for (const claim& each : claims) {
-      if (!is_held_by_another_guard(each, guard)) continue;
-      if (!may_wait) return true;
-      detail::raise(errc::nested_lock,
-                    describe_thread(sync::system_thread_id()) + " asked to wait for " + describe(buckets::label(each)) +
-                        " of " + describe_pool("keyed_mutex", identity_.name(), this) + ". " + not_reentrant_advice());
-    }
-    undo.cancel();
-    return false;
-  }
-
-  bool is_held_by_another_guard(const claim& wanted, const hold& guard) {
-    key_bucket& bucket = buckets_.of(wanted);
-    if (wanted.status == node_status::held || bucket.looks_empty()) return false;
-    const std::lock_guard locked{bucket};
-    return bucket.holders.find(wanted.hash, [&](const key_node& other) {
-      return other.thread == wanted.thread && other.status == node_status::held && !guard.contains(&other) &&
-             buckets_.same_key(other, wanted);
-    }) != nullptr;
+  [[noreturn]] void raise_nested_lock(const claim& wanted) const {
+    detail::raise(errc::nested_lock,
+                  describe_thread(sync::system_thread_id()) + " asked to wait for " + describe(buckets::label(wanted)) +
+                      " of " + describe_pool("keyed_mutex", identity_.name(), this) + ". " + not_reentrant_advice());
   }
 
   static void list_holders(void* table, key_sink& sink) {

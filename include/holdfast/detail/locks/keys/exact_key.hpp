@@ -4,11 +4,13 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/common/because.hpp>
+#include <cstdio>
+#include <functional>
 #include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/locks/keys/key_label.hpp>
 #include <holdfast/detail/locks/keys/key_list.hpp>
+#include <string>
 #include <system_error>
 #include <type_traits>
 #include <utility>
@@ -26,41 +28,43 @@ concept dangling_key = text_object<Key> && std::is_trivially_copyable_v<Key> && 
                        !std::is_reference_v<Argument> && !std::is_trivially_copyable_v<Argument>;
 
 template <class Argument, class Key>
-concept exact_key = !dangling_key<Argument, Key> &&
-                    (std::convertible_to<Argument&, Key> || pointee_key<Argument, Key> ||
-                     (text_object<Argument> && text_object<Key> && std::constructible_from<Key, Argument&>));
+concept exact_key = std::convertible_to<Argument&, Key> || pointee_key<Argument, Key> ||
+                    (text_object<Argument> && text_object<Key> && std::constructible_from<Key, Argument&>);
+
+// A number, or what converts to one by itself, as an unscoped enum, a std::atomic and a std::reference_wrapper do.
+template <class Argument>
+concept number_like = requires(Argument& argument) {
+  requires std::is_arithmetic_v<decltype(+argument)>;
+  requires std::convertible_to<Argument&, decltype(+argument)>;
+};
 
 template <class Number>
-[[noreturn]] HOLDFAST_DETAIL_SLOW_PATH void raise_key_too_large(Number number) {
-  detail::raise(std::errc::value_too_large, "the key " + describe(detail::label_of(number, 0)) +
-                                                " does not fit the pool's Key type. Give the pool a wider Key, or cast "
-                                                "the argument if only its low bits are meant.");
+[[noreturn]] HOLDFAST_DETAIL_SLOW_PATH void raise_inexact_key(Number number) {
+  char digits[32];
+  std::snprintf(digits, sizeof digits, "%.15g", static_cast<double>(number));
+  const std::string text = std::is_integral_v<Number> ? describe(detail::label_of(number, 0)) : digits;
+  detail::raise(std::errc::value_too_large,
+                "the pool's Key type cannot hold the key " + text +
+                    " exactly. Give the pool a wider Key, or cast the argument if the converted value is meant.");
 }
 
 template <class Key, class Argument>
 Key to_key(Argument& argument) {
   if constexpr (pointee_key<Argument, Key>) {
     return argument.get();
-  } else if constexpr (std::is_integral_v<Key> && std::is_integral_v<Argument>) {
-    // Otherwise two different numbers would be one key, and a thread that holds one would re-enter the other.
-    const auto key = static_cast<Key>(argument);
-    if constexpr (sizeof(Argument) > sizeof(Key)) {
-      if (static_cast<Argument>(key) != argument) raise_key_too_large(argument);
-    }
-    return key;
+  } else if constexpr (std::is_arithmetic_v<Key> && number_like<Argument>) {
+    // Otherwise two different numbers would be one key.
+    const decltype(+argument) number = argument;  // NOLINT(bugprone-signed-char-misuse): the sign is wanted
+    if (!detail::holds_exactly<Key>(number)) detail::raise_inexact_key(number);
+    return static_cast<Key>(number);
   } else {
     return static_cast<Key>(argument);
   }
 }
 
-// clang-format off
+// exact_keys asserts the rest, since only an assertion puts advice into the first error about a class.
 template <class Key, class Hash, class Equal>
-concept keyed_by =
-    because(!c_string<Key>, "a char* key could mean its text or its address: use std::string or const void*") &&
-    because(std::is_invocable_r_v<std::size_t, const Hash&, const Key&>,
-            "the key of a keyed_mutex needs a std::hash, or a Hash argument") &&
-    std::copy_constructible<Key> && std::predicate<const Equal&, const Key&, const Key&>;
-// clang-format on
+concept keyed_by = std::copy_constructible<Key> && std::predicate<const Equal&, const Key&, const Key&>;
 
 // A pool's node, with the guard's copy of its key. A copy or a move of it is not linked into the pool.
 template <class Key, class Node>
@@ -82,13 +86,21 @@ struct key_claim : Node {
 };
 
 // The part of a pool's table that turns a call's arguments into claims.
-template <class Key, class Hash>
+template <class Key, class Hash, class Equal>
 class exact_keys {
+  static_assert(!c_string<Key>, "a char* Key could mean its text or its address: use std::string or const void*");
+  static_assert(std::is_invocable_r_v<std::size_t, const Hash&, const Key&>,
+                "the Key of a keyed pool needs a std::hash: specialise that, or give the pool a Hash argument");
+  static_assert(!std::is_same_v<Equal, std::equal_to<Key>> ||
+                    std::is_invocable_v<std::equal_to<>, const Key&, const Key&>,
+                "the Key of a keyed pool needs an operator==: define that, or give the pool an Equal argument");
+
  public:
   template <class Argument>
-  static constexpr bool is_ambiguous = c_string<Argument> && std::is_pointer_v<Key>;
-  template <class Argument>
-  static constexpr bool is_key = exact_key<Argument, Key>;
+  static constexpr call_fault fault_of = c_string<Argument> && std::is_pointer_v<Key> ? call_fault::text_or_address
+                                         : dangling_key<Argument, Key>                ? call_fault::dangling_view
+                                         : exact_key<Argument, Key>                   ? call_fault::none
+                                                                                      : call_fault::no_conversion;
 
   exact_keys() = default;
   constexpr explicit exact_keys(const Hash& hash) : hash_(hash) {}

@@ -91,8 +91,8 @@ key_label label_of(const Key& key, std::uint64_t hash) noexcept {
     label.value = static_cast<std::uint64_t>(key);  // NOLINT(bugprone-signed-char-misuse): the sign is wanted
   } else if constexpr (std::is_enum_v<Key>) {
     return detail::label_of(static_cast<std::underlying_type_t<Key>>(key), hash);
-  } else if constexpr (requires { requires printable_text<decltype(key.native())> && Key::preferred_separator != 0; }) {
-    return detail::label_of(key.native(), hash);  // This is a std::filesystem::path, whose header need not be included.
+  } else if constexpr (path_key<Key>) {
+    return detail::label_of(key.native(), hash);
   }
   return label;
 }

@@ -1,9 +1,10 @@
-// Takes a call's arguments apart into keys and modes.
+// Takes a call's arguments apart into keys and modes, and tells which kind of thing a key is.
 #pragma once
 
 #include <concepts>
 #include <cstddef>
 #include <holdfast/detail/platform/config.hpp>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -15,6 +16,21 @@ namespace holdfast::inline v0_3::detail {
 enum class lock_mode : unsigned char { none, shared, exclusive };
 
 constexpr lock_mode stronger(lock_mode a, lock_mode b) noexcept { return a < b ? b : a; }
+
+// Whether holds in these two modes exclude each other. Both are held or wanted, so neither is `none`.
+constexpr bool conflict(lock_mode a, lock_mode b) noexcept { return stronger(a, b) == lock_mode::exclusive; }
+
+// Why a call does not compile. call_concepts.hpp has the advice for each.
+enum class call_fault {
+  none,
+  no_key,
+  text_or_address,
+  no_hash,
+  no_conversion,
+  dangling_view,
+  no_such_form,
+  no_shared_form
+};
 
 template <class Key>
 struct shared_key {
@@ -114,6 +130,13 @@ HOLDFAST_DETAIL_FAST_PATH auto text_of(Key& key) {
   }
 }
 
+// A std::filesystem::path, whose header need not be included.
+template <class Key, class Plain = std::remove_cvref_t<Key>>
+concept path_key = requires(const Plain& path) {
+  { path.native() } -> text_object;
+  Plain::preferred_separator;
+};
+
 template <class Key>
 concept address_key = std::is_pointer_v<std::decay_t<Key>> || std::is_null_pointer_v<std::decay_t<Key>>;
 
@@ -122,5 +145,35 @@ concept smart_pointer = requires(const Plain& pointer) {
   { pointer.get() } -> std::convertible_to<const volatile void*>;
   requires requires { typename Plain::element_type; } || requires { pointer.operator->(); };
 };
+
+template <class Number>
+constexpr bool is_negative([[maybe_unused]] Number number) noexcept {
+  if constexpr (std::is_signed_v<Number>) {
+    return number < 0;
+  } else {
+    return false;
+  }
+}
+
+// Whether a To has this very value. Nothing has that of a NaN, which as a key would not even exclude itself.
+template <class To, class From>
+HOLDFAST_DETAIL_FAST_PATH bool holds_exactly(From number) noexcept {
+  if constexpr (std::is_floating_point_v<To>) {
+    const volatile To stored = static_cast<To>(number);  // An x87 register would keep the digits that To lacks.
+    const To rounded = stored;
+    if constexpr (std::is_integral_v<From>) {
+      if (!detail::holds_exactly<From>(rounded)) return false;
+    }
+    return static_cast<From>(rounded) == number;
+  } else if constexpr (std::is_floating_point_v<From>) {
+    // Outside this range the conversion is undefined. Both ends are zero or a power of two, and so are exact.
+    constexpr auto half = (std::numeric_limits<To>::max)() / 2 + 1;
+    return number >= static_cast<From>((std::numeric_limits<To>::min)()) && number < 2 * static_cast<From>(half) &&
+           static_cast<From>(static_cast<To>(number)) == number;
+  } else {
+    const auto converted = static_cast<To>(number);
+    return static_cast<From>(+converted) == number && is_negative(converted) == is_negative(number);
+  }
+}
 
 }  // namespace holdfast::inline v0_3::detail

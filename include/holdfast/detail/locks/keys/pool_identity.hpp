@@ -29,8 +29,10 @@ inline std::string describe_thread(std::uint64_t system_id) {
 }
 
 constexpr const char* not_reentrant_advice() noexcept {
-  return "The pool is not re-entrant, and the thread holds a key that it asked for. If it runs several tasks, another "
-         "of them may have that key: use an async_keyed_mutex, or release keys before a task is suspended.";
+  return "Another guard of this thread holds a key that it asked for, and the pool is not re-entrant. If that guard is "
+         "a "
+         "suspended task's, use an async_keyed_mutex. To write a key that the thread reads, call extend on the guard. "
+         "If a function is meant to lock what its caller holds, give the pool the option .reentrant = true.";
 }
 
 class pool_identity {

@@ -17,6 +17,9 @@ namespace holdfast::inline v0_3::detail {
 
 template <std::size_t Stripes, class Mutex>
 class stripe_array {
+  static_assert(Stripes >= 1 && Stripes < (1U << 31U),
+                "the number of stripes is out of range: give a striped_mutex at least one stripe, and fewer than 2^31");
+
  public:
   // What take() gives when no stripe was in the way.
   enum : std::size_t { all_taken = Stripes };

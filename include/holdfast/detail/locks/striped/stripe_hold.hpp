@@ -179,6 +179,19 @@ class held_stripes {
     return false;
   }
 
+  // Whether a guard other than `own` has one of the request's keys, and the two holds are not both shared.
+  [[nodiscard]] bool conflicts_with(const stripe_hold& request, const stripe_hold* own) const noexcept {
+    for (const stripe_hold* hold = newest_; hold != nullptr; hold = hold->older) {
+      if (hold == own || hold->pool != request.pool || hold->is_empty() || request.is_empty()) continue;
+      if (hold->whole_pool || request.whole_pool) return true;
+      for (const stripe_claim& wanted : request) {
+        const stripe_claim* const had = hold->find(wanted.hash, wanted.hash);
+        if (had != nullptr && conflict(had->mode, wanted.mode)) return true;
+      }
+    }
+    return false;
+  }
+
   template <class Visit>
   void for_each_hold(const void* pool, Visit visit) const {
     for (const stripe_hold* hold = newest_; hold != nullptr; hold = hold->older) {

@@ -1,11 +1,13 @@
 // What a key of a striped pool is: a 64-bit hash whose high bits pick the stripe.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/locks/keys/key_list.hpp>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -17,12 +19,41 @@ concept hashable_key = requires(const Plain& key) {
 };
 
 template <class Key>
-concept stripe_key = address_key<Key> || text_object<Key> || smart_pointer<Key> ||
+concept stripe_key = address_key<Key> || text_object<Key> || smart_pointer<Key> || path_key<Key> ||
                      std::integral<std::remove_cvref_t<Key>> || hashable_key<Key>;
 
 template <class Character>
 HOLDFAST_DETAIL_FAST_PATH std::uint64_t hash_text(std::basic_string_view<Character> text) noexcept {
   return hash_bytes(text.data(), text.size() * sizeof(Character));
+}
+
+// Equal paths may differ in how often they repeat a separator. The text is copied only if it does repeat one.
+inline std::uint64_t hash_generic_path(std::string_view text) {
+  if (text.find("//") == std::string_view::npos) return hash_text(text);
+  std::string collapsed{text};
+  const auto end = std::unique(collapsed.begin(), collapsed.end(), [](char a, char b) { return a == '/' && b == '/'; });
+  return hash_bytes(collapsed.data(), static_cast<std::size_t>(end - collapsed.begin()));
+}
+
+template <class Path>
+std::uint64_t hash_path(const Path& path) {
+  if constexpr (Path::preferred_separator == '/' && sizeof(typename Path::value_type) == 1) {
+    return hash_generic_path(path.native());
+  } else if constexpr (requires { path.generic_u8string(); }) {
+    const auto text = path.generic_u8string();  // Unlike the system's narrow encoding, UTF-8 has every character.
+    return hash_generic_path({reinterpret_cast<const char*>(text.data()), text.size()});
+  } else {
+    return hash_generic_path(path.generic_string());
+  }
+}
+
+// A whole number is the same key as the integer, and a fraction is one key in every type that has it.
+template <std::floating_point Number>
+std::uint64_t hash_number(Number number) noexcept {
+  if (holds_exactly<std::int64_t>(number)) return mix(static_cast<std::uint64_t>(static_cast<std::int64_t>(number)));
+  if (holds_exactly<std::uint64_t>(number)) return mix(static_cast<std::uint64_t>(number));
+  return mix(holds_exactly<double>(number) ? std::hash<double>{}(static_cast<double>(number))
+                                           : std::hash<Number>{}(number));
 }
 
 template <stripe_key Key>
@@ -38,6 +69,10 @@ HOLDFAST_DETAIL_FAST_PATH std::uint64_t hash_stripe_key(Key& key) {
     return mix(reinterpret_cast<std::uintptr_t>(key.get()));
   } else if constexpr (std::integral<plain>) {
     return mix(static_cast<std::uint64_t>(key));
+  } else if constexpr (std::floating_point<plain>) {
+    return detail::hash_number(key);
+  } else if constexpr (path_key<Key>) {
+    return detail::hash_path(key);
   } else {
     return mix(std::hash<plain>{}(key));
   }

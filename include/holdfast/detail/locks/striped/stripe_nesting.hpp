@@ -5,6 +5,7 @@
 // stripe, so that a wrong call fails on every run.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/locks/keys/pool_identity.hpp>
@@ -52,20 +53,19 @@ class key_enumeration {
                                        " and asked to wait for " + wanted.text() + ". " + reason);
 }
 
-// Says whether a sorted request may go ahead. One that could wait raises instead of being refused.
+// Says whether a sorted request may go ahead. One that could wait raises instead of being refused. `extended` is the
+// guard that will get the keys, if it has some already.
 HOLDFAST_DETAIL_MODULE_LOCAL inline bool admits_nested_call(const pool_identity& pool, const held_stripes& mine,
-                                                            const stripe_hold& request, bool may_wait) {
-  if (!may_wait && pool.is_reentrant()) return true;
-  bool holds_any = request.whole_pool;
-  bool holds_all = !request.whole_pool || mine.has_whole(request.pool);
-  for (const stripe_claim& claim : request) {
-    const lock_mode had = mine.key_mode(request.pool, claim.hash);
-    holds_any = holds_any || had != lock_mode::none;
-    holds_all = holds_all && had >= claim.mode;
+                                                            const stripe_hold& request, const stripe_hold* extended,
+                                                            bool may_wait) {
+  if (!pool.is_reentrant() && mine.conflicts_with(request, extended)) {
+    if (may_wait) raise_nested_lock(pool, mine, request, not_reentrant_advice());
+    return false;
   }
-  if (!may_wait) return !holds_any;
-  if (holds_any && !pool.is_reentrant()) raise_nested_lock(pool, mine, request, not_reentrant_advice());
-  if (holds_all) return true;
+  const auto is_held = [&](const stripe_claim& claim) { return mine.key_mode(request.pool, claim.hash) >= claim.mode; };
+  if (!may_wait ||
+      (request.whole_pool ? mine.has_whole(request.pool) : std::all_of(request.begin(), request.end(), is_held)))
+    return true;
   raise_nested_lock(
       pool, mine, request,
       "Waiting for another key, or for a stronger mode, can deadlock. Unlock first, lock all the keys in "

@@ -39,9 +39,9 @@ class stripe_table {
   using pair = stripe_pair;
 
   template <class Key>
-  static constexpr bool is_ambiguous = c_string<Key> && !text_literal<Key>;
-  template <class Key>
-  static constexpr bool is_key = stripe_key<Key>;
+  static constexpr call_fault fault_of = c_string<Key> && !text_literal<Key> ? call_fault::text_or_address
+                                         : stripe_key<Key>                   ? call_fault::none
+                                                                             : call_fault::no_hash;
   template <class Wait>
   static constexpr bool offers = lockable_by<Mutex, Wait>;
   template <class Wait>
@@ -133,12 +133,13 @@ class stripe_table {
     if (guard.is_pair()) abort_for_foreign_guard();
   }
 
+  // `extended` is the guard that will get the keys, if it has some already.
   template <class Wait>
-  HOLDFAST_DETAIL_SLOW_PATH bool acquire(hold& request, Wait wait) {
+  HOLDFAST_DETAIL_SLOW_PATH bool acquire(hold& request, Wait wait, const hold* extended = nullptr) {
     held_stripes& mine = thread_list();
     request.sort();
     const bool is_nested = mine.has_keys_beside(request);
-    if (is_nested && !admits_nested_call(identity_, mine, request, Wait::may_wait)) return false;
+    if (is_nested && !admits_nested_call(identity_, mine, request, extended, Wait::may_wait)) return false;
 
     // ThreadSanitizer aborts at 64 locks on one thread, so it hears only of the first guard.
     tsan::group_lock as_one_mutex{is_nested || request.is_empty() ? nullptr : &inlined_in_,
@@ -186,9 +187,9 @@ class stripe_table {
     const scope_exit restore{[&] { all.count = old_count + added.count; }};
     bool acquired = false;
     if (thread_list().has_keys_beside(all)) {
-      acquired = acquire(added, wait_forever{});
+      acquired = acquire(added, wait_forever{}, &all);
     } else if constexpr (array::can_try) {
-      acquired = acquire(added, before_waiting{});
+      acquired = acquire(added, before_waiting{}, &all);
     }
     if (!acquired) {
       release(all);
