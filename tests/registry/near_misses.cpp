@@ -47,6 +47,8 @@ TEST(NearMisses, SayWhatDiffers) {
   numbers registry;
   expect_each_kind_of_near_miss(registry);
   EXPECT_TRUE(suggests(registry, "rasise", "(two letters off)"));
+  registry.add("rosier", 1);
+  EXPECT_FALSE(suggests(registry, "resiez", "(two letters off)"));
   EXPECT_TRUE(suggests(registry, "rasisa", "No entry has a similar name"));
   EXPECT_TRUE(suggests(decltype(registry){}, "rasisa", "The registry is empty"));
 }
@@ -78,7 +80,7 @@ TEST(NearMisses, SayWhenNotEveryNameWasComparedAndStartWithTheNearest) {
 
 // Alone in a registry, a name cannot be jumped over.
 TEST(NearMisses, AreNotHiddenByNamesThatStartAlike) {
-  std::mt19937 random{1};  // NOLINT(bugprone-random-generator-seed): the test must repeat.
+  std::mt19937 random{1};
   const auto any_id = [&] {
     std::string name(1 + random() % 8, ' ');
     for (char& letter : name) letter = "aabbA.c"[random() % 7];

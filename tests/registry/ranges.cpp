@@ -104,7 +104,7 @@ TEST_F(Ranges, MayFillTheirLimitWithExclusions) {
 TEST_F(Ranges, AreParsedOrRefusedWhateverTheText) {
   const char* const pieces[] = {"0",  "1", "99", ".", ".x", "*", " ", " - ", "-", ",",  "|",
                                 "||", "<", ">",  "=", "!",  "^", "~", "v",   "+", "rc", "\xff"};
-  std::mt19937 random{1};  // NOLINT(bugprone-random-generator-seed): the test must repeat.
+  std::mt19937 random{1};
   int parsed = 0;
   for (int round = 0; round < 20000; ++round) {
     std::string range;

@@ -34,7 +34,7 @@ std::string matches(const std::string& range, bool with_pre_releases, std::istre
 
 }  // namespace
 
-int main() {  // NOLINT(bugprone-exception-escape): an exception fails the test, as it should.
+int main() {
   for (std::string line; std::getline(std::cin, line);) {
     std::istringstream fields{line};
     std::string kind;

@@ -38,7 +38,8 @@ def sometimes(*choices: str, chance: float = 0.3) -> str:
 
 
 def npm_version() -> str:
-    suffix = sometimes("-1", "-alpha", "-alpha.1", "-alpha.beta", "-beta.2", "-beta.11", "-rc.1", "-rc.x", "-acme-1", chance=0.5)
+    suffixes = ["-1", "-alpha", "-alpha.1", "-alpha.beta", "-beta.2", "-beta.11", "-rc.1", "-rc.x", "-acme-1"]
+    suffix = sometimes(*suffixes, chance=0.5)
     return sometimes("v", chance=0.1) + numbers(3) + suffix + sometimes("+linux", "+5", chance=0.1)
 
 
@@ -46,7 +47,8 @@ def pep_version(build: bool = True) -> str:
     pre = sometimes("a1", "b2", "rc1", "RC2", ".c1", "_beta.2", "rc1-1", "a1-2")
     post = "" if "-" in pre else sometimes(".post1", "post2", ".rev1", chance=0.2)
     local = sometimes("+abc", "+abc.5", "+5", chance=0.15) if build else ""
-    return sometimes("1!", "v", chance=0.05) + numbers(1, 2, 2, 3, 4) + pre + post + sometimes(".dev0", "dev2", chance=0.15) + local
+    dev = sometimes(".dev0", "dev2", chance=0.15)
+    return sometimes("1!", "v", chance=0.05) + numbers(1, 2, 2, 3, 4) + pre + post + dev + local
 
 
 def common_version() -> str:
@@ -132,7 +134,8 @@ def pep_answer(asked: Question, text: str) -> str | None:
             return None
     # PEP 440 leaves it to the tool when to offer pre-releases, and holdfast does as npm does.
     is_named = any(sign != "!=" and bound.is_prerelease for sign, bound in at_version)
-    if is_named and any(sign == "<" and len(bound.release) > 2 and not bound.is_prerelease for sign, bound in at_version):
+    upper = [bound for sign, bound in at_version if sign == "<" and not bound.is_prerelease]
+    if is_named and any(len(bound.release) > 2 for bound in upper):
         return None  # npm has 2.0.0-rc.1 in ">=2.0.0-rc.1 <2.0.0", and PEP 440 does not.
     return str(int(specifiers.contains(version, prereleases=is_named or asked.kind == "pre")))
 
@@ -153,7 +156,11 @@ def npm_answer(asked: Question, text: str, answer: str) -> str | None:
 
 
 def main() -> int:
-    notations = {"npm": (npm_version, npm_range), "pep": (pep_version, pep_range), "both": (common_version, common_range)}
+    notations = {
+        "npm": (npm_version, npm_range),
+        "pep": (pep_version, pep_range),
+        "both": (common_version, common_range),
+    }
     questions = [
         question(notation, kind, version() if kind == "order" else a_range(), version)
         for notation, (version, a_range) in notations.items()
@@ -176,14 +183,15 @@ def main() -> int:
             is_settled = len(expected) == 1 and None not in expected
             counts[f"{asked.notation} {ours[index] if is_settled else 'unsettled'}"] += 1
             if is_settled and expected != {ours[index]}:
-                faults.append(f"{asked.notation} {asked.kind} {asked.subject!r} and {version}: {ours[index]}, not {expected}")
+                faults.append(f"{asked.kind} {asked.subject!r} and {version}: {ours[index]}, not {expected}")
         if found and (ours[int(found)] != "1" if found != "-1" else "1" in ours):
             faults.append(f"{asked}: the lookup found {found}, and the matches are {ours}")
         elif found and asked.notation != "npm":
             matching = [Version(version) for version, mark in zip(asked.versions, ours) if mark == "1"]
             if matching and max(matching) != Version(asked.versions[int(found)]):
                 faults.append(f"{asked}: the lookup found {found}, which is not the newest of {ours}")
-    faults += [f"too few cases of {notation} {mark}" for notation in notations for mark in "<=>01" if counts[f"{notation} {mark}"] < 50]
+    outcomes = [f"{notation} {mark}" for notation in notations for mark in "<=>01"]
+    faults += [f"too few cases of {outcome}" for outcome in outcomes if counts[outcome] < 50]
     print(dict(sorted(counts.items())), *faults[:30], f"{len(faults)} faults", sep="\n")
     return 1 if faults else 0
 

@@ -35,6 +35,7 @@ class near_misses {
     if (count_ == most_shown) return;
     scan(place, last_);
     scan(first_, place);
+    while (has_close_miss() && best_[count_ - 1].name == spelling::two_off) --count_;
   }
 
   // Of another name, offers the record that `find_version(id)` gives, or else the one that a lookup by name gets.
@@ -97,12 +98,15 @@ class near_misses {
     }
   }
 
+  // Names that are two letters off are many, and most of a scan's work. They are offered only if nothing is closer.
+  [[nodiscard]] bool has_close_miss() const noexcept { return count_ > 0 && best_[0].name != spelling::two_off; }
+
   void scan(position at, position end) noexcept {
     while (at != end) {
       const entry_id& id = (*at)->key;
       budget_ -= 1 + static_cast<long>((wanted_.name.size() + id.ns.size()) / 64);
       if (budget_ < 0) return;
-      const std::size_t telling = letters_to_rule_out(id.name, wanted_.name, 2);
+      const std::size_t telling = letters_to_rule_out(id.name, wanted_.name, has_close_miss() ? 1 : 2);
       const std::string_view start = std::string_view{id.name}.substr(0, telling);
       const bool is_related = consider(**at, telling == 0);
       const bool rules_out_others = !is_related && telling <= id.name.size() && !may_be_split_otherwise(start, id.ns);

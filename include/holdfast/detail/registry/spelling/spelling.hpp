@@ -64,7 +64,7 @@ constexpr bool is_qualified(std::string_view whole, std::string_view ns, std::st
   return separator == "::" || separator == ":" || separator == "." || separator == "/";
 }
 
-// `is_near` says whether two edits are enough.
+// `is_near` says that the names are at most two edits apart. Without it, only a longer or shorter name is related.
 constexpr spelling spelling_of(std::string_view name, std::string_view wanted, bool is_near) noexcept {
   if (name == wanted) return spelling::same;
   if (is_near && within_edits(name, wanted, 0)) return spelling::other_case;

@@ -40,7 +40,7 @@ struct range_operand {
   [[nodiscard]] bool is_partial() const noexcept { return is_wildcard || (!has_suffix && numbers < 3); }
 
   [[nodiscard]] bool is_well_formed() const noexcept {
-    if (is_wildcard) return true;
+    if (!has_suffix) return true;
     if (numbers == 0 || !is_alphanumeric(version.back()) || version.find("..") != std::string_view::npos) return false;
     std::size_t valid = 0;
     const std::string_view marks = ".-+~_!";
@@ -104,25 +104,39 @@ class range_parser {
     while (!rest_.empty() && is_space(rest_.front())) rest_.remove_prefix(1);
   }
 
+  static bool is_comparing(char letter) noexcept {
+    return letter == '<' || letter == '>' || letter == '=' || letter == '^';
+  }
+  static bool is_in_sign(char letter) noexcept { return is_comparing(letter) || letter == '!' || letter == '~'; }
+
   std::string_view take_first(std::size_t size) noexcept {
     const std::string_view taken = rest_.substr(0, size);
-    rest_.remove_prefix(taken.size());
+    rest_.remove_prefix(size);
     skip_spaces();
     return taken;
   }
 
   bool take(std::string_view mark) noexcept { return rest_.starts_with(mark) && !take_first(mark.size()).empty(); }
 
+  std::string_view take_sign() noexcept {
+    std::size_t size = 0;
+    while (size < rest_.size() && is_in_sign(rest_[size])) ++size;
+    return take_first(size);
+  }
+
   // A version may have ! and ~ in it, but not as the start of the next sign.
   std::string_view take_version() noexcept {
-    std::size_t size = rest_.find_first_of(" \t\n\v\f\r<>=^,|");
-    if (size != rest_.npos && size > 0 && rest_[size] == '=' && (rest_[size - 1] == '!' || rest_[size - 1] == '~'))
-      --size;
+    std::size_t size = 0;
+    for (; size < rest_.size(); ++size) {
+      const char letter = rest_[size];
+      if (is_space(letter) || is_comparing(letter) || letter == ',' || letter == '|') break;
+      if (is_in_sign(letter) && rest_.substr(size + 1).starts_with('=')) break;
+    }
     return take_first(size);
   }
 
   std::string take_comparator() {
-    const std::string_view sign = take_first(rest_.find_first_not_of("<>=^~!"));
+    const std::string_view sign = take_sign();
     const std::string_view version = take_version();
     if (sign.empty() && version.empty()) {
       if (rest_.starts_with(',')) return "a comma has no comparator before it. Remove that.";
@@ -167,7 +181,7 @@ class range_parser {
   }
 
   void narrow(std::string_view sign, const range_operand& operand) {
-    const bool names_pre_release = sign != "!=" && is_pre_release(operand.version);
+    const bool names_pre_release = operand.has_suffix && sign != "!=" && is_pre_release(operand.version);
     const auto at = [&](int edge, int side = 0) {
       return version_bound{std::string{operand.version}, edge, side, names_pre_release};
     };
@@ -203,9 +217,10 @@ class range_parser {
 
   // Keeps the gaps in order.
   void add_gap(version_bound from, version_bound to) {
-    gaps_.push_back(version_interval{});
-    gaps_.back().start_at(std::move(from));
-    gaps_.back().end_at(std::move(to));
+    version_interval gap;
+    gap.start_at(std::move(from));
+    gap.end_at(std::move(to));
+    gaps_.push_back(std::move(gap));
     for (std::size_t at = gaps_.size() - 1; at > 0 && gaps_[at - 1].lower().is_after(gaps_[at].lower()); --at) {
       std::swap(gaps_[at - 1], gaps_[at]);
     }
