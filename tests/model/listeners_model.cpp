@@ -31,7 +31,7 @@ enum class lane { ordinary, latest_only };
 // A listener which requires that its calls never overlap, and that each starts where the last ended.
 class follower {
  public:
-  void follow(const registry& entries, lane kind, std::function<void()> then = [] {}) {
+  void follow(const registry& entries, lane kind, const std::function<void()>& then = [] {}) {
     const std::uint64_t earliest = entries.generation();
     const std::function<void(const snapshot&, const snapshot&)> hear = [this, earliest, then](const snapshot& before,
                                                                                               const snapshot& after) {
@@ -201,7 +201,7 @@ struct writers_share_both_lanes : listener_scenario<3, timeouts::at_any_time> {
 };
 
 // The second thread writes during each call that the first makes, and whenever the first sleeps. So the first write
-// returns only by handing over.
+// returns only by handing over, and must then leave the other lane too.
 template <lane Kind>
 struct a_writer_hands_over : listener_scenario<2> {
   a_writer_hands_over() {
@@ -211,6 +211,8 @@ struct a_writer_hands_over : listener_scenario<2> {
       take_long();
       wait_until([this] { return has_written; });
     });
+    other.follow(entries, Kind == lane::ordinary ? lane::latest_only : lane::ordinary,
+                 [this] { RL_ASSERT(world::thread_index() != 0 || !has_written); });
   }
   void run(int thread) {
     if (thread == 0) return entries.replace("a", fresh());
@@ -220,9 +222,13 @@ struct a_writer_hands_over : listener_scenario<2> {
     wait_until([] { return world::current->threads[0].activity == thread_state::sleeping; });
     entries.replace("a", fresh());
   }
-  void check() { slow.check(3); }
+  void check() {
+    slow.check(3);
+    other.check(3);
+  }
   registry entries;
   follower slow;
+  follower other;
   int calls_by_the_first = 0;
   bool has_written = false;
 };

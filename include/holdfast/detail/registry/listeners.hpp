@@ -66,20 +66,15 @@ class listener : public counted<listener> {
       : is_latest_only(its_latest_only), function_(std::move(function)) {}
 
   void call(const owned_layers& before, const owned_layers& after) const noexcept {
-    function_ref ended_from_inside;
     const std::lock_guard running{running_};
-    if (function_.get() == nullptr) return;
-    report_untaken(keep(function_->call(before, after)));
-    if (ended_by_caller_) ended_from_inside = std::move(function_);
+    if (function_.get() != nullptr) report_untaken(keep(function_->call(before, after)));
   }
 
-  // For a listener that has left its lane. Waits for a running call, unless this thread is in it.
+  // For a listener that has left its lane. Waits for a running call, unless this thread is in it. Then the
+  // function ends with the listener, whose last reference this thread drops when the call returns.
   void end() const noexcept {
     stop_keeping_exceptions();
-    if (running_.is_held_by_this_thread()) {
-      ended_by_caller_ = true;
-      return;
-    }
+    if (running_.is_held_by_this_thread()) return;
     function_ref function;
     const std::lock_guard running{running_};
     function = std::move(function_);
@@ -114,7 +109,6 @@ class listener : public counted<listener> {
   // It is held across a call, so that end() can wait for that call. Nothing else ever waits for it.
   mutable recursive_lock<> running_;
   mutable function_ref function_;
-  mutable bool ended_by_caller_ = false;  // Then call() destroys the function; otherwise end() does.
 
   mutable raw_mutex exception_mutex_;
   mutable std::exception_ptr exception_;
