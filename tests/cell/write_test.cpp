@@ -26,7 +26,7 @@ struct generic_by_value final {
 }  // namespace
 
 TEST(Write, ABodyThatWouldChangeOnlyItsOwnCopyIsRefused) {
-  const auto refused = []<class Body>(Body) {
+  const auto refused = []<class Body>(const Body&) {
     return !is_accepted<Body> && !is_accepted<std::reference_wrapper<Body>>;
   };
   EXPECT_TRUE(refused([](tracked copy) { ++copy.number; }));

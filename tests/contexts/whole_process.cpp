@@ -86,7 +86,8 @@ bool nvidias_library_reports_no_device() {
 }
 
 bool a_failed_start_bars_a_child_but_may_be_retried() {
-  simulator::load().fail_next("cuInit", 100, simulator::fault::instead_of_the_call);
+  simulator::load();
+  holdfast::simulated_cuda::fail_next("cuInit", 100);
   return !cuda::available() && a_child_is_refused() && cuda::available();
 }
 

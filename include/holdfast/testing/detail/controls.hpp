@@ -17,7 +17,7 @@ namespace holdfast::inline v0_3::detail::simulated_cuda {
 using holdfast::simulated_cuda::fault;
 using holdfast::simulated_cuda::leak;
 
-// A symbol's suffix, such as _v2, is ignored. An unknown symbol aborts. New members go at the end.
+// A symbol's suffix, such as _v2, is ignored. An unknown symbol aborts.
 struct controls {
   long (*calls)(const char* symbol);  // On all threads so far; null for every symbol together.
   long (*tripwire_calls)();           // Calls to symbols of the wrong interface version.
