@@ -40,7 +40,9 @@
 
 #define HOLDFAST_DETAIL_PLUGIN(number, interface_name, registrar, ...)                                                \
   HOLDFAST_DETAIL_END_COUNTER                                                                                         \
-  static_assert(::holdfast::detail::plugin_abi::is_constant([]() -> const char* { return interface_name; }),          \
+  static constexpr bool HOLDFAST_DETAIL_NAME(is_constant, number) =                                                   \
+      ::holdfast::detail::plugin_abi::is_constant([]() -> const char* { return interface_name; });                    \
+  static_assert(HOLDFAST_DETAIL_NAME(is_constant, number),                                                            \
                 "the interface name of HOLDFAST_PLUGIN is stored in the file, and so must be a constant: write a "    \
                 "string literal, or a constexpr const char*");                                                        \
   HOLDFAST_DETAIL_EXPORT_DESCRIPTOR(::holdfast::detail::plugin_abi::descriptor)                                       \
@@ -62,8 +64,9 @@
 
 #define HOLDFAST_DETAIL_METADATA(number, key, value)                                                               \
   HOLDFAST_DETAIL_END_COUNTER                                                                                      \
-  static_assert(::holdfast::detail::plugin_abi::is_constant(                                                       \
-                    [] { return ::std::string_view{key}.size() + ::std::string_view{value}.size(); }),             \
+  static constexpr bool HOLDFAST_DETAIL_NAME(is_constant, number) = ::holdfast::detail::plugin_abi::is_constant(   \
+      [] { return ::std::string_view{key}.size() + ::std::string_view{value}.size(); });                           \
+  static_assert(HOLDFAST_DETAIL_NAME(is_constant, number),                                                         \
                 "the key and value of HOLDFAST_PLUGIN_METADATA are stored in the file, and so must be constants: " \
                 "write string literals, or constexpr text");                                                       \
   HOLDFAST_DETAIL_NOTE static constexpr auto HOLDFAST_DETAIL_NAME(note, number) =                                  \

@@ -36,5 +36,5 @@ HOLDFAST_PLUGIN_METADATA("author", author());
 #include <holdfast/plugin_loader.hpp>
 holdfast::registry<int> numbers;
 holdfast::plugin_loader<int> loader{
-    numbers, holdfast::entry_point<int()>("get", [calls = 0](auto*, auto&) mutable { ++calls; })};
+    numbers, holdfast::entry_point<int()>("get", [calls = 0](auto*, auto&) mutable { return ++calls; })};
 #endif

@@ -30,6 +30,10 @@ add_test_library(codec_2 MODULE codec.cpp BUILD=2)
 target_compile_options(plugin_test_codec_2 PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
 add_test_library(plain_3 MODULE codec.cpp BUILD=3)
 add_test_library(guest holdfast_add_plugin guest.cpp)
+# Tests copy and hash it thousands of times, and most of it is its table of symbols.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-g")
+  target_link_options(plugin_test_guest PRIVATE -s)
+endif()
 
 add_test_library(version_1 MODULE version_1.cpp)
 add_test_library(version_2 MODULE version_1.cpp VERSION=2)
