@@ -70,7 +70,7 @@ struct standalone_asio {
 /// own.
 template <class State, class Token>
 auto asio_lock(async_request<State> request, Token&& token) {
-  return detail::initiate_asio_lock<detail::standalone_asio, Token>(request, token);
+  return detail::initiate_asio_lock<detail::standalone_asio, Token>(detail::async_access::state_of(request), token);
 }
 
 }  // namespace holdfast::inline v0_3

@@ -7,7 +7,6 @@
 // faster, and has nesting and deadlock reports. For Asio, see <holdfast/asio.hpp>.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <holdfast/detail/locks/async/async_table.hpp>
@@ -65,8 +64,8 @@ class async_keyed_mutex {
       : table_(pool_options{}, hash, equal) {}
 
   /// Makes a pool with a name or a monitor. It may be `constinit`.
-  template <std::same_as<pool_options> Options = pool_options>  // A template, so that `{}` still means a hash.
-  constexpr explicit async_keyed_mutex(const Options& options, const Hash& hash = Hash{}, const Equal& equal = Equal{})
+  constexpr explicit async_keyed_mutex(const pool_options& options, const Hash& hash = Hash{},
+                                       const Equal& equal = Equal{})
       : table_(options, hash, equal) {}
 
   async_keyed_mutex(const async_keyed_mutex&) = delete;

@@ -71,7 +71,7 @@ struct boost_asio {
 /// own.
 template <class State, class Token>
 auto boost_asio_lock(async_request<State> request, Token&& token) {
-  return detail::initiate_asio_lock<detail::boost_asio, Token>(request, token);
+  return detail::initiate_asio_lock<detail::boost_asio, Token>(detail::async_access::state_of(request), token);
 }
 
 }  // namespace holdfast::inline v0_3

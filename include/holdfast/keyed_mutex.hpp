@@ -7,7 +7,6 @@
 // striped_mutex, which is faster for short holds.
 #pragma once
 
-#include <concepts>
 #include <functional>
 #include <holdfast/detail/locks/keyed/key_table.hpp>
 #include <holdfast/error.hpp>
@@ -41,8 +40,7 @@ class keyed_mutex : public lock_pool<detail::key_table<Key, Hash, Equal>> {
 
   /// Makes a pool with a name, with a monitor, or with re-entry. It may be `constinit`. Do not unload the shared
   /// library that constructed a monitored pool while the pool exists.
-  template <std::same_as<pool_options> Options = pool_options>  // A template, so that `{}` still means a hash.
-  constexpr explicit keyed_mutex(const Options& options, const Hash& hash = Hash{}, const Equal& equal = Equal{})
+  constexpr explicit keyed_mutex(const pool_options& options, const Hash& hash = Hash{}, const Equal& equal = Equal{})
       : keyed_mutex::lock_pool(detail::from_pool{}, options, hash, equal) {}
 };
 

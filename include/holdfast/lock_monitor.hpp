@@ -10,9 +10,12 @@
 
 #include <atomic>
 #include <holdfast/detail/locks/monitor/monitor_state.hpp>
+#include <holdfast/detail/locks/monitor/report_text.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/lock_report.hpp>
 #include <holdfast/pool_options.hpp>
+#include <iosfwd>
+#include <string>
 #include <type_traits>
 
 namespace holdfast::inline v0_3 {
@@ -58,6 +61,15 @@ class lock_monitor {
   detail::monitor_core core_;
   bool is_static_;
 };
+
+/// Gives the report as several lines for a person to read. They end in advice.
+inline std::string to_string(const lock_report& report) { return detail::report_text(report); }
+
+/// Writes `to_string(report)`.
+template <class Traits>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const lock_report& report) {
+  return out << to_string(report).c_str();
+}
 
 static_assert(std::is_standard_layout_v<lock_monitor>, "a pool takes a monitor's address for that of its first member");
 

@@ -1,15 +1,13 @@
-// holdfast::lock_report: what a lock_monitor has seen, as data and as text.
+// holdfast::lock_report: what a lock_monitor has seen, as plain data. <holdfast/lock_monitor.hpp> prints one.
 //
 //   const holdfast::lock_report report = monitor.report();
-//   std::cerr << report;
 //   for (const auto& pool : report.pools) metrics.set(pool.name, pool.waits);
 #pragma once
 
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/locks/monitor/report_text.hpp>
-#include <iosfwd>
+#include <holdfast/detail/platform/config.hpp>
 #include <string>
 #include <thread>
 #include <vector>
@@ -87,14 +85,5 @@ struct lock_report {
   std::vector<pool> pools;  ///< The pools that have been called and have not ended, in the order of their first calls.
   std::vector<inversion> inversions;  ///< The first 256 cycles that were found, each listed once.
 };
-
-/// Gives the report as several lines for a person to read. They end in advice.
-inline std::string to_string(const lock_report& report) { return detail::report_text(report); }
-
-/// Writes `to_string(report)`.
-template <class Traits>
-std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const lock_report& report) {
-  return out << to_string(report).c_str();
-}
 
 }  // namespace holdfast::inline v0_3

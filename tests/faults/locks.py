@@ -10,7 +10,7 @@ KEY_QUEUE = "locks/keyed/key_queue.hpp"
 REQUEST = "locks/keyed/key_request.hpp"
 KEY_TABLE = "locks/keyed/key_table.hpp"
 STRIPES = "locks/striped/stripe_table.hpp"
-LOCKING = "locks/striped/stripe_locking.hpp"
+LOCKING = "locks/striped/stripe_array.hpp"
 STOP = "mutex/stop_limit.hpp"
 WAITER = "locks/async/waiter.hpp"
 CONTINUATIONS = "locks/async/continuations.hpp"
@@ -99,7 +99,7 @@ PLANTED = [
     ("no sorting of two keys", LOCKING, "at_a < at_b ? at_a : at_b", "at_a", pools("striped: crossed pairs")),
     ("no sorting of more keys", STRIPES, "request.sort();", "", pools("striped: many keys")),
     ("no de-duplication of two keys", LOCKING, "HOLDFAST_DETAIL_LIKELY(a != b)", "true", pools("on one stripe")),
-    ("no de-duplication of more keys", "locks/striped/stripe_array.hpp", "index_of(next->hash) == index;", "run.count == 0;", pools("striped: many keys")),
+    ("no de-duplication of more keys", LOCKING, "index_of(next->hash) == index;", "run.count == 0;", pools("striped: many keys")),
     ("no back-off", LOCKING, "round < sync::spin_rounds &&", "false &&", pools("backs off")),
     ("a back-off that waits out of order", LOCKING, "(low, low_mode, first_attempt{})", "(low, low_mode, wait_forever{})", pools("backs off")),
     ("a back-off that keeps the higher stripe", LOCKING, "give_back_stripe(high, high_mode);", "", pools("backs off")),
@@ -154,10 +154,10 @@ PLANTED = [
     ("a reservation that denies an older call", REQUEST, "is_older(*other.reserver, other, call_, wanted)", "true", pools("keyed: crossed", "keyed: three pairs")),
     ("no wake-up when a reservation is given up", BUCKET, "from != nullptr && to != &holders", "from == &holders && to != &holders", pools("is given up")),
     ("no keys given back before waiting", REQUEST, "undo{[this] { give_back(); }}", "undo{[] {}}", pools("keyed: crossed pairs")),
-    ("a thread that enters its own key", REQUEST, ": bars_reentry(other, wanted);", ": false;", pools("keyed: re-entry")),
+    ("a re-entry that is let in", REQUEST, ": bars_reentry(other, wanted);", ": false;", pools("keyed: re-entry")),
     ("a re-entry that waits", KEY_TABLE, "if (Wait::may_wait) raise_nested_lock(*own);", "if (Wait::may_wait) return wait_for_all(request, blocked, wait);", pools("keyed: re-entry")),
     ("a search for re-entry that ends at the first busy key", REQUEST, "wanted != claims_.end(); ++wanted", "wanted == blocked; ++wanted", pools("keyed: re-entry")),
-    ("a reader that may not read again", REQUEST, " && conflict(own.mode, wanted.mode);", " && (conflict(own.mode, wanted.mode) || true);", pools("keyed: re-entry")),
-    ("a stripe's reader that may not read again", "locks/striped/stripe_hold.hpp", " && conflict(had->mode, wanted.mode)", "", pools("striped: re-entry")),
+    ("no re-entry for the reader of a key", REQUEST, "conflict(own.mode, wanted.mode) &&", "(conflict(own.mode, wanted.mode) || true) &&", pools("keyed: re-entry")),
+    ("no re-entry for the reader of a stripe", "locks/striped/stripe_hold.hpp", " && conflict(had->mode, wanted.mode)", "", pools("striped: re-entry")),
     ("no cycle report", "locks/keyed/wait_graph.hpp", "if (closes_cycle)", "if (false)", pools("a cycle of two")),
 ]

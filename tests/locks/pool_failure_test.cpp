@@ -119,7 +119,7 @@ TEST(ThrowingCall, TimedCallOnABusyKeyLeavesNothingHeld) {
 
 TEST(ThrowingCall, EqualityThatThrowsWhileWaitingLeavesNoWaiter) {
   std::atomic<bool> broken{false};
-  holdfast::keyed_mutex<int, std::hash<int>, breakable_equality> pool{{}, {&broken}};
+  holdfast::keyed_mutex<int, std::hash<int>, breakable_equality> pool{std::hash<int>{}, {&broken}};
   const other_holder staying{[&] { return pool.lock_shared(2); }};
   auto leaving = pool.lock_shared(2);
   joining_thread waiter{[&] { EXPECT_THROW(static_cast<void>(pool.lock(1, 2)), std::runtime_error); }};

@@ -51,12 +51,6 @@ TEST_F(Options, ReportCallsNothingOfAKeyThatCouldThrow) {
   EXPECT_TRUE(keys_of(only_pool().holders.at(0)).starts_with('#'));
 }
 
-TEST_F(Options, EmptyBracesStillMeanAHash) {
-  holdfast::keyed_mutex<int, hash_with_state> pool({}, {});
-  holdfast::keyed_mutex<int, decltype(&hash_of_number)> never_used({});
-  EXPECT_TRUE(pool.lock(1));
-}
-
 TEST_F(Options, NameIsCopiedAndCutAtAWholeCharacter) {
   const std::string start(pool_options::longest_name - 1, 'n');
   for (const auto& [given, kept] :

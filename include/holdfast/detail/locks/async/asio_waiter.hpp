@@ -10,7 +10,6 @@
 #include <holdfast/detail/common/scope_exit.hpp>
 #include <holdfast/detail/locks/async/continuations.hpp>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
-#include <holdfast/locks/async_request.hpp>
 #include <list>
 #include <mutex>
 #include <optional>
@@ -180,8 +179,7 @@ class asio_waiter final : public request_waiter<State> {
 };
 
 template <class Asio, class Token, class State>
-auto initiate_asio_lock(async_request<State>& request, std::remove_reference_t<Token>& token) {
-  State& state = async_access::state_of(request);
+auto initiate_asio_lock(State& state, std::remove_reference_t<Token>& token) {
   state.require_unused();
   // Asio moves arguments and results several times, and each move of keys that lie inside a guard takes the pool's
   // mutex.

@@ -28,6 +28,7 @@
 #include <holdfast/detail/locks/keyed/key_bucket.hpp>
 #include <holdfast/detail/locks/keyed/key_buckets.hpp>
 #include <holdfast/detail/locks/keyed/wait_graph.hpp>
+#include <holdfast/detail/locks/keys/pool_identity.hpp>
 #include <holdfast/detail/mutex/deadline.hpp>
 #include <holdfast/detail/mutex/fairness.hpp>
 #include <mutex>
@@ -93,7 +94,7 @@ class key_request {
 
   // Whether a hold of this thread's keeps it from `wanted`, if their keys are equal.
   [[nodiscard]] bool bars_reentry(const key_node& own, const key_node& wanted) const noexcept {
-    return !pool_.is_reentrant() && !guard_.contains(&own) && conflict(own.mode, wanted.mode);
+    return conflict(own.mode, wanted.mode) && !pool_.is_reentrant() && !guard_.contains(&own);
   }
 
   // Takes every key and gives null, or holds none and gives the one that is in the way.

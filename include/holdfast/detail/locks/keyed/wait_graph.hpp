@@ -10,7 +10,7 @@
 #include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/locks/keyed/key_queue.hpp>
 #include <holdfast/detail/locks/keys/digital_tree.hpp>
-#include <holdfast/detail/locks/keys/pool_identity.hpp>
+#include <holdfast/detail/locks/keys/key_label.hpp>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
 #include <mutex>
 #include <string>

@@ -1,4 +1,5 @@
-// A key as errors and reports show it. A label has a fixed size and owns nothing, so it can outlive its key.
+// Keys, pools and threads as errors and reports show them. A key's label has a fixed size and owns nothing, so it can
+// outlive its key.
 //
 // Labels are made under internal locks, where nothing that may block or throw can run. So a key of a type that is not
 // listed here is shown by its hash, even if it has an operator<<.
@@ -8,6 +9,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <holdfast/detail/common/quoted.hpp>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/locks/keys/key_list.hpp>
 #include <string>
 #include <string_view>
@@ -97,19 +100,6 @@ key_label label_of(const Key& key, std::uint64_t hash) noexcept {
   return label;
 }
 
-// Keys come from outside the program, so nothing in one may break a line of a log or control a terminal.
-inline std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char each : text) {
-    const unsigned byte = static_cast<unsigned char>(each);
-    char code[8];
-    const char* const form = each == '"' || each == '\\' ? "\\%c" : byte < 0x20 || byte >= 0x7F ? "\\x%02x" : "%c";
-    std::snprintf(code, sizeof code, form, byte);
-    result += code;
-  }
-  return result;
-}
-
 inline std::string describe(const key_label& label) {
   const auto value = static_cast<unsigned long long>(label.value);
   const std::string_view text{label.text, label.size};
@@ -117,8 +107,8 @@ inline std::string describe(const key_label& label) {
   switch (label.kind) {
     case key_kind::whole_pool: return "every key";
     case key_kind::text:
-      if (!label.is_cut) return '"' + escaped(text) + '"';
-      return '"' + escaped(text.substr(0, key_label::half)) + "..." + escaped(text.substr(key_label::half)) + '"';
+      if (!label.is_cut) return detail::quoted(text);
+      return detail::quoted(std::string{text}.insert(key_label::half, "..."));
     case key_kind::hashed: std::snprintf(number, sizeof number, "#%016llx", value); break;
     case key_kind::address: std::snprintf(number, sizeof number, "0x%llx", value); break;
     case key_kind::signed_number: std::snprintf(number, sizeof number, "%lld", static_cast<long long>(value)); break;
@@ -129,6 +119,18 @@ inline std::string describe(const key_label& label) {
 
 inline std::string describe(const key_label& label, lock_mode mode) {
   return mode == lock_mode::shared ? describe(label) + " (shared)" : describe(label);
+}
+
+// Such as `striped_mutex "images"`, or `keyed_mutex at 0x5581d3a0`.
+inline std::string describe_pool(std::string_view type, std::string_view name, const void* address) {
+  const key_label place{reinterpret_cast<std::uintptr_t>(address), key_kind::address};
+  return std::string(type)
+      .append(name.empty() ? " at " : " ")
+      .append(name.empty() ? describe(place) : detail::quoted(name));
+}
+
+inline std::string describe_thread(std::uint64_t system_id) {
+  return "thread " + decimal(static_cast<long long>(system_id));
 }
 
 }  // namespace holdfast::inline v0_3::detail

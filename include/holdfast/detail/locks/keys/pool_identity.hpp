@@ -5,28 +5,14 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
-#include <cstdint>
-#include <holdfast/detail/common/raise.hpp>
-#include <holdfast/detail/locks/keys/key_label.hpp>
 #include <holdfast/detail/locks/keys/pool_record.hpp>
 #include <holdfast/detail/platform/null_pointer.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 #include <holdfast/pool_options.hpp>
-#include <string>
 #include <string_view>
 #include <type_traits>
 
 namespace holdfast::inline v0_3::detail {
-
-// Such as `striped_mutex "images"`, or `keyed_mutex at 0x5581d3a0`.
-inline std::string describe_pool(std::string_view type, std::string_view name, const void* address) {
-  const key_label place{reinterpret_cast<std::uintptr_t>(address), key_kind::address};
-  return std::string(type) + (name.empty() ? " at " + describe(place) : " \"" + escaped(name) + '"');
-}
-
-inline std::string describe_thread(std::uint64_t system_id) {
-  return "thread " + decimal(static_cast<long long>(system_id));
-}
 
 constexpr const char* not_reentrant_advice() noexcept {
   return "Another guard of this thread holds a key that it asked for, and the pool is not re-entrant. If that guard is "

@@ -1,5 +1,5 @@
-// What a pool tells its monitor, and what the monitor asks of the pool. The monitor's side is in detail/locks/monitor,
-// which pools do not include.
+// What a pool tells its monitor, and what the monitor asks of the pool. The monitor's side is in detail/locks/monitor.
+// Neither includes the other, and pool_record is all that a pool knows of it.
 #pragma once
 
 #include <atomic>
@@ -15,8 +15,6 @@
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::inline v0_3::detail {
-
-struct stripe_hold;
 
 // One key that is held or wanted.
 struct listed_key {
@@ -71,12 +69,6 @@ class pool_wait {
   ~pool_wait() = default;
 };
 
-// Who holds the stripe that a call has found busy.
-struct stripe_blocker {
-  enum { unknown, same_key, other_key } holds = unknown;
-  std::uint64_t hash = 0;
-};
-
 // The monitor's record of one pool.
 class pool_record {
  public:
@@ -91,9 +83,8 @@ class pool_record {
   virtual void begin_wait(pool_wait& wait) noexcept = 0;
   virtual void end_wait(pool_wait& wait) noexcept = 0;
 
-  // The busy stripe is that of the hashes from `first` to `last`.
-  [[nodiscard]] virtual stripe_blocker find_blocker(const thread_use& own, const stripe_hold& request,
-                                                    std::uint64_t first, std::uint64_t last) const noexcept = 0;
+  // The head of the list of all threads' uses, which may be walked without a lock.
+  [[nodiscard]] virtual const thread_use* first_use() const noexcept = 0;
 
   // Takes the pool out of the report. Gives true if the record has been freed, which it is not if `keep` is true.
   virtual bool end(bool keep) noexcept = 0;

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/locks/keys/key_label.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 #include <utility>
@@ -15,6 +16,12 @@ namespace holdfast::inline v0_3::detail {
 
 // One key of a guard of a striped pool.
 struct held_key {
+  // A number or an address is recovered from its hash, which is one-to-one. Any other key is shown by its hash.
+  [[nodiscard]] key_label label() const noexcept {
+    if (kind == key_kind::text || kind == key_kind::hashed) return {hash, key_kind::hashed};
+    return {kind == key_kind::whole_pool ? hash : unmix(hash), kind};
+  }
+
   std::uint64_t hash;
   lock_mode mode;
   key_kind kind;
@@ -199,6 +206,7 @@ class alignas(cache_line) thread_use {
 
  public:
   held_keys keys;
+  const thread_use* next_of_pool = nullptr;  // It is set before other threads can reach this object, and never again.
 };
 
 }  // namespace holdfast::inline v0_3::detail

@@ -10,6 +10,7 @@
 #include <holdfast/detail/common/counted.hpp>
 #include <holdfast/detail/locks/monitor/lock_order.hpp>
 #include <holdfast/detail/locks/monitor/pool_activity.hpp>
+#include <holdfast/detail/locks/monitor/report_text.hpp>
 #include <holdfast/lock_report.hpp>
 #include <memory>
 #include <mutex>

@@ -7,8 +7,8 @@
 #include <holdfast/detail/locks/keys/pool_record.hpp>
 #include <holdfast/detail/locks/monitor/thread_table.hpp>
 #include <holdfast/detail/locks/monitor/wait_statistics.hpp>
-#include <holdfast/detail/locks/striped/stripe_hold.hpp>
 #include <holdfast/lock_report.hpp>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <unordered_map>
@@ -45,27 +45,7 @@ class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public th
     statistics_.end(wait, length);
   }
 
-  [[nodiscard]] stripe_blocker find_blocker(const thread_use& own, const stripe_hold& request, std::uint64_t first,
-                                            std::uint64_t last) const noexcept final {
-    stripe_blocker blocker;
-    any_use([&](const use& other) {
-      if (&other == &own) return false;
-      // A key that it has left out might be one of the request's.
-      const bool shows_all = other.keys.omitted() == 0;
-      other.keys.for_each([&](std::size_t /*slot*/, const held_key& held) {
-        const stripe_claim* const wanted =
-            held.kind == key_kind::whole_pool ? request.find(first, last) : request.find(held.hash, held.hash);
-        if (wanted != nullptr && stronger(wanted->mode, held.mode) == lock_mode::exclusive) {
-          blocker = {stripe_blocker::same_key, wanted->hash};
-        } else if (wanted == nullptr && shows_all && blocker.holds == stripe_blocker::unknown && first <= held.hash &&
-                   held.hash <= last) {
-          blocker = {stripe_blocker::other_key, held.hash};
-        }
-      });
-      return blocker.holds == stripe_blocker::same_key;
-    });
-    return blocker;
-  }
+  [[nodiscard]] const thread_use* first_use() const noexcept final { return newest_use(); }
 
   [[nodiscard]] bool is_held() const noexcept {
     return any_use([](const use& each) { return each.keys_held() > 0; });
@@ -140,8 +120,7 @@ class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public th
       held_key key{};
       key_label text;
       if (!holder.keys.read(slot, key, text)) continue;
-      sink.add({text.kind == key_kind::text ? text : recent_texts::label_from_hash(key), key.mode, nullptr,
-                holder.thread.id});
+      sink.add({text.kind == key_kind::text ? text : key.label(), key.mode, nullptr, holder.thread.id});
     }
   }
 

@@ -1,4 +1,4 @@
-// A lock_report as text. Report stands for that type, whose header includes this one.
+// A lock_report as text.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
-#include <holdfast/detail/locks/keys/pool_identity.hpp>
+#include <holdfast/detail/common/quoted.hpp>
+#include <holdfast/detail/locks/keys/key_label.hpp>
+#include <holdfast/lock_report.hpp>
 #include <string>
 #include <vector>
 
@@ -31,20 +33,18 @@ inline std::string percent(double part, double whole) {
 
 // Such as `thread 7 asked for "a" while it held "b". The order so far was "a", then "b"`.
 inline std::string describe_inversion(const std::vector<std::string>& pools, std::uint64_t thread) {
-  const auto quoted = [&](std::size_t index) { return '"' + escaped(pools[index]) + '"'; };
-  std::string text = describe_thread(thread) + " asked for " + quoted(0) + " while it held " +
-                     quoted(pools.size() - 1) + ". The order so far was " + quoted(0);
-  for (std::size_t index = 1; index < pools.size(); ++index) text += ", then " + quoted(index);
+  std::string text = describe_thread(thread) + " asked for " + detail::quoted(pools.front()) + " while it held " +
+                     detail::quoted(pools.back()) + ". The order so far was " + detail::quoted(pools.front());
+  for (std::size_t index = 1; index < pools.size(); ++index) text += ", then " + detail::quoted(pools[index]);
   return text;
 }
 
-template <class Thread>
-std::string threads_text(const std::vector<Thread>& threads, bool are_waiters) {
+inline std::string threads_text(const std::vector<lock_report::thread>& threads, bool are_waiters) {
   constexpr std::size_t most_threads = 1000;
   constexpr std::size_t most_keys = 16;
   std::string text;
   for (std::size_t line = 0; line < (std::min)(threads.size(), most_threads); ++line) {
-    const Thread& each = threads[line];
+    const lock_report::thread& each = threads[line];
     text += "  " + (each.system_id != 0 ? describe_thread(each.system_id) : "a task");
     text += are_waiters ? " has waited " + describe(each.waited) + " for " : " holds ";
     const std::size_t listed = (std::min)(each.keys.size(), most_keys);
@@ -59,8 +59,7 @@ std::string threads_text(const std::vector<Thread>& threads, bool are_waiters) {
   return text + "  and " + count_of(threads.size() - most_threads, are_waiters ? "more waiter" : "more holder") + '\n';
 }
 
-template <class Pool>
-std::string pool_text(const Pool& pool) {
+inline std::string pool_text(const lock_report::pool& pool) {
   std::string text = describe_pool(pool.type, pool.name, pool.address);
   if (pool.stripes > 0) text += ", " + count_of(pool.stripes, "stripe");
   text += "\n  " + count_of(pool.calls, "call") + ", " + count_of(pool.waits, "wait");
@@ -78,8 +77,7 @@ std::string pool_text(const Pool& pool) {
 // Trouble that touches no more than one call in this many is not worth a change, unless one wait was long.
 constexpr bool is_rare(std::uint64_t events, std::uint64_t calls) noexcept { return events <= calls / 1000; }
 
-template <class Pool>
-std::string collision_advice(const Pool& pool) {
+inline std::string collision_advice(const lock_report::pool& pool) {
   const std::string finding = "collisions on a stripe delayed " + count_of(pool.collisions, "call") + " of " +
                               decimal(static_cast<long long>(pool.calls)) + ". ";
   if (pool.advised_stripes == 0) return finding + "No practical stripe count separates these keys: use a keyed_mutex.";
@@ -90,8 +88,7 @@ std::string collision_advice(const Pool& pool) {
 
 // A key is hot if waits for that very key make up a quarter of all such waits, by number, or by time if they took a
 // millisecond.
-template <class Pool>
-std::string key_advice(const Pool& pool) {
+inline std::string key_advice(const lock_report::pool& pool) {
   const auto time = static_cast<double>((pool.total_wait - pool.collision_wait).count());
   const auto waits = static_cast<double>(pool.waits - pool.collisions);
   for (const auto& key : pool.hottest) {
@@ -105,8 +102,7 @@ std::string key_advice(const Pool& pool) {
   return "calls wait for the very keys that others hold, and no one key stands out. Hold keys for less time.";
 }
 
-template <class Report>
-std::string advice_text(const Report& report) {
+inline std::string advice_text(const lock_report& report) {
   constexpr std::chrono::milliseconds long_wait{100};
   std::string text;
   if (!report.inversions.empty()) text += "  Take the pools of each inversion in one order on every thread.\n";
@@ -131,8 +127,7 @@ std::string advice_text(const Report& report) {
   return "Advice:\n" + (text.empty() ? "  Waits are rare and short. Nothing needs to change.\n" : text);
 }
 
-template <class Report>
-std::string report_text(const Report& report) {
+inline std::string report_text(const lock_report& report) {
   std::string text = report.pools.empty() ? "No monitored pool is in use.\n" : "";
   for (const auto& pool : report.pools) text += pool_text(pool);
   for (const auto& each : report.inversions) {

@@ -101,7 +101,6 @@ class HOLDFAST_DETAIL_MODULE_LOCAL thread_table {
     explicit use(thread_table& its_table) noexcept : table(its_table) {}
 
     thread_table& table;
-    const use* next = nullptr;
     thread_names thread;  // It changes under the mutex.
     // Serial numbers of pools from which the order is known to lead to this one. Only the thread touches them.
     std::uint64_t known_earlier[8] = {};
@@ -114,11 +113,13 @@ class HOLDFAST_DETAIL_MODULE_LOCAL thread_table {
     return entry.pool == serial_ ? entry.use : nullptr;
   }
 
-  // It needs no lock: uses are only added, at the front, and the acquire pairs with that store.
+  // The list needs no lock: uses are only added, at the front, and the acquire pairs with that store.
+  [[nodiscard]] const thread_use* newest_use() const noexcept { return first_.load(std::memory_order_acquire); }
+
   template <class Matches>
   bool any_use(Matches matches) const {
-    for (const use* each = first_.load(std::memory_order_acquire); each != nullptr; each = each->next) {
-      if (matches(*each)) return true;
+    for (const thread_use* each = newest_use(); each != nullptr; each = each->next_of_pool) {
+      if (matches(*static_cast<const use*>(each))) return true;
     }
     return false;
   }
@@ -145,7 +146,7 @@ class HOLDFAST_DETAIL_MODULE_LOCAL thread_table {
     std::unique_ptr<use>& own = by_index_[self.index];
     if (own == nullptr) {
       own = std::make_unique<use>(*this);
-      own->next = first_.load(std::memory_order_relaxed);
+      own->next_of_pool = first_.load(std::memory_order_relaxed);
       first_.store(own.get(), std::memory_order_release);
     }
     own->pass_to(self.newest_held);

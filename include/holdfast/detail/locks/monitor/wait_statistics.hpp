@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/locks/keys/pool_record.hpp>
+#include <holdfast/detail/locks/monitor/report_text.hpp>
 #include <holdfast/lock_report.hpp>
 #include <vector>
 

@@ -9,9 +9,9 @@
 #include <cstdint>
 #include <holdfast/detail/locks/keys/claim_buffer.hpp>
 #include <holdfast/detail/locks/keys/guard_state.hpp>
+#include <holdfast/detail/locks/keys/key_label.hpp>
 #include <holdfast/detail/locks/keys/key_list.hpp>
 #include <holdfast/detail/locks/keys/thread_use.hpp>
-#include <holdfast/detail/locks/striped/recent_texts.hpp>
 #include <new>
 #include <utility>
 
@@ -119,6 +119,37 @@ inline void turn_pair_into_buffer(pair_guard_state& guard) noexcept {
     guard.buffer.emplace(stripe_claim{hashes[index], guard.pair_modes[index], guard.pair_modes[index], kind});
   }
 }
+
+// A ring of the labels of the text keys that one thread has passed most recently. A guard keeps only hashes, and a text
+// cannot be recovered from one. So a call that may need to name its keys leaves labels here first: a call on a
+// monitored pool, or a nested one. Other texts are shown by their hash.
+class recent_texts {
+ public:
+  template <printable_text Key>
+  void remember(std::uint64_t hash, Key& key) noexcept {
+    newest_ = (newest_ + 1) % room;
+    labels_[newest_].set_text(hash, detail::text_of(key));
+  }
+
+  [[nodiscard]] const key_label* find(std::uint64_t hash) const noexcept {
+    for (std::size_t age = 0; age < room; ++age) {
+      const key_label& each = labels_[(newest_ - age) % room];
+      if (each.value == hash && each.kind == key_kind::text) return &each;
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] key_label label_of(const held_key& key) const noexcept {
+    const key_label* const text = key.kind == key_kind::text ? find(key.hash) : nullptr;
+    return text != nullptr ? *text : key.label();
+  }
+
+ private:
+  enum : std::size_t { room = held_keys::slots };
+
+  std::size_t newest_ = 0;
+  key_label labels_[room];
+};
 
 // Each module has one of these for each thread. A pool uses that of the module which built it.
 //

@@ -11,10 +11,40 @@
 #include <cstdint>
 #include <holdfast/detail/locks/keys/pool_record.hpp>
 #include <holdfast/detail/locks/keys/wait_policy.hpp>
+#include <holdfast/detail/locks/striped/stripe_array.hpp>
 #include <holdfast/detail/locks/striped/stripe_hold.hpp>
 #include <type_traits>
 
 namespace holdfast::inline v0_3::detail {
+
+// Who holds the stripe that a call has found busy.
+struct stripe_blocker {
+  enum { unknown, same_key, other_key } holds = unknown;
+  std::uint64_t hash = 0;
+};
+
+// The busy stripe is that of the hashes from `first` to `last`.
+inline stripe_blocker find_blocker(const pool_record& record, const thread_use& own, const stripe_hold& request,
+                                   std::uint64_t first, std::uint64_t last) noexcept {
+  stripe_blocker blocker;
+  for (const thread_use* other = record.first_use(); other != nullptr; other = other->next_of_pool) {
+    if (other == &own) continue;
+    // A key that it has left out might be one of the request's.
+    const bool shows_all = other->keys.omitted() == 0;
+    other->keys.for_each([&](std::size_t /*slot*/, const held_key& held) {
+      const stripe_claim* const wanted =
+          held.kind == key_kind::whole_pool ? request.find(first, last) : request.find(held.hash, held.hash);
+      if (wanted != nullptr && conflict(wanted->mode, held.mode)) {
+        blocker = {stripe_blocker::same_key, wanted->hash};
+      } else if (wanted == nullptr && shows_all && blocker.holds == stripe_blocker::unknown && first <= held.hash &&
+                 held.hash <= last) {
+        blocker = {stripe_blocker::other_key, held.hash};
+      }
+    });
+    if (blocker.holds == stripe_blocker::same_key) break;
+  }
+  return blocker;
+}
 
 // Array is a stripe_array.
 template <class Array>
@@ -107,7 +137,7 @@ class monitored_stripes {
     stripe_blocker blocker{stripe_blocker::same_key};
     held_key awaited{0, lock_mode::exclusive, key_kind::whole_pool};
     if (!request.whole_pool) {
-      blocker = record_.find_blocker(use_, request, first, last);
+      blocker = find_blocker(record_, use_, request, first, last);
       const bool is_same_key = blocker.holds == stripe_blocker::same_key;
       awaited = (is_same_key ? request.find(blocker.hash, blocker.hash) : request.find(first, last))->key();
     }
