@@ -1,7 +1,4 @@
 // The library of one load, and the token that keeps it open.
-//
-// The loader makes its shared objects with `new`. Under GCC, std::make_shared defines a unique symbol, which would keep
-// a plugin that has a loader of its own from unloading.
 #pragma once
 
 #include <cstdint>

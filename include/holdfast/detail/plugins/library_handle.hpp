@@ -146,7 +146,7 @@ class library_handle {
   // Leaves `given` as it is unless there is a copy to join.
   status write_and_join(const mapping::key_type& key, const std::filesystem::path& file, std::uint64_t hash,
                         library_file& contents, const open_method& method, answer& given) {
-    const std::shared_ptr<mapping> made{new mapping};
+    const auto made = new_shared<mapping>();
     made->key = key;
     const auto write = [&] { return made->copy.create(method.copy_folder, file, key.second, contents.bytes(), hash); };
     std::error_code error = write();
@@ -180,7 +180,7 @@ class library_handle {
     // This comes first because glibc keeps each name that finds a mapped file, for as long as it is mapped.
     const answer given = mappings_.join(key_in_place(file, version), nullptr, request, own_);
     if (given != answer::absent) return outcome_of(given);
-    const std::shared_ptr<mapping> made{new mapping};
+    const auto made = new_shared<mapping>();
     made->key = key_in_place(file, version);
     made->respelled = os::respelled(file, private_copy::fresh_number());
     const bool is_name_taken = os::mapped_as(file.c_str()) != nullptr;

@@ -178,7 +178,7 @@ class load_steps {
     if (status registered = registration.run(); !registered.ok()) return call.fail(registered);
     starting.reset();
 
-    const std::shared_ptr<plugin_revision> revision{new plugin_revision{use, ticket}};
+    const auto revision = new_shared<plugin_revision>(use, ticket);
     const origin from{os::path_text(path.spelled)};
     for (offered_entry& each : registration.entries()) revision->records.push_back(make_record(std::move(each), from));
     const auto serving = table_.install(call.outcome, state(), revision, mode);
@@ -191,8 +191,8 @@ class load_steps {
 
   // It is on the list before it is opened, so that no failure afterwards can lose it.
   use_ptr add_library(const plugin_path& path, const file_version& version, std::vector<use_ptr> needs) {
-    const std::shared_ptr<library> code{new library{mappings_, path, version, std::move(needs)}};
-    use_ptr use{new library_use{code}};
+    const auto code = new_shared<library>(mappings_, path, version, std::move(needs));
+    use_ptr use = new_shared<library_use>(code);
     libraries_.add(code);
     return use;
   }

@@ -15,6 +15,13 @@
 
 namespace holdfast::inline v0_3::detail {
 
+// How the loader makes its shared objects. Under GCC, std::make_shared defines a unique symbol, which would keep a
+// plugin that has a loader of its own from unloading. Going through a std::unique_ptr takes much longer to compile.
+template <class T, class... Args>
+std::shared_ptr<T> new_shared(Args&&... args) {
+  return std::shared_ptr<T>(new T(std::forward<Args>(args)...));  // NOLINT(modernize-make-shared)
+}
+
 using close_actions = std::list<std::function<void()>>;
 
 // A token that keeps a library open. See library.hpp.

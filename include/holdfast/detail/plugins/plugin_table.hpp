@@ -111,7 +111,7 @@ class plugin_table {
 
   [[nodiscard]] plugin_ptr successor(const plugin_index::matches& old, const plugin_path& path,
                                      std::shared_ptr<const plugin_revision> revision) const {
-    std::shared_ptr<listed_plugin> next{new listed_plugin};
+    auto next = new_shared<listed_plugin>();
     next->number = old.best() != nullptr ? old.best()->number : index_.generation();
     next->revision = std::move(revision);
     // The names of the file that a link has left stay with that file.

@@ -95,7 +95,7 @@ class registration_call {
     auto& call = *static_cast<registration_call*>(self);
     held_value held{call.use_, *offer};
     call.note_if_out_of_memory([&] {
-      const std::shared_ptr<const void> owner{new held_value{std::move(held)}};
+      const std::shared_ptr<const void> owner = new_shared<held_value>(std::move(held));
       call.entries_.push_back(
           {{view_of(offer->name), view_of(offer->version), view_of(offer->ns)}, {owner, offer->value}});
     });

@@ -25,7 +25,7 @@ class synced_folders {
     const bool failures_stand = same_stamps && old_versions_remain(steps, last->failed);
     if (failures_stand && last->generation == generation && last->recent.empty()) return {};
 
-    const std::shared_ptr<memory> next{new memory};
+    const auto next = new_shared<memory>();
     next->fingerprint = listing.fingerprint();
     next->generation = generation;
     const std::vector<plugin_folder::file> files = listing.libraries();
