@@ -285,9 +285,9 @@ class Registry(Layers):
     def layers(self):
         found, address = [], first_pointer(self.value["state_"]["state_"])
         while address != 0:
-            state = object_at(address, gdb.lookup_type("holdfast::v0_3::detail::registry_state"))
-            found.append(current_version(state["cell_"]))
-            address = first_pointer(state["parent_"])
+            state = object_at(address, gdb.lookup_type("holdfast::v0_3::detail::layer_source"))
+            found.append(current_version(state["cell"]))
+            address = first_pointer(state["parent"])
         return found
 
 
@@ -297,14 +297,15 @@ class RegistrySnapshot(Layers):
     def layers(self):
         stack = self.value["layers_"]
         found = [int(stack["own_"]["node_"])]
-        # A std::optional is its value and then a flag, and a std::vector begins with its begin and end.
+        # A std::optional is its value and then a flag.
         optional = stack["ancestors_"]
         ancestry = object_at(int(optional.address), plain_type(optional).template_argument(0))
         if not object_at(int(optional.address) + ancestry.type.sizeof, gdb.lookup_type("char")):
             return found
-        found += [int(ancestry["holds_"][at]["hold"]["node_"]) for at in range(ancestry["held_"])]
-        others = object_at(int(ancestry["others_"].address), gdb.lookup_type("void").pointer().pointer().array(1))
-        return found + [int(others[0][at]) for at in range(others[1] - others[0])]
+        holds = elements(ancestry["near_"])
+        if int(ancestry["far_"]["node_"]) != 0:
+            holds += elements(ancestry["far_"]["node_"]["held"])
+        return found + [int(hold["node_"]) for hold in holds if int(hold["node_"]) != 0]
 
 
 printers = gdb.printing.RegexpCollectionPrettyPrinter("holdfast")

@@ -37,6 +37,20 @@ void measure_overlay_size(benchmark::State& state, const many_versions& map) {
   for (auto _ : state) benchmark::DoNotOptimize(map.hiding.size());
 }
 
+// Beside the usual ids, one name has three versions. The overlay hides the newest, and shadows ten other entries.
+struct few_versions : holdfast_map {
+  explicit few_versions(const id_list& all) : holdfast_map(all) {
+    for (const int major : {1, 2, 3}) entries.add({"h264", std::to_string(major)}, major);
+    hiding.remove({"h264", "3"});
+    for (std::size_t at = 0; at < 10; ++at) hiding.add(all[at], 1);
+  }
+  holdfast::registry<int> hiding = entries.overlay();
+};
+
+void measure_find_behind_one_hidden(benchmark::State& state, std::size_t count) {
+  measure_find(state, filled<few_versions>(ids(count)).hiding, entry_id{"h264"}, 2);
+}
+
 // The write is not timed.
 template <class Work>
 void measure_after_a_write(benchmark::State& state, std::size_t count, Work work) {
@@ -100,6 +114,9 @@ void add_for_size(std::size_t count) {
   add_find("a range in the middle", holdfast::newest("h264", ">=1.2 <1.5000"), 4999);
   add_find("newest that an overlay leaves", entry_id{"h264"}, 0, true);
   add("registry, 10000 versions: size of an overlay that hides them", &measure_overlay_size);
+  benchmark::RegisterBenchmark(("registry, 3 versions: newest that an overlay leaves/" + size).c_str(),
+                               measure_find_behind_one_hidden, count)
+      ->Repetitions(5);
   add_self_timed("registry changes after one write", size, [count](benchmark::State& state) {
     measure_after_a_write(state, count, [](const auto& before, const auto& after) {
       return holdfast::changes(before, after).replaced.size() == 1;

@@ -10,6 +10,7 @@
 #include <map>
 #include <random>
 #include <set>
+#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -88,13 +89,46 @@ class id_generator {
   std::set<std::pair<std::string, std::string>> used_;
 };
 
+// 700 names in the style of tensor operators, codecs and inference plugins. They have 20 bytes on average, and 7%
+// have over 32.
+inline id_list operator_and_codec_names() {
+  id_list all;
+  const auto combine = [&](const char* stems, std::initializer_list<const char*> suffixes) {
+    std::istringstream words{stems};
+    for (std::string stem; words >> stem;) {
+      for (const char* suffix : suffixes) all.emplace_back(stem + suffix);
+    }
+  };
+  combine(
+      "add mul div pow gelu relu6 clamp_min softmax log_softmax hardsigmoid leaky_relu index_select scatter_reduce "
+      "masked_fill bitwise_xor floor_divide embedding_bag layer_norm native_batch_norm native_group_norm avg_pool2d "
+      "adaptive_avg_pool2d adaptive_max_pool3d max_pool2d_with_indices fractional_max_pool2d reflection_pad1d "
+      "replication_pad3d upsample_nearest2d upsample_bilinear2d upsample_trilinear3d grid_sampler_2d convolution "
+      "conv_transpose2d cudnn_convolution depthwise_conv3d linalg_cholesky linalg_solve_triangular linalg_vector_norm "
+      "linalg_matrix_rank fft_rfft2 fft_irfftn special_bessel_j0 special_log_ndtr _foreach_addcmul _foreach_maximum "
+      "_foreach_lerp smooth_l1_loss nll_loss2d binary_cross_entropy multi_margin_loss scaled_dot_product_attention "
+      "quantize_per_channel fake_quantize_per_tensor sparse_coo_tensor repeat_interleave searchsorted cumsum topk "
+      "pixel_shuffle unique_consecutive",
+      {"", "_", ".out", ".Tensor", ".Scalar", ".Tensor_out", "_backward", "_backward.grad_input"});
+  combine("h263 h264 hevc vvc av1 vp8 vp9 vc1 mjpeg mpeg2video mpeg4 prores",
+          {"", "_nvenc", "_cuvid", "_vaapi", "_qsv", "_amf", "_vulkan", "_v4l2m2m", "_mediacodec", "_videotoolbox"});
+  combine(
+      "BatchedNMS EfficientNMS CropAndResize GridAnchor ROIAlign PyramidROIAlign MultilevelProposeROI InstanceNorm "
+      "GroupNormalization SkipLayerNorm EmbLayerNorm QKVToContext DisentangledAttention MultiscaleDeformableAttn "
+      "ModulatedDeformConv ScatterElements VoxelGenerator PillarScatter DecodeBbox3D FlattenConcat ResizeNearest "
+      "DetectionLayer PriorBox CoordConv RotaryEmbedding",
+      {"_TRT", "_ONNX_TRT", "Plugin", "PluginDynamic"});
+  return all;
+}
+
 // Short ids are "plugin_0", "plugin_1" and so on, with no version or namespace.
-enum class shape { real, short_names };
+enum class shape { real, short_names, real_names };
 
 inline const id_list& ids(std::size_t count, shape kind = shape::real) {
   static std::map<std::pair<std::size_t, shape>, id_list> made;
   id_list& list = made[{count, kind}];
   if (list.empty() && kind == shape::real) list = id_generator{}.make(count);
+  if (list.empty() && kind == shape::real_names) list = operator_and_codec_names();
   while (list.size() < count) list.emplace_back("plugin_" + std::to_string(list.size()));
   return list;
 }

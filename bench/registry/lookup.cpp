@@ -22,8 +22,8 @@ std::vector<std::uint32_t> random_picks(std::size_t bound) {
 // A repetition is short and follows other work, so a large table starts outside the cache unless it is warmed.
 enum class cache { as_left, warmed };
 
-template <class Map>
-void measure_lookups(benchmark::State& state, const Map& map, const id_list& wanted, int threads, cache start) {
+template <class Map, class Id>
+void measure_lookups(benchmark::State& state, const Map& map, const std::vector<Id>& wanted, int threads, cache start) {
   const std::vector<std::uint32_t> order = random_picks(wanted.size());
   measure_throughput(state, threads, [&](int thread) {
     const auto step = [&map, id = wanted.data(), pick = order.data(),
@@ -79,6 +79,17 @@ void add_lookups(const char* contender, lookups work) {
   });
 }
 
+// The caller has a string, and no version or namespace.
+template <class Map>
+void add_by_name(const char* contender) {
+  add_self_timed("registry lookup, 700 names alone", contender, [](benchmark::State& state) {
+    const id_list& all = ids(700, shape::real_names);
+    std::vector<std::string> names;
+    for (const entry_id& id : all) names.push_back(id.name);
+    measure_lookups(state, filled<Map>(all), names, 1, cache::as_left);
+  });
+}
+
 template <class Map>
 void add_small(const char* contender) {
   for (const bool newest : {false, true}) {
@@ -106,6 +117,7 @@ void add_threaded(const char* contender) {
 
 const bool registered = [] {
   add_flat<holdfast_map>("holdfast");
+  add_by_name<holdfast_map>("holdfast");
   add_threaded<holdfast_map>("holdfast");
   add_lookups<holdfast_map>("holdfast", {100'000});
   add_small<holdfast_overlay_map>("holdfast, through an overlay");
@@ -115,11 +127,13 @@ const bool registered = [] {
 #if HOLDFAST_BENCH_BOOST
   add_flat<boost_hazard_map<key_in_parts>>("Boost flat map, key in parts");
   add_flat<boost_hazard_map<joined_key>>("Boost flat map, joined key");
+  add_by_name<boost_hazard_map<joined_key>>("Boost flat map");
 #endif
 #if HOLDFAST_BENCH_FOLLY
-  add_flat<folly_hazard_map<key_in_parts>>("F14FastMap, key in parts");
-  add_flat<folly_hazard_map<joined_key>>("F14FastMap, joined key");
-  add_threaded<folly_hazard_map<joined_key>>("F14FastMap, joined key");
+  add_flat<folly_hazard_map<folly_map<key_in_parts>>>("F14FastMap, key in parts");
+  add_flat<folly_hazard_map<folly_map<joined_key_with_follys_hash>>>("F14FastMap, joined key");
+  add_by_name<folly_hazard_map<folly_name_map>>("F14FastMap");
+  add_threaded<folly_hazard_map<folly_map<joined_key_with_follys_hash>>>("F14FastMap, joined key");
 #endif
   return true;
 }();

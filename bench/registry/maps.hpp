@@ -1,5 +1,7 @@
 // The registry and its rivals behind one interface: find() gives an id's value, and write() replaces one.
 //
+// An id is passed by reference, since copying one that has just been written stalls the processor.
+//
 // A rival's key is the whole id, and it is looked up without allocating. To answer a lookup with no version in one
 // probe, it also keeps each name's newest value under an empty version.
 #pragma once
@@ -51,7 +53,8 @@ struct holdfast_map {
       for (const entry_id& id : all) tx.add(id, 1);
     });
   }
-  int find(id_view id) const {
+  template <class Id>
+  int find(const Id& id) const {
     const auto view = entries.read();
     return *view.find(id);
   }
@@ -61,7 +64,7 @@ struct holdfast_map {
 
 struct holdfast_owning_map : holdfast_map {
   using holdfast_map::holdfast_map;
-  int find(id_view id) const { return *entries.find(id); }
+  int find(const id_view& id) const { return *entries.find(id); }
 };
 
 // The overlay shadows one entry in a hundred.
@@ -69,14 +72,14 @@ struct holdfast_overlay_map : holdfast_map {
   explicit holdfast_overlay_map(const id_list& all) : holdfast_map(all) {
     for (std::size_t at = 0; at < all.size(); at += 100) mine.add(all[at], 1);
   }
-  int find(id_view id) const {
+  int find(const id_view& id) const {
     const auto view = mine.read();
     return *view.find(id);
   }
   holdfast::registry<int> mine = entries.overlay();
 };
 
-// Rivals get Abseil's hash where it is installed, since it makes each of them faster than its own does.
+// Rivals get Abseil's hash where it is installed, except that folly's own is faster for one string.
 inline std::size_t hash_of(std::string_view text) {
 #if HOLDFAST_BENCH_ABSEIL
   return absl::Hash<std::string_view>{}(text);
@@ -90,17 +93,19 @@ struct key_in_parts {
   using type = entry_id;
   struct hash {
     using is_transparent = void;
-    std::size_t operator()(id_view id) const { return hash_of(id.name) + 3 * hash_of(id.version) + 5 * hash_of(id.ns); }
+    std::size_t operator()(const id_view& id) const {
+      return hash_of(id.name) + 3 * hash_of(id.version) + 5 * hash_of(id.ns);
+    }
   };
   struct equal {
     using is_transparent = void;
-    bool operator()(id_view left, id_view right) const {
+    bool operator()(const id_view& left, const id_view& right) const {
       return left.name == right.name && left.version == right.version && left.ns == right.ns;
     }
   };
   static type stored(id_view id) { return {id.name, id.version, id.ns}; }
   template <class Table>
-  static const auto& find(const Table& table, id_view id) {
+  static const auto& find(const Table& table, const id_view& id) {
     return table.find(id)->second;
   }
 };
@@ -118,14 +123,14 @@ struct joined_key {
     return type{join(text, id)};
   }
   template <class Table>
-  static const auto& find(const Table& table, id_view id) {
+  static const auto& find(const Table& table, const id_view& id) {
     buffer text;
     return table.find(join(text, id))->second;
   }
 
  private:
   using buffer = char[128];
-  static std::string_view join(buffer& text, id_view id) {
+  static std::string_view join(buffer& text, const id_view& id) {
     if (id.version.empty() && id.ns.empty()) return id.name;
     char* end = text;
     for (const std::string_view part : {id.name, id.version, id.ns}) {
@@ -146,14 +151,14 @@ struct bare_map {
       table.emplace(Key::stored({id.name, {}, id.ns}), value);
     }
   }
-  const Value& find(id_view id) const { return Key::find(table, id); }
+  const Value& find(const id_view& id) const { return Key::find(table, id); }
   void set(id_view id) { table[Key::stored(id)] = 1; }
   Table<typename Key::type, Value, typename Key::hash, typename Key::equal> table;
 };
 
 struct mutex_map {
   explicit mutex_map(const id_list& all) : map(all) {}
-  int find(id_view id) const {
+  int find(const id_view& id) const {
     const std::lock_guard guard{mutex};
     return map.find(id);
   }
@@ -171,22 +176,42 @@ template <class Key>
 struct boost_hazard_map {
   using contents = bare_map<boost::unordered_flat_map, Key>;
   explicit boost_hazard_map(const id_list& all) : cell(contents{all}) {}
-  int find(id_view id) const { return cell.read()->find(id); }
+  template <class Id>
+  int find(const Id& id) const {
+    return cell.read()->find(id);
+  }
   holdfast::snapshot_cell<contents> cell;
 };
 #endif
 
 #if HOLDFAST_BENCH_FOLLY
 template <class Key>
+using folly_map = bare_map<folly::F14FastMap, Key>;
+
+struct joined_key_with_follys_hash : joined_key {
+  using hash = folly::F14FastMap<std::string, int>::hasher;
+  using equal = folly::F14FastMap<std::string, int>::key_equal;
+};
+
+// For names alone, as folly's own users write it.
+struct folly_name_map {
+  explicit folly_name_map(const id_list& all) {
+    for (const entry_id& id : all) table.emplace(id.name, 1);
+  }
+  int find(const std::string& name) const { return table.find(name)->second; }
+  folly::F14FastMap<std::string, int> table;
+};
+
+template <class Contents>
 struct folly_hazard_map {
-  using contents = bare_map<folly::F14FastMap, Key>;
   struct node : folly::hazptr_obj_base<node> {
-    explicit node(contents from) : map(std::move(from)) {}
-    contents map;
+    explicit node(Contents from) : map(std::move(from)) {}
+    Contents map;
   };
-  explicit folly_hazard_map(const id_list& all) : current(new node{contents{all}}) {}
+  explicit folly_hazard_map(const id_list& all) : current(new node{Contents{all}}) {}
   ~folly_hazard_map() { delete current.load(); }
-  int find(id_view id) const {
+  template <class Id>
+  int find(const Id& id) const {
     auto holder = folly::make_hazard_pointer();
     return holder.protect(current)->map.find(id);
   }

@@ -9,16 +9,17 @@
 // Either keeps all of its entries alive, and so their libraries open. To keep one, use registry::find.
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/cell/pin.hpp>
-#include <holdfast/detail/registry/entry_iterator.hpp>
 #include <holdfast/detail/registry/layer_stack.hpp>
 #include <holdfast/detail/registry/spelling/near_misses.hpp>
-#include <holdfast/detail/registry/state.hpp>
 #include <holdfast/detail/registry/typed.hpp>
 #include <holdfast/entry_id.hpp>
+#include <holdfast/registry_entry.hpp>
 #include <holdfast/version_query.hpp>
+#include <iterator>
 #include <utility>
 
 namespace holdfast::inline v0_3 {
@@ -35,6 +36,42 @@ struct contents_access {
   static const auto& layers_of(const Contents& contents) noexcept {
     return contents.layers_;
   }
+};
+
+// Walks a sorted list of records as entries.
+template <class T>
+class entry_iterator {
+ public:
+  using iterator_category = std::random_access_iterator_tag;
+  using value_type = registry_entry<T>;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const value_type*;
+  using reference = const value_type&;
+
+  entry_iterator() noexcept = default;
+  explicit entry_iterator(const record* const* at) noexcept : at_(at) {}
+
+  reference operator*() const noexcept { return entry_access<T>::entry_of(**at_); }
+  pointer operator->() const noexcept { return &**this; }
+  reference operator[](difference_type steps) const noexcept { return *(*this + steps); }
+
+  entry_iterator& operator+=(difference_type steps) noexcept { return *this = *this + steps; }
+  entry_iterator& operator-=(difference_type steps) noexcept { return *this += -steps; }
+  entry_iterator& operator++() noexcept { return *this += 1; }
+  entry_iterator& operator--() noexcept { return *this -= 1; }
+  entry_iterator operator++(int) noexcept { return entry_iterator{at_++}; }
+  entry_iterator operator--(int) noexcept { return entry_iterator{at_--}; }
+
+  friend entry_iterator operator+(entry_iterator from, difference_type steps) noexcept {
+    return entry_iterator{from.at_ + steps};
+  }
+  friend entry_iterator operator+(difference_type steps, entry_iterator from) noexcept { return from + steps; }
+  friend entry_iterator operator-(entry_iterator from, difference_type steps) noexcept { return from + -steps; }
+  friend difference_type operator-(entry_iterator to, entry_iterator from) noexcept { return to.at_ - from.at_; }
+  friend auto operator<=>(const entry_iterator&, const entry_iterator&) = default;
+
+ private:
+  const record* const* at_ = nullptr;
 };
 }  // namespace detail
 
@@ -62,17 +99,18 @@ class registry_contents {
   }
 
   /// Gives the value with exactly this id, or null. An id without a version finds only the entry that has none.
-  [[nodiscard]] const T* find_exact(id_view id) const& noexcept HOLDFAST_DETAIL_LIFETIME_BOUND {
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const T* find_exact(id_view id) const& noexcept
+      HOLDFAST_DETAIL_LIFETIME_BOUND {
     return access::value_of(layers_.find_exact(id));
   }
 
   /// Whether `find` would give a value for this id.
-  [[nodiscard]] bool contains(id_view id) const noexcept { return find(id) != nullptr; }
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool contains(id_view id) const noexcept { return find(id) != nullptr; }
   /// Whether any version is in the query's range.
   [[nodiscard]] bool contains(const version_query& query) const noexcept { return find(query) != nullptr; }
 
   /// Gives the value that `find` selects. Raises `errc::not_found`, naming the near misses, or `errc::invalid_id`.
-  [[nodiscard]] const T& at(id_view id) const& HOLDFAST_DETAIL_LIFETIME_BOUND {
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const T& at(id_view id) const& HOLDFAST_DETAIL_LIFETIME_BOUND {
     return access::entry_of(record_at(id)).value();
   }
   /// Gives the newest version in the query's range. Raises `errc::not_found`, naming the range and the nearest
@@ -132,7 +170,7 @@ class registry_contents {
 
  protected:
   registry_contents() noexcept = default;
-  HOLDFAST_DETAIL_FAST_PATH explicit registry_contents(const detail::registry_state* state) : layers_(state) {}
+  HOLDFAST_DETAIL_FAST_PATH explicit registry_contents(const detail::layer_source* source) : layers_(source) {}
   explicit registry_contents(detail::layer_stack<Hold> layers) noexcept : layers_(std::move(layers)) {}
 
  private:
@@ -184,8 +222,8 @@ class [[nodiscard]] registry_view : public registry_contents<T, detail::cell_pin
  private:
   friend class registry<T>;
 
-  HOLDFAST_DETAIL_FAST_PATH explicit registry_view(const detail::registry_state* state)
-      : registry_contents<T, detail::cell_pin>(state) {}
+  HOLDFAST_DETAIL_FAST_PATH explicit registry_view(const detail::layer_source* source)
+      : registry_contents<T, detail::cell_pin>(source) {}
 };
 
 }  // namespace holdfast::inline v0_3

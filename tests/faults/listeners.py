@@ -17,5 +17,5 @@ PLANTED = [
     ("calls of listeners that nest", QUEUE, "if (ordinary_.is_taken_by_this_thread() || latest_only_.is_taken_by_this_thread()) return;", "", listeners("both lanes")),
     ("no wait for a running listener", "registry/listeners.hpp", "const std::lock_guard running{running_};\n    function =", "function =", listeners("beside a write")),
     ("a listener is destroyed inside its own call", "registry/listeners.hpp", "if (running_.is_held_by_this_thread()) return;", "", listeners("from inside")),
-    ("an overlay's writer keeps a stale parent", "registry/draft.hpp", "!state.has_newer_ancestor_than(layers_)", "true", listeners("its parent")),
+    ("an overlay's writer keeps a stale parent", "registry/draft.hpp", "layers_.has_current_ancestors_of(state)", "true", listeners("its parent")),
 ]

@@ -29,6 +29,7 @@ EXPECTED = {
     "base": ['registry = {["hidden"] = 1, ["shadowed"] = 2, ["h264" version "1.2" in "acme"] = 264}'],
     "overlay": ["registry" + OVERLAY],
     "snapshot": ["registry_snapshot" + OVERLAY],
+    "deep": [OVERLAY.replace("1 parent", "5 parents")],
     "large": [", ".join(f'["{100 + number}"] = {number}' for number in range(90))],
     "id": ['"h264" version "1.2" in "acme"'],
 }

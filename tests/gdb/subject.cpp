@@ -51,6 +51,7 @@ constinit holdfast::guarded<int, sounds> volume = 11;
   overlay.remove("hidden");
   overlay.replace("shadowed", 3);
   const auto snapshot = overlay.snapshot();
+  const auto deep = overlay.overlay().overlay().overlay().overlay().snapshot();
   holdfast::registry<int> large;
   for (int number = 0; number < 90; ++number) large.add(std::to_string(100 + number), number);
   const holdfast::entry_id id{"h264", "1.2", "acme"};

@@ -84,114 +84,6 @@ struct racing_get_or_add : registry_scenario<2> {
   const value* got[threads] = {};
 };
 
-// Calls never overlap, and each starts where the last ended.
-struct writers_and_a_listener : registry_scenario<2> {
-  void run(int thread) { entries.add(name_of(thread), fresh()); }
-  void check() { RL_ASSERT(calls.read() == threads); }
-  registry entries;
-  guarded calls;
-  holdfast::subscription listening = entries.subscribe([this](const snapshot& before, const snapshot& after) {
-    RL_ASSERT(before.size() == static_cast<std::size_t>(calls.read()) && after.size() == before.size() + 1);
-    calls.write();
-  });
-};
-
-// Once the subscription has ended, the function has too, and what it used is the subscriber's again.
-struct subscription_ends_beside_a_write : registry_scenario<2> {
-  void run(int thread) {
-    if (thread == 0) return entries.add("a", fresh());
-    listening = {};
-    RL_ASSERT(captured.use_count() == 1);
-    used.write();
-  }
-  registry entries;
-  guarded used;
-  std::shared_ptr<int> captured = make_unwatched<int>();
-  holdfast::subscription listening =
-      entries.subscribe([this, kept = captured](const snapshot&, const snapshot&) { used.write(); });
-};
-
-// The function ends as its call returns, and so before the next listener runs.
-struct subscription_ends_from_inside : registry_scenario<2> {
-  void run(int thread) { entries.add(name_of(thread), fresh()); }
-  void check() { RL_ASSERT(calls.read() == 1); }
-  registry entries;
-  guarded calls;
-  std::shared_ptr<int> captured = make_unwatched<int>();
-  holdfast::subscription listening = entries.subscribe([this, kept = captured](const snapshot&, const snapshot&) {
-    listening = {};
-    RL_ASSERT(captured.use_count() == 2);
-    calls.write();
-  });
-  holdfast::subscription next =
-      entries.subscribe([this](const snapshot&, const snapshot&) { RL_ASSERT(captured.use_count() == 1); });
-};
-
-// A writer that took the parent's layer before locking must not show listeners an older parent than the last did.
-struct overlay_writers_and_their_parent : registry_scenario<2> {
-  void run(int thread) {
-    if (thread == 0) parent.add("inherited", fresh());
-    overlay.add(name_of(thread), fresh());
-  }
-  void check() { RL_ASSERT(newest == 3); }
-  registry parent;
-  registry overlay = parent.overlay();
-  std::uint64_t newest = 0;
-  holdfast::subscription listening = overlay.subscribe([this](const snapshot& before, const snapshot& after) {
-    RL_ASSERT(before.generation() >= newest);
-    newest = after.generation();
-  });
-};
-
-// The first and last states are heard, and each call starts where the last ended.
-struct writers_and_a_latest_only_listener : registry_scenario<3> {
-  static void set_up(world& os) {
-    registry_scenario::set_up(os);
-    os.timeouts_end = timeouts::when_nothing_runs;
-  }
-  void run(int /*thread*/) { entries.replace("a", fresh()); }
-  void check() { RL_ASSERT(heard == threads); }
-  registry entries;
-  guarded calls;
-  std::uint64_t heard = 0;
-  holdfast::subscription listening =
-      entries.subscribe(holdfast::latest_only, [this](const snapshot& before, const snapshot& after) {
-        RL_ASSERT(before.generation() == heard && after.generation() > heard);
-        heard = after.generation();
-        calls.write();
-        after.at("a").data.read();
-      });
-};
-
-// Each call lasts until the other thread has written again, so the first writer comes to offer its place.
-struct a_writer_hands_over_a_latest_only_listener : registry_scenario<2> {
-  static void set_up(world& os) {
-    registry_scenario::set_up(os);
-    os.timeouts_end = timeouts::at_any_time;
-  }
-  void run(int thread) {
-    if (thread == 0) return entries.replace("a", fresh());
-    for (; others_writes < 3; ++others_writes) {
-      wait_until([&] { return heard != 0 && (others_writes == 2 || calls_begun > others_writes); });
-      entries.replace("a", fresh());
-    }
-  }
-  void check() { RL_ASSERT(heard == 4); }
-  registry entries;
-  guarded calls;
-  std::uint64_t heard = 0;
-  int calls_begun = 0;
-  int others_writes = 0;
-  holdfast::subscription listening =
-      entries.subscribe(holdfast::latest_only, [this](const snapshot& before, const snapshot& after) {
-        RL_ASSERT(before.generation() == heard);
-        heard = after.generation();
-        calls.write();
-        const int call = ++calls_begun;
-        if (call <= 2 && world::thread_index() == 0) wait_until([&] { return others_writes >= call; });
-      });
-};
-
 // A waiter that missed a write would sleep for ever, which the model reports.
 struct a_waiter_on_an_overlay : registry_scenario<3> {
   void run(int thread) {
@@ -287,13 +179,7 @@ int main(int argc, char** argv) {
   models.check<racing_for_the_state>("registry: racing for the state", random_only);
   models.check<transaction_and_reader>("registry: a transaction and a reader", random_only);
   models.check<racing_get_or_add>("registry: racing get_or_add", random_only);
-  models.check<writers_and_a_listener>("registry: two writers and a listener", random_only);
-  models.check<subscription_ends_beside_a_write>("registry: a subscription ends beside a write", random_only);
-  models.check<subscription_ends_from_inside>("registry: a subscription ends from inside", random_only);
-  models.check<overlay_writers_and_their_parent>("registry: an overlay's writers and its parent", random_only);
   constexpr search fewer{search::none, 10'000};
-  models.check<writers_and_a_latest_only_listener>("registry: a latest_only listener", fewer);
-  models.check<a_writer_hands_over_a_latest_only_listener>("registry: a writer hands over", {search::none, 5'000});
   models.check<a_waiter_on_an_overlay>("registry: a waiter on an overlay", fewer);
   models.check<waiters_on_a_new_registry>("registry: waiters on a new registry", fewer);
   models.check<ancestors_of_one_moment>("registry: ancestors of one moment", fewer);

@@ -244,6 +244,20 @@ TEST(Entries, AWriteToALargeRegistryCopiesLittle) {
   EXPECT_EQ(value_in(registry, "versioned"), 2000);
 }
 
+TEST(Entries, AnIndexOfSeveralDirectoriesLeavesOldSnapshotsAlone) {
+  constexpr int count = 12'000;
+  numbers registry;
+  registry.update([](numbers::transaction& tx) {
+    for (int number = 0; number < count; ++number) tx.add(numbered(number), number);
+  });
+  const auto before = registry.snapshot();
+  for (int number = 0; number < count; number += 100) registry.remove(numbered(number));
+  for (int number = 0; number < count; ++number) {
+    ASSERT_EQ(before.at(numbered(number)), number);
+    ASSERT_EQ(value_in(registry, numbered(number)), number % 100 == 0 ? absent : number);
+  }
+}
+
 TEST(Entries, GetOrAddMakesAValueOnlyForAnAbsentId) {
   numbers registry;
   registry.add({"a", "1"}, 1);

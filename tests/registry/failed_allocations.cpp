@@ -61,18 +61,18 @@ TEST(FailedAllocations, LeaveAnOverlayAsItWas) {
   expect_every_write_to_be_all_or_nothing(stack.back());
 }
 
-TEST(FailedAllocations, LeaveAnAssignedSnapshotAsItWas) {
-  std::vector<numbers> stack(1);
-  for (int depth = 0; depth < 4; ++depth) stack.push_back(stack.back().overlay());
-  stack.back().add("a", 1);
-  auto assigned = stack.back().snapshot();
-  stack.back().remove("a");
-  const auto newer = stack.back().snapshot();
+TEST(FailedAllocations, InAViewOfADeepOverlayKeepNothing) {
+  numbers root;
+  const numbers deep = root.overlay().overlay().overlay().overlay();
+  bool ended = false;
+  root.add("a", with_destructor(1, [&] { ended = true; }));
+  ASSERT_TRUE(deep.contains("a"));
   {
     const support::failing_allocation failing{0};
-    EXPECT_THROW(assigned = newer, std::bad_alloc);
+    EXPECT_THROW(static_cast<void>(deep.read()), std::bad_alloc);
   }
-  EXPECT_TRUE(assigned.contains("a"));
+  root.remove("a");
+  EXPECT_TRUE(ended);
 }
 
 TEST(FailedAllocations, LeaveATransactionUsable) {

@@ -122,7 +122,7 @@ TEST_F(Overlays, TellTheirListenersOnlyOfTheirOwnLayer) {
   EXPECT_EQ(log, std::vector<std::string>{"a@2=2 -> a@2=2 b=3"});
 }
 
-TEST_F(Overlays, StackToAnyDepth) {
+TEST_F(Overlays, StackOnEachOther) {
   std::vector<numbers> stack;
   for (int depth = 0; depth < 10; ++depth) {
     stack.push_back((stack.empty() ? mine : stack.back()).overlay());
@@ -132,6 +132,22 @@ TEST_F(Overlays, StackToAnyDepth) {
   const auto view = stack.back().read();
   EXPECT_EQ(view.at("a") + view.at("b"), 11);
   EXPECT_EQ(view.end() - view.begin(), 7);
+}
+
+TEST_F(Overlays, AnswerEveryKindOfReadAtTheGreatestDepth) {
+  for (int depth = 3; depth <= 64; ++depth) {
+    mine = mine.overlay();
+    mine.add({"b", std::to_string(depth)}, depth);
+    if (depth % 2 == 0) mine.remove({"b", std::to_string(depth - 1)});
+  }
+  number_snapshot copy;
+  {
+    const number_snapshot taken = mine.snapshot();
+    copy = taken;
+  }
+  parent.remove_all("a");
+  EXPECT_TRUE(copy.size() == 33 && copy.end() - copy.begin() == 33 && mine.size() == 31);
+  EXPECT_TRUE(copy.at("a") == 2 && copy.at("b") == 64 && copy.at(holdfast::newest("b", "<10")) == 8);
 }
 
 TEST_F(Overlays, KeepNoValueThatTheParentRemoved) {

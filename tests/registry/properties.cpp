@@ -67,7 +67,16 @@ holdfast::registry_changes changes_of(const model_entries& before, const model_e
 void change_both(numbers::transaction& tx, model& expected, std::size_t level, const model_id& id, unsigned kind,
                  int value) {
   model_entries& own = expected.layers[level];
-  if (kind < 4 && own.contains(id) && own[id] != absent) {
+  const auto has_only_versions = [&](const model_entries& entries) {
+    const auto& [ns, name, version] = id;
+    return !entries.contains(id) && entries.lower_bound(id) != entries.upper_bound({ns, name, 1000});
+  };
+  if (kind >= 4 && std::get<2>(id) == 0 && has_only_versions(kind < 9 ? expected.merged(level) : own)) {
+    ASSERT_TRUE(raises(errc::invalid_id, [&] {
+      if (kind < 6) return tx.replace(id_of(id), value);
+      kind < 9 ? tx.remove(id_of(id)) : tx.revert(id_of(id));
+    }));
+  } else if (kind < 4 && own.contains(id) && own[id] != absent) {
     ASSERT_TRUE(raises(errc::already_registered, [&] { tx.add(id_of(id), value); }));
   } else if (kind < 6) {
     kind < 4 ? tx.add(id_of(id), value) : tx.replace(id_of(id), value);

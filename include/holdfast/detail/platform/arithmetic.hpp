@@ -33,7 +33,12 @@ HOLDFAST_DETAIL_FAST_PATH const T* select_if_below(std::size_t left, std::size_t
 
 // The two halves of the whole product, joined by exclusive or.
 HOLDFAST_DETAIL_FAST_PATH std::uint64_t folded_product(std::uint64_t left, std::uint64_t right) noexcept {
-#if defined(__SIZEOF_INT128__) && !defined(HOLDFAST_PORTABLE)
+#if defined(__GNUC__) && !defined(__clang__) && defined(__x86_64__) && defined(__LP64__) && !defined(HOLDFAST_PORTABLE)
+  // GCC passes a 128-bit product through the stack when registers are scarce.
+  std::uint64_t high = 0;
+  __asm__("mul{q|} %2" : "+a"(left), "=d"(high) : "r"(right) : "cc");
+  return left ^ high;
+#elif defined(__SIZEOF_INT128__) && !defined(HOLDFAST_PORTABLE)
   const __uint128_t product = static_cast<__uint128_t>(left) * right;
   return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64U);
 #else

@@ -9,7 +9,9 @@
 
 namespace holdfast::inline v0_3::detail {
 
-// What is left of a walk through a tree, with the next part on top.
+// What is left of a walk through a tree, with the next part on top. This and its user are templates, so that only a
+// program which calls them pays to compile them.
+template <class Item>
 class tree_cursor {
  public:
   explicit tree_cursor(const tree_node* root) {
@@ -22,25 +24,26 @@ class tree_cursor {
     return top().child != nullptr ? top().child->height() + 2 : 1;
   }
 
-  [[nodiscard]] const tree_node::item& top() const noexcept { return rest_.back(); }
+  [[nodiscard]] const Item& top() const noexcept { return rest_.back(); }
   void skip() noexcept { rest_.pop_back(); }
 
   // Opens the next node, or puts the next record into `passed`.
   void advance(record_list& passed) {
-    const tree_node::item next = top();
+    const Item next = top();
     skip();
     if (next.child == nullptr) return passed.push_back(next.first);
     for (std::size_t at = next.child->size(); at-- > 0;) rest_.push_back((*next.child)[at]);
   }
 
  private:
-  std::vector<tree_node::item> rest_;
+  std::vector<Item> rest_;
 };
 
 // Appends the records that only one of the trees has. Either may be null.
-inline void add_unshared_records(const tree_node* before, const tree_node* after, record_list& unshared) {
-  tree_cursor left{before};
-  tree_cursor right{after};
+template <class Item = tree_node::item>
+void add_unshared_records(const tree_node* before, const tree_node* after, record_list& unshared) {
+  tree_cursor<Item> left{before};
+  tree_cursor<Item> right{after};
   while (left.height() != 0 && right.height() != 0) {
     if (left.top().first != right.top().first) {
       const bool left_is_first = std::is_lteq(compare_ids(left.top().first->key, right.top().first->key));

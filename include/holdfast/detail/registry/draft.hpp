@@ -67,7 +67,7 @@ class draft {
     changed_ = true;
   }
 
-  void hide(const id_view& id) { set(id, record_ref::adopt(new tombstone{id})); }
+  void hide(const id_view& id) { set(id, record_ref::adopt(new record{entry_id{id}, nullptr, {}})); }
 
   bool remove(const id_view& id) {
     require_valid(id);
@@ -147,11 +147,10 @@ class draft {
     registry_state& state = *target_.state;
     state.refuse_inside_update();
     for (;;) {
-      state.add_ancestors_to(layers_);
-      cell_core::writer& writer = held_writer_.emplace(state.cell_);
-      if (!state.has_newer_ancestor_than(layers_)) return writer;
+      layers_.take_ancestors_of(state);
+      cell_core::writer& writer = held_writer_.emplace(state.cell);
+      if (layers_.has_current_ancestors_of(state)) return writer;
       held_writer_.reset();
-      layers_ = {};
     }
   }
 

@@ -4,56 +4,47 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/registry/ancestry.hpp>
 #include <holdfast/detail/registry/layer.hpp>
 #include <holdfast/detail/registry/versions/version_search.hpp>
 #include <holdfast/version_query.hpp>
 #include <optional>
-#include <string_view>
 #include <utility>
 
 namespace holdfast::inline v0_3::detail {
 
-// Hold keeps a layer alive: a cell_pin in a view, a layer_ref in a snapshot. With no layer the stack is empty.
-//
-// The ancestors' layers were all current at one moment. Generations only rise, so their sum says which layers they are.
+// With no layer of its own the stack is empty. The ancestors' layers were all current at one moment. Generations only
+// rise, so their sum says which layers they are.
 template <class Hold>
 class layer_stack {
  public:
   layer_stack() noexcept = default;
-  explicit layer_stack(Hold own) noexcept : own_(std::move(own)) {}
-  // Builds the Hold in place from `source`, which may be null.
-  template <class Source>
-  HOLDFAST_DETAIL_FAST_PATH explicit layer_stack(const Source* source)
-      : own_(source != nullptr ? source->template hold_own<Hold>() : Hold{}) {
-    if (source != nullptr) source->add_ancestors_to(*this);
+  // `source` may be null.
+  HOLDFAST_DETAIL_FAST_PATH explicit layer_stack(const layer_source* source)
+      : own_(layer_source::hold<Hold>(source, 0)) {
+    if (source != nullptr) take_ancestors_of(*source);
   }
 
   layer_stack(const layer_stack&) = default;
   layer_stack(layer_stack&&) noexcept = default;
-  // Copying the ancestors may throw, and must not leave their list of records beside another layer than it was made
-  // for.
-  layer_stack& operator=(const layer_stack& other) {
-    *this = layer_stack{other};
-    return *this;
-  }
+  layer_stack& operator=(const layer_stack&) = default;
   layer_stack& operator=(layer_stack&&) noexcept = default;
   HOLDFAST_DETAIL_FAST_PATH ~layer_stack() = default;
 
-  // Drops any ancestors that it has, and gives the place for new ones.
-  ancestry<Hold>& start_ancestry() noexcept { return ancestors_.emplace(); }
+  // In place of any that it has.
+  HOLDFAST_DETAIL_FAST_PATH void take_ancestors_of(const layer_source& source) {
+    if (!HOLDFAST_DETAIL_LIKELY(source.parent == nullptr)) take_ancestors(*source.parent);
+  }
 
-  // Only for an overlay.
-  [[nodiscard]] const ancestry<Hold>& ancestors() const noexcept {
-    return *ancestors_;  // NOLINT(bugprone-unchecked-optional-access)
+  [[nodiscard]] bool has_current_ancestors_of(const layer_source& source) const noexcept {
+    return !ancestors_ || source.parent->has_current(*ancestors_, ancestors_->size());
   }
 
   void set_own(Hold own) noexcept { own_ = std::move(own); }
 
   // The same ancestors under another layer.
-  [[nodiscard]] layer_stack with_own(Hold own) const {
-    layer_stack result{std::move(own)};
-    result.ancestors_ = ancestors_;
+  [[nodiscard]] layer_stack with_own(Hold own) const noexcept {
+    layer_stack result = *this;
+    result.set_own(std::move(own));
     return result;
   }
 
@@ -70,7 +61,7 @@ class layer_stack {
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const record* find(const id_view& id) const noexcept {
     if (!HOLDFAST_DETAIL_LIKELY(own_.get() != nullptr)) return nullptr;
     // The copy keeps the caller's id in registers on the usual path.
-    if (!HOLDFAST_DETAIL_LIKELY(!ancestors_)) return find_through_ancestors({id.name, id.version, id.ns});
+    if (!HOLDFAST_DETAIL_LIKELY(!ancestors_)) return find_through(*ancestors_, {id.name, id.version, id.ns});
     return (*this)[0].records.index().find(id);
   }
 
@@ -135,12 +126,21 @@ class layer_stack {
  private:
   static const record* if_visible(const record* found) noexcept { return found->is_tombstone() ? nullptr : found; }
 
+  // If the nearer layers are still current once the farthest has been taken, all were current at that moment.
+  HOLDFAST_DETAIL_SLOW_PATH void take_ancestors(const layer_source& parent) {
+    for (;;) {
+      const ancestry<Hold>& taken = ancestors_.emplace(&parent);
+      if (parent.depth == 1 || parent.has_current(taken, parent.depth)) return;
+    }
+  }
+
   // Usually one layer alone has the name, and the id is hashed once for all of them.
-  [[nodiscard]] HOLDFAST_DETAIL_SLOW_PATH const record* find_through_ancestors(const id_view& id) const noexcept {
+  [[nodiscard]] HOLDFAST_DETAIL_SLOW_PATH const record* find_through(const ancestry<Hold>& ancestors,
+                                                                     const id_view& id) const noexcept {
     if (!HOLDFAST_DETAIL_LIKELY(id_key::is_short(id))) return find_merged(id);
     const id_key key{id};
     const layer* nearest = &(*this)[0];
-    for (std::size_t index = 0; index < ancestors().size(); nearest = &ancestors()[index++]) {
+    for (std::size_t index = 0; index < ancestors.size(); nearest = &ancestors[index++]) {
       if (!HOLDFAST_DETAIL_LIKELY(!nearest->records.index().may_have(id, key))) return find_merged(id);
     }
     return nearest->records.index().find(id, key);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <holdfast/detail/platform/sync.hpp>
-#include <memory>
 
 namespace holdfast::inline v0_3::detail {
 
@@ -29,9 +28,11 @@ class lazy {
   // Racing readers each make one rather than wait. The exchange releases the winner's to the loads.
   template <class Make>
   HOLDFAST_DETAIL_SLOW_PATH const T& install(Make make) const {
-    std::unique_ptr<const T> made{new T(make())};
+    const T* const made = new T(make());
     const T* winner = nullptr;
-    return object_.compare_exchange_strong(winner, made.get(), std::memory_order_acq_rel) ? *made.release() : *winner;
+    if (object_.compare_exchange_strong(winner, made, std::memory_order_acq_rel)) return *made;
+    delete made;
+    return *winner;
   }
 
   const T* take() noexcept { return object_.exchange(nullptr, std::memory_order_relaxed); }

@@ -1,7 +1,6 @@
 // A registry without its type: the cell of its own layer, its parent and its listeners.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/cell/core.hpp>
 #include <holdfast/detail/common/module_function.hpp>
@@ -9,65 +8,41 @@
 #include <holdfast/detail/registry/change_queue.hpp>
 #include <holdfast/detail/registry/layer_stack.hpp>
 #include <memory>
-#include <type_traits>
 #include <utility>
 
 namespace holdfast::inline v0_3::detail {
 
-// The most registries in one chain of overlays, the root included. Searches and destructors recurse along the chain.
-constexpr std::size_t most_layers = 64;
-
 // On the heap, so that registrations and subscriptions can tell that it has gone, a registry can move, and an overlay
 // can outlive its parent.
-class registry_state {
+class registry_state : public layer_source {
  public:
-  explicit registry_state(std::shared_ptr<registry_state> parent)
-      : parent_(std::move(parent)), cell_(parent_ != nullptr ? &parent_->cell_.wakes() : nullptr) {
-    std::size_t depth = 0;
-    for (const registry_state* each = this; each != nullptr; each = each->parent_.get()) ++depth;
+  explicit registry_state(std::shared_ptr<const layer_source> its_parent) : layer_source(std::move(its_parent)) {
     if (depth > most_layers) {
       detail::raise(std::errc::value_too_large,
                     "overlay() would make a chain of more than 64 registries. Make the overlay on one nearer to the "
                     "root, or put the entries of several overlays into one.");
     }
-    cell_core::writer{cell_}.publish(layer_ref::adopt(make_layer({}, 0)));
-  }
-
-  template <class Hold>
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH Hold hold_own(std::size_t level = 0) const {
-    if constexpr (std::is_same_v<Hold, cell_pin>) {
-      return cell_.read(level);
-    } else {
-      return layer_ref::share(static_cast<const layer*>(cell_.read().get()));
-    }
-  }
-
-  template <class Hold>
-  HOLDFAST_DETAIL_FAST_PATH void add_ancestors_to(layer_stack<Hold>& layers) const {
-    if (parent_ != nullptr) [[unlikely]]
-      parent_->add_self_and_ancestors_to(layers);
+    cell_core::writer{cell}.publish(layer_ref::adopt(make_layer({}, 0)));
   }
 
   // Sleeps until some layer is not the one in `seen`, and says whether that happened before the limit passed.
   template <class Limit>
   bool wait_for_change(const owned_layers& seen, const Limit& limit) const {
-    cell_.refuse_wait_inside_update();
+    cell.refuse_wait_inside_update();
     const auto mark = [this] {
-      for (const registry_state* each = this; each != nullptr; each = each->parent_.get())
-        each->cell_.mark_as_watched();
+      for (const layer_source* each = this; each != nullptr; each = each->parent.get()) each->cell.mark_as_watched();
     };
     // A snapshot from before the first write may have no layer.
     const auto has_changed = [&] {
-      return seen.depth() == 0 ? layer_stack<cell_pin>{this}.generation() != 0
-                               : !has_current_layers(seen, seen.depth());
+      return seen.depth() == 0 ? layer_stack<cell_pin>{this}.generation() != 0 : !has_current(seen, seen.depth());
     };
-    return sleep_until(cell_.wakes(), mark, has_changed, limit);
+    return sleep_until(cell.wakes(), mark, has_changed, limit);
   }
 
-  [[nodiscard]] bool is_inside_update() const noexcept { return cell_.is_writing(); }
+  [[nodiscard]] bool is_inside_update() const noexcept { return cell.is_writing(); }
 
   // For writes that may return without taking the write lock: the misuse must show on those runs too.
-  void refuse_inside_update() const { cell_.refuse_nested_write(); }
+  void refuse_inside_update() const { cell.refuse_nested_write(); }
 
   // For destructors, which cannot raise.
   void abort_inside_update(const char* message) const noexcept {
@@ -76,13 +51,13 @@ class registry_state {
 
   // These take the write lock, so each change is wholly before or after them.
   void add_listener(const listener& added) {
-    const cell_core::writer locked{cell_};
+    const cell_core::writer locked{cell};
     changes_.add(added);
   }
 
   void remove_listener(const listener& removed) {
     change_ref unheard;  // It may be the last owner of values, so it ends after the lock.
-    const cell_core::writer locked{cell_};
+    const cell_core::writer locked{cell};
     unheard = changes_.remove(removed);
   }
 
@@ -90,38 +65,10 @@ class registry_state {
   friend class draft;
   friend class state_owner;
 
-  // If the nearer layers are still current once the farthest has been taken, all were current at that moment.
-  template <class Hold>
-  HOLDFAST_DETAIL_SLOW_PATH void add_self_and_ancestors_to(layer_stack<Hold>& layers) const {
-    for (;;) {
-      ancestry<Hold>& ancestors = layers.start_ancestry();
-      for (const registry_state* each = this; each != nullptr; each = each->parent_.get()) {
-        ancestors.push_back([each, level = ancestors.size() + 1] { return each->hold_own<Hold>(level); });
-      }
-      if (parent_ == nullptr || has_current_layers(ancestors, ancestors.size())) return;
-    }
-  }
-
-  // Whether the first `count` layers are the current ones of this registry and its ancestors.
-  template <class Layers>
-  [[nodiscard]] bool has_current_layers(const Layers& layers, std::size_t count) const noexcept {
-    std::size_t level = 0;
-    for (const registry_state* each = this; each != nullptr; each = each->parent_.get(), ++level) {
-      if (level == count || !each->cell_.is_current(layers[level])) return false;
-    }
-    return true;
-  }
-
-  [[nodiscard]] bool has_newer_ancestor_than(const owned_layers& layers) const noexcept {
-    return parent_ != nullptr && !parent_->has_current_layers(layers.ancestors(), layers.ancestors().size());
-  }
-
   HOLDFAST_DETAIL_MODULE_LOCAL static layer* make_layer(const table& records, std::uint64_t generation) {
     return new layer{records, generation, shard_maker{&make_shard}};
   }
 
-  std::shared_ptr<registry_state> parent_;
-  cell_core cell_;
   // A layer points at its maker's code, and outlasts the write, which a plugin may have made.
   module_function<decltype(&make_layer)> make_layer_{&make_layer};
   origin_ref latest_origin_;  // The write lock guards it.
@@ -161,7 +108,7 @@ class state_owner {
 
  private:
   // Not std::make_shared, which defines a unique symbol under GCC.
-  HOLDFAST_DETAIL_MODULE_LOCAL static registry_state* make(std::shared_ptr<registry_state> parent) {
+  HOLDFAST_DETAIL_MODULE_LOCAL static registry_state* make(std::shared_ptr<const layer_source> parent) {
     const std::shared_ptr<registry_state> state{new registry_state{std::move(parent)}};
     state->self_ = state;
     return state.get();

@@ -18,12 +18,17 @@ namespace holdfast::inline v0_3::detail {
 
 // Where a key belongs in any index.
 struct hashed_id {
-  HOLDFAST_DETAIL_FAST_PATH hashed_id(const id_view& id, std::uint64_t hash) noexcept
-      : high(hash >> 32U), tag(((hash & 0xFEU) == 0 ? 2 : hash & 0xFEU) | (id.version.empty() ? 1U : 0U)) {}
+  enum : std::uint64_t { no_version = 0x80 };
+
+  HOLDFAST_DETAIL_FAST_PATH hashed_id(const id_view& id, std::uint32_t its_hash) noexcept
+      : hash(its_hash), tag((hash & 0x7FU) | no_version * std::uint64_t{id.version.empty()}) {
+    tag |= 2 * std::uint64_t{tag < 2};
+  }
   explicit hashed_id(const id_view& id) noexcept : hashed_id(id, id_key::hash_of(id)) {}
 
-  std::uint64_t high;
-  // Never zero. It is odd for a key with no version, which therefore cannot be taken for a key with one.
+  std::uint64_t hash;
+  // At least 2, so that it is never taken for a free slot's. Its top bit keeps a key with no version from being taken
+  // for a key with one.
   std::uint64_t tag;
 };
 
@@ -44,7 +49,7 @@ class hash_index {
     const slot_group& group = groups_[home_of(place)];
     if (const std::uint64_t tagged = group.slots_tagged(place.tag); HOLDFAST_DETAIL_LIKELY(tagged != 0)) {
       const record* const candidate = group.slots[slot_group::first_of(tagged)];
-      if (HOLDFAST_DETAIL_LIKELY(key.matches(id, candidate->key, candidate->name))) return candidate;
+      if (HOLDFAST_DETAIL_LIKELY(key.matches(candidate->words))) return candidate;
     } else if (group.overflow() == 0) {
       return nullptr;
     }
@@ -91,15 +96,9 @@ class hash_index {
     }
   }
 
-  // Visits one record of each name, in no order. Stops when `visit` returns false, and then returns false.
-  template <class Visit>
-  bool for_each_name(Visit visit) const {
-    return for_each_key([&](const record& each, bool has_version) { return has_version || visit(each); });
-  }
-
  private:
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH std::size_t home_of(hashed_id place) const noexcept {
-    return static_cast<std::size_t>(place.high * groups_.size() >> 32U);
+    return static_cast<std::size_t>(place.hash * groups_.size() >> 32U);
   }
 
   [[nodiscard]] std::size_t next(std::size_t at) const noexcept { return at + 1 == groups_.size() ? 0 : at + 1; }
@@ -122,17 +121,6 @@ class hash_index {
     return nullptr;
   }
 
-  template <class Visit>
-  bool for_each_key(Visit visit) const {
-    for (std::size_t at = 0; at < groups_.size(); ++at) {
-      const slot_group& group = groups_[at];
-      for (unsigned slot = 0; slot < slot_group::slot_count; ++slot) {
-        if (group.slots[slot] != nullptr && !visit(*group.slots[slot], group.tag_of(slot) % 2 == 0)) return false;
-      }
-    }
-    return true;
-  }
-
   // A group gets 3.25 keys on average, and has 4.5 when the index grows again. A small index is sparser: in an overlay
   // nearly every lookup misses, and a miss is quick only in a group that has not overflowed.
   static std::size_t groups_for(std::size_t keys) noexcept {
@@ -142,11 +130,15 @@ class hash_index {
   void rehash(std::size_t group_count) {
     hash_index fresh;
     fresh.groups_ = group_array{group_count};
-    for_each_key([&](const record& each, bool has_version) {
-      const std::string_view version = has_version ? std::string_view{each.key.version} : std::string_view{};
-      fresh.set(hashed_id{{each.key.name, version, each.key.ns}}, nullptr, &each);
-      return true;
-    });
+    for (std::size_t at = 0; at < groups_.size(); ++at) {
+      for (unsigned slot = 0; slot < slot_group::slot_count; ++slot) {
+        const record* const held = groups_[at].slots[slot];
+        if (held == nullptr) continue;
+        id_view id = held->key;
+        if (groups_[at].tag_of(slot) >= hashed_id::no_version) id.version = {};
+        fresh.set(hashed_id{id}, nullptr, held);
+      }
+    }
     *this = std::move(fresh);
   }
 

@@ -57,24 +57,6 @@ class word_reader {
   std::size_t size_;
 };
 
-// What a record keeps of its name, whose text may lie in another block of memory.
-struct name_digest {
-  std::uint64_t words[4];
-
-  HOLDFAST_DETAIL_FAST_PATH static name_digest of(std::string_view name) noexcept {
-    const word_reader text{name.data(), name.size()};
-    if (!HOLDFAST_DETAIL_LIKELY(name.size() >= 4)) return {{text.of_1_to_3(), 0, 0, 0}};
-    const word_reader::pair outer = text.ends(0);
-    const word_reader::pair inner = text.ends(8);
-    return {{outer.front | text.of_4_to(7), outer.back, inner.front, inner.back}};
-  }
-
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH std::uint64_t difference(const name_digest& other) const noexcept {
-    return (words[0] ^ other.words[0]) | (words[1] ^ other.words[1]) | (words[2] ^ other.words[2]) |
-           (words[3] ^ other.words[3]);
-  }
-};
-
 class id_key {
  public:
   // Whether the words cover the whole id.
@@ -83,46 +65,53 @@ class id_key {
   }
 
   // For a short id.
-  HOLDFAST_DETAIL_FAST_PATH explicit id_key(const id_view& id) noexcept : name_(name_digest::of(id.name)) {
-    std::uint64_t state = mix_pair(name_.words[0], name_.words[1]);
-    std::uint64_t rest = id.name.size();
-    if (!is_name_alone(id)) {
-      version_ = version_word(id.version);
-      ns_ = ns_words(id.ns);
-      rest += mix_pair(version_, ns_.front) + ns_.back + (id.version.size() << 8U) + (id.ns.size() << 16U);
-    }
-    state += 3 * mix_pair(name_.words[2], name_.words[3]);
-    hash_ = os::folded_product(state + 5 * rest, 0x9E3779B97F4A7C15U);
+  HOLDFAST_DETAIL_FAST_PATH explicit id_key(const id_view& id) noexcept : sizes_(sizes_of(id)) {
+    const word_reader name{id.name.data(), id.name.size()};
+    outer_ = name.ends(0);
+    inner_ = name.ends(8);
+    outer_.front |= HOLDFAST_DETAIL_LIKELY(id.name.size() >= 4) ? name.of_4_to(7) : name.of_1_to_3();
+    if (is_name_alone()) return;
+    ns_ = ns_words(id.ns);
+    version_ = version_word(id.version);
   }
 
-  [[nodiscard]] std::uint64_t hash() const noexcept { return hash_; }
+  // What a record keeps, so that a lookup reads none of its text. A part that is too long matches no short one.
+  static id_key of_any(const id_view& id) noexcept {
+    id_key key{{id.name.substr(0, 32), id.version.substr(0, 8), id.ns.substr(0, 16)}};
+    key.sizes_ = sizes_of(id);
+    return key;
+  }
 
-  // The same in every module. All of its bits are well mixed.
-  static std::uint64_t hash_of(const id_view& id) noexcept {
+  // The products do not wait for each other. The sizes count, since "1" and "11" have the same words.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH std::uint32_t hash() const noexcept {
+    const std::uint64_t of_name = mix_pair(outer_.front, outer_.back) + mix_pair(inner_.front + sizes_, inner_.back);
+    return high_half(is_name_alone() ? of_name : of_name + mix_pair(ns_.back, ns_.front) + mix_pair(1, version_));
+  }
+
+  // The same in every module.
+  static std::uint32_t hash_of(const id_view& id) noexcept {
     if (is_short(id)) return id_key{id}.hash();
-    return os::folded_product(absorb(absorb(absorb(0, id.name), id.version), id.ns), 0x9E3779B97F4A7C15U);
+    return high_half(absorb(absorb(absorb(0, id.version), id.ns), id.name));
   }
 
-  // Whether `other`, whose name has that digest, is `id`, from which this key was made. If `id` has no version, that of
-  // `other` does not count.
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool matches(const id_view& id, const entry_id& other,
-                                                       const name_digest& others_name) const noexcept {
-    const std::size_t version_size = id.version.size();
-    const std::size_t others_size = other.version.size() & (0 - std::size_t{version_size != 0});
-    if (((id.name.size() ^ other.name.size()) | (version_size ^ others_size) | (id.ns.size() ^ other.ns.size())) != 0) {
-      return false;
-    }
-    if (is_name_alone(id)) return name_.difference(others_name) == 0;
-    const word_reader::pair ns = ns_words({other.ns.data(), id.ns.size()});
-    return (name_.difference(others_name) | (version_ ^ version_word({other.version.data(), version_size})) |
-            (ns_.front ^ ns.front) | (ns_.back ^ ns.back)) == 0;
+  // Whether `other` has this id. If this has no version, that of `other` does not count.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool matches(const id_key& other) const noexcept {
+    if (outer_.front != other.outer_.front || outer_.back != other.outer_.back) return false;
+    if (inner_.front != other.inner_.front || inner_.back != other.inner_.back) return false;
+    if (is_name_alone()) return static_cast<std::uint32_t>(sizes_) == static_cast<std::uint32_t>(other.sizes_);
+    const std::uint64_t if_versioned = 0 - std::uint64_t{sizes_ >> 32U != 0};
+    return sizes_ == (other.sizes_ & (if_versioned | 0xFFFFFFFFU)) && version_ == (other.version_ & if_versioned) &&
+           ns_.front == other.ns_.front && ns_.back == other.ns_.back;
   }
 
  private:
-  // This one branch is worth its risk: it halves the work for a program that uses names alone.
-  HOLDFAST_DETAIL_FAST_PATH static bool is_name_alone(const id_view& id) noexcept {
-    return (id.version.size() | id.ns.size()) == 0;
+  // A part of a valid id has at most 4,096 bytes.
+  HOLDFAST_DETAIL_FAST_PATH static std::uint64_t sizes_of(const id_view& id) noexcept {
+    return std::uint64_t{id.version.size()} << 32U | id.ns.size() << 16U | id.name.size();
   }
+
+  // This one branch is worth its risk: it halves the work for a program that uses names alone.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool is_name_alone() const noexcept { return sizes_ >> 16U == 0; }
 
   HOLDFAST_DETAIL_FAST_PATH static std::uint64_t version_word(std::string_view version) noexcept {
     const word_reader text{version.data(), version.size()};
@@ -140,7 +129,13 @@ class id_key {
     return os::folded_product(left ^ 0xD6E8FEB86659FD93U, right ^ 0x9E3779B97F4A7C15U);
   }
 
+  // Every bit of either factor reaches this half of a folded product.
+  HOLDFAST_DETAIL_FAST_PATH static std::uint32_t high_half(std::uint64_t sum) noexcept {
+    return static_cast<std::uint32_t>(sum >> 32U);
+  }
+
   static std::uint64_t absorb(std::uint64_t state, std::string_view text) noexcept {
+    if (text.empty()) return state + 1;
     state += text.size();
     if (text.size() <= 16) {
       const word_reader::pair words = ns_words(text);
@@ -155,10 +150,11 @@ class id_key {
     return state;
   }
 
-  name_digest name_;
-  std::uint64_t version_ = 0;
+  std::uint64_t sizes_;
+  word_reader::pair outer_;  // The name's first and last words.
+  word_reader::pair inner_;  // The words next to those.
   word_reader::pair ns_{};
-  std::uint64_t hash_;
+  std::uint64_t version_ = 0;
 };
 
 }  // namespace holdfast::inline v0_3::detail

@@ -46,17 +46,17 @@ inline std::uint8_t kind_of(std::string_view version) noexcept {
 }
 
 // A record is immutable once published. With a value, it is the base of a registry_entry<T>. Without one it is a
-// tombstone. Tables share records. Users share only a record's value, which may be a shared_ptr that they supplied.
+// tombstone, which an overlay uses to hide its parent's entry with that id. Tables share records. Users share only a
+// record's value, which may be a shared_ptr that they supplied.
 struct record : counted<record> {
   record(entry_id id, value_owner its_value, origin_ref its_source) noexcept
-      : is_release(!is_pre_release(id.version)),
-        kind(kind_of(id.version)),
-        name(name_digest::of(std::string_view{id.name}.substr(0, 32))),
+      : kind(kind_of(id.version)),
         value(std::move(its_value)),
+        words(id_key::of_any(id)),
         key(std::move(id)),
         source(std::move(its_source)) {}
 
-  // Any module's copy will do, because the derived types add no member.
+  // Any module's copy will do, because a registry_entry<T> adds no member.
   static void destroy(const record* ended) noexcept {
     ended->~record();
     ::operator delete(const_cast<record*>(ended));
@@ -66,21 +66,15 @@ struct record : counted<record> {
   [[nodiscard]] const std::string& origin_text() const noexcept { return source->from.text(); }
 
   // What a lookup reads stands together.
-  bool is_release;
   std::uint8_t kind;  // A version_kind.
-  name_digest name;
   value_owner value;
+  id_key words;
   entry_id key;
   mutable origin_ref source;  // Before publishing, a draft may swap this for an equal one that is in use already.
   sharded_owner makers;       // What the instances that `create` gives hold.
 };
 
 using record_ref = counted_ref<record>;
-
-// What an overlay uses to hide its parent's entry with an id.
-struct tombstone : record {
-  explicit tombstone(const id_view& id) : record({id.name, id.version, id.ns}, nullptr, {}) {}
-};
 
 // Of two records with one name, gives the one that a lookup by name prefers, or the first if they have one version.
 // Either may be null.

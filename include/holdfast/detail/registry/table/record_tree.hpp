@@ -10,7 +10,6 @@
 #include <cstdint>
 #include <holdfast/detail/common/counted.hpp>
 #include <holdfast/detail/registry/table/record.hpp>
-#include <memory>
 #include <new>
 
 namespace holdfast::inline v0_3::detail {
@@ -63,8 +62,8 @@ class alignas(void*) tree_node : public counted<tree_node> {
         height_(static_cast<std::uint8_t>(items->child != nullptr ? items->child->height_ + 1 : 0)) {
     for (std::size_t at = 0; at < size; ++at) {
       kinds_ |= kinds_of(items[at]);
-      std::construct_at(records() + at, items[at].first);
-      if (height_ != 0) std::construct_at(children() + at, items[at].child);
+      records()[at] = items[at].first;
+      if (height_ != 0) children()[at] = items[at].child;
       height_ != 0 ? items[at].child->retain() : items[at].first->retain();
     }
   }
@@ -108,19 +107,10 @@ class record_tree {
     return root() != nullptr ? last_before(*root(), &is_before, kinds, is_wanted) : nullptr;
   }
 
-  // Visits the records after those that `is_before` accepts, in order, until `visit` returns false.
-  template <class IsBefore, class Visit>
-  void for_each_after(const IsBefore& is_before, Visit visit) const {
-    if (root() != nullptr) walk(*root(), &is_before, visit);
-  }
-
+  // In order.
   template <class Visit>
-  void for_each(Visit visit) const {
-    for_each_after([](const record& /*each*/) { return false; },
-                   [&](const record& each) {
-                     visit(each);
-                     return true;
-                   });
+  void for_each(const Visit& visit) const {
+    if (root() != nullptr) walk(*root(), visit);
   }
 
  private:
@@ -179,16 +169,12 @@ class record_tree {
     return nullptr;
   }
 
-  // With no `is_before`, visits everything.
-  template <class IsBefore, class Visit>
-  static bool walk(const tree_node& node, const IsBefore* is_before, Visit& visit) {
-    std::size_t at = is_before != nullptr ? node.count_before(*is_before) : 0;
-    if (at > 0 && node.height() != 0 && !walk(*node[at - 1].child, is_before, visit)) return false;
-    for (; at < node.size(); ++at) {
+  template <class Visit>
+  static void walk(const tree_node& node, const Visit& visit) {
+    for (std::size_t at = 0; at < node.size(); ++at) {
       const tree_node::item next = node[at];
-      if (!(next.child != nullptr ? walk<IsBefore>(*next.child, nullptr, visit) : visit(*next.first))) return false;
+      next.child != nullptr ? walk(*next.child, visit) : visit(*next.first);
     }
-    return true;
   }
 
   node_ref root_;

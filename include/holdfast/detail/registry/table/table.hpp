@@ -10,16 +10,6 @@
 
 namespace holdfast::inline v0_3::detail {
 
-// Accepts the records up to the last version of the name of `id`.
-inline auto through_name_of(id_view id) noexcept {
-  return [id](const record& each) { return std::is_lteq(compare_names(each.key, id)); };
-}
-
-// Accepts the records before `id`.
-inline auto before_id(id_view id) noexcept {
-  return [id](const record& each) { return std::is_lt(compare_ids(each.key, id)); };
-}
-
 // Accepts the records before the name of `id`, and those of its versions that `accepts` does.
 template <class Accepts>
 auto before_version(const id_view& id, const Accepts& accepts) noexcept {
@@ -73,9 +63,9 @@ class table {
   static const record* preferred_after(const record_tree& next, const record* before, const record* old,
                                        const record* replacement) {
     if (replacement != nullptr || old != before) return preferred_of(replacement, before);
+    const auto is_before = [old](const record& each) { return std::is_lteq(compare_names(each.key, old->key)); };
     for (unsigned kind = old != nullptr ? old->kind : 0U; kind != 0; kind /= 2) {
-      const record* const newest =
-          next.last_before(through_name_of(old->key), kind, [](const record&) { return true; });
+      const record* const newest = next.last_before(is_before, kind, [](const record& /*each*/) { return true; });
       if (has_name_of(newest, old->key)) return newest;
     }
     return nullptr;
