@@ -76,6 +76,8 @@ std::vector<target> targets() {
       {"cell read, 2 threads", {"std::atomic<std::shared_ptr>"}, 50},
       {"registry lookup, 1000 ids, exact, 2 threads", {"std::mutex, std::unordered_map"}, 5},
       {"registry lookup, 700 names alone", {"F14FastMap", "Boost flat map"}, 1},
+      {"registry create by a name of 21 bytes among 700", {"std::shared_mutex, 1 thread"}, 0.95, "holdfast, 1 thread"},
+      {"registry create by a name of 21 bytes among 700", {"std::shared_mutex, 2 threads"}, 3, "holdfast, 2 threads"},
       {"registry create of one hot entry", {"holdfast, 1 thread"}, 1.6, "holdfast, 2 threads"},
       {"registry create of one hot entry", {"std::shared_mutex, 2 threads"}, 3, "holdfast, 2 threads"},
       {"registry write, 1000 entries", {"copying std::unordered_map"}, 20},

@@ -1,4 +1,5 @@
 // Making and destroying an object through one entry that every thread uses.
+#include <algorithm>
 #include <shared_mutex>
 
 #include "maps.hpp"
@@ -39,14 +40,9 @@ struct locked_factories {
   mutable std::shared_mutex mutex;
 };
 
-// The entry has a version and a namespace. Its name is of 17 to 32 bytes, as the median one is, or of the 7% that are
-// longer.
-template <class Factories>
-void measure_creates(benchmark::State& state, int threads, bool has_long_name) {
-  const Factories& factories = filled<Factories>(ids(1000));
-  const entry_id& hot = *std::find_if(ids(1000).begin(), ids(1000).end(), [&](const entry_id& id) {
-    return id.name.size() > 16 && (id.name.size() > 32) == has_long_name && !id.version.empty() && !id.ns.empty();
-  });
+template <class Factories, class Id>
+void measure_creates(benchmark::State& state, int threads, const id_list& all, const Id& hot) {
+  const Factories& factories = filled<Factories>(all);
   measure_throughput(state, threads, [&](int /*thread*/) {
     return [&](std::size_t /*step*/) { benchmark::DoNotOptimize(factories.create(hot).get()); };
   });
@@ -55,10 +51,23 @@ void measure_creates(benchmark::State& state, int threads, bool has_long_name) {
 template <class Factories>
 void add(const std::string& contender) {
   for (const int threads : {1, 2, 8}) {
+    add_self_timed("registry create by a name of 21 bytes among 700", with_threads(contender, threads),
+                   [=](benchmark::State& state) {
+                     const id_list& all = ids(700, shape::real_names);
+                     const auto hot = std::ranges::find(all, 21U, [](const entry_id& id) { return id.name.size(); });
+                     measure_creates<Factories>(state, threads, all, hot->name);
+                   });
+    // The entry has a version and a namespace. Its name is of 17 to 32 bytes, as the median one is, or of the 7% that
+    // are longer.
     for (const bool has_long_name : {false, true}) {
+      const auto is_wanted = [=](const entry_id& id) {
+        return id.name.size() > 16 && (id.name.size() > 32) == has_long_name && !id.version.empty() && !id.ns.empty();
+      };
       add_self_timed(std::string{"registry create of one hot entry"} + (has_long_name ? " with a long name" : ""),
-                     with_threads(contender, threads),
-                     [=](benchmark::State& state) { measure_creates<Factories>(state, threads, has_long_name); });
+                     with_threads(contender, threads), [=](benchmark::State& state) {
+                       measure_creates<Factories>(state, threads, ids(1000),
+                                                  *std::ranges::find_if(ids(1000), is_wanted));
+                     });
     }
   }
 }

@@ -14,14 +14,12 @@
 #include <holdfast/detail/common/scope_exit.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/registry/instances/made_object.hpp>
+#include <holdfast/detail/registry/instances/sharded_owner.hpp>
 #include <memory>
 #include <type_traits>
 #include <utility>
 
 namespace holdfast::inline v0_3 {
-namespace detail {
-struct instance_access;
-}
 
 /// Owns one object or none, and keeps the object's maker, and so the maker's library, alive until the object has been
 /// destroyed. `create` and `adopt` return one. It can be moved but not copied, may end on any thread, and may outlive
@@ -42,12 +40,15 @@ class instance {
   instance(Object*) HOLDFAST_DETAIL_REFUSED("a bare pointer has no maker: write holdfast::adopt(found, pointer)");
 
   /// Takes the object of `other`, which is left empty.
-  instance(instance&& other) noexcept : made_(other.take()), maker_(std::move(other.maker_)) {}
+  instance(instance&& other) noexcept
+      : made_(std::exchange(other.made_, {})), shard_(std::move(other.shard_)), found_(std::move(other.found_)) {}
   /// Takes the object of an instance of a derived class, which is left empty.
   template <class Derived>
     requires std::convertible_to<Derived*, Interface*>
   instance(instance<Derived>&& other) noexcept
-      : made_{other.made_.object, other.made_.handle, other.made_.dispose}, maker_(std::move(other.maker_)) {
+      : made_{other.made_.object, other.made_.handle, other.made_.dispose},
+        shard_(std::move(other.shard_)),
+        found_(std::move(other.found_)) {
     other.made_ = {};
   }
 
@@ -73,7 +74,8 @@ class instance {
   /// Exchanges the objects of two instances.
   void swap(instance& other) noexcept {
     std::swap(made_, other.made_);
-    maker_.swap(other.maker_);
+    std::swap(shard_, other.shard_);
+    found_.swap(other.found_);
   }
   /// Exchanges the objects of two instances.
   friend void swap(instance& left, instance& right) noexcept { left.swap(right); }
@@ -111,42 +113,17 @@ class instance {
   friend class instance;
   friend struct detail::instance_access;
 
-  detail::made_object<Interface> take() noexcept { return std::exchange(made_, {}); }
+  explicit instance(detail::made_object<Interface> made) noexcept : made_(made) {}
+
+  [[nodiscard]] bool has_maker() const noexcept { return shard_.get() != nullptr || found_.use_count() != 0; }
+  void keep(detail::shard_ref&& maker) noexcept { shard_ = std::move(maker); }
+  void keep(std::shared_ptr<const void>&& maker) noexcept { found_ = std::move(maker); }
 
   detail::made_object<Interface> made_{};
-  std::shared_ptr<const void> maker_;
+  // At most one of these keeps the maker: the first after `create`, and the second after `adopt`.
+  detail::shard_ref shard_;
+  std::shared_ptr<const void> found_;
 };
-
-namespace detail {
-
-struct instance_access {
-  template <class Interface>
-  static instance<Interface> own(made_object<Interface> made) noexcept {
-    instance<Interface> result;
-    result.made_ = made;
-    return result;
-  }
-
-  // Moves `maker` into the result, unless the object is null or this throws.
-  template <unique_owner Owner, class Object = typename Owner::element_type>
-  HOLDFAST_DETAIL_FAST_PATH static instance<Object> tie(std::shared_ptr<const void>& maker, Owner object) {
-    instance<Object> result = without_maker(std::move(object));
-    if (result != nullptr) result.maker_ = std::move(maker);
-    return result;
-  }
-
- private:
-  // An instance that has a maker already becomes the object of another.
-  template <unique_owner Owner, class Object = typename Owner::element_type>
-  HOLDFAST_DETAIL_FAST_PATH static instance<Object> without_maker(Owner object) {
-    if constexpr (std::same_as<Owner, instance<Object>>) {
-      if (object.maker_.use_count() == 0) return object;
-    }
-    return own(erase_owner<Object>(std::move(object)));
-  }
-};
-
-}  // namespace detail
 
 /// Ties `object`, which is a std::unique_ptr or an instance, to `found`, which is what `registry::find` gave for its
 /// creator. A null object gives an empty instance. If this throws std::bad_alloc, which a std::unique_ptr with a

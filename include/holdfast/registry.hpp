@@ -290,20 +290,20 @@ class registry {
 
   // The view ends here, so that a slow factory keeps no other entry alive.
   template <class Wanted>
-  [[nodiscard]] detail::value_owner maker_at(const Wanted& wanted) const {
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH detail::shard_ref maker_at(const Wanted& wanted) const {
     const view current = read();
-    return current.layers_.maker_of(current.record_at(wanted));
+    return current.record_at(wanted).share_as_maker();
   }
 
   template <class... Args>
-  [[nodiscard]] auto create_with(detail::value_owner maker, Args&&... args) const {
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH auto create_with(detail::shard_ref maker, Args&&... args) const {
     auto made = access::create(maker, std::forward<Args>(args)...);
-    if (made == nullptr) raise_null_product(maker);
+    if (made == nullptr) raise_null_product(maker->value.get());
     return made;
   }
 
-  [[noreturn]] HOLDFAST_DETAIL_SLOW_PATH void raise_null_product(const detail::value_owner& maker) const {
-    detail::raise_null_product(read().layers_.find_by_value(maker.get()));
+  [[noreturn]] HOLDFAST_DETAIL_SLOW_PATH void raise_null_product(const void* factory) const {
+    detail::raise_null_product(read().layers_.find_by_value(factory));
   }
 
   [[nodiscard]] bool is_inside_update() const noexcept {

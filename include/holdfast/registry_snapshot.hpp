@@ -17,6 +17,7 @@
 #include <holdfast/detail/registry/spelling/near_misses.hpp>
 #include <holdfast/detail/registry/typed.hpp>
 #include <holdfast/entry_id.hpp>
+#include <holdfast/instance.hpp>
 #include <holdfast/registry_entry.hpp>
 #include <holdfast/version_query.hpp>
 #include <iterator>
@@ -187,7 +188,7 @@ class registry_contents {
 
   template <class... Args>
   [[nodiscard]] auto create_with(const detail::record& found, Args&&... args) const {
-    detail::value_owner maker = layers_.maker_of(found);
+    detail::shard_ref maker = found.share_as_maker();
     auto made = access::create(maker, std::forward<Args>(args)...);
     if (made == nullptr) detail::raise_null_product(&found);
     return made;

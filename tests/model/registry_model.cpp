@@ -148,7 +148,7 @@ struct racing_enumerations : registry_scenario<2> {
   void run(int thread) {
     const detail::record_list& list = sorted.get([&] {
       made[thread].write();
-      return detail::record_list(static_cast<std::size_t>(thread));
+      return new detail::record_list(static_cast<std::size_t>(thread));
     });
     made[list.size()].read();
   }

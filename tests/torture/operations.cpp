@@ -33,8 +33,8 @@ struct setting {
 };
 
 struct shared_objects {
-  holdfast::striped_shared_mutex<8> striped;
-  holdfast::keyed_mutex<int> keyed;
+  holdfast::striped_shared_mutex<8> striped{holdfast::pool_options{.reentrant = true}};
+  holdfast::keyed_mutex<int> keyed{holdfast::pool_options{.reentrant = true}};
   std::array<long, accounts> by_stripe{};
   std::array<long, accounts> by_key{};
   holdfast::async_keyed_mutex<int> async;
@@ -106,9 +106,9 @@ void wait_until_stopped([[maybe_unused]] std::mt19937& random) {
     all->stopper.store(std::stop_source{});
     source.request_stop();
   } else if (below(random, 2) == 0) {
-    REQUIRE(all->striped.try_lock_until(source.get_token(), key, 0) || source.stop_requested());
+    REQUIRE(all->striped.try_lock_until(source.get_token(), key, 0).owns_lock() || source.stop_requested());
   } else {
-    REQUIRE(all->keyed.try_lock_until(source.get_token(), key, 0) || source.stop_requested());
+    REQUIRE(all->keyed.try_lock_until(source.get_token(), key, 0).owns_lock() || source.stop_requested());
   }
 #endif
 }
@@ -278,7 +278,9 @@ void do_something(std::mt19937& random) {
 
 void check_at_rest() {
   REQUIRE(std::accumulate(all->by_key.begin(), all->by_key.end(), 0L) == 0);
-  for (int key = 0; key < accounts; ++key) REQUIRE(all->keyed.try_lock(key) && all->striped.try_lock(key));
+  for (int key = 0; key < accounts; ++key) {
+    REQUIRE(all->keyed.try_lock(key).owns_lock() && all->striped.try_lock(key).owns_lock());
+  }
   REQUIRE(setting::alive == 1 && all->cell.read()->up == all->updates);
   REQUIRE(all->heard == all->halves.generation());
   REQUIRE(all->loader.collect().kept.empty() && all->loader.loaded().size() == 1);

@@ -15,13 +15,6 @@
 #include <type_traits>
 #include <utility>
 
-// Compilers take a variable with a destructor to be in use, unless its type has this attribute.
-#if __has_cpp_attribute(gnu::warn_unused)
-#define HOLDFAST_DETAIL_WARN_UNUSED [[gnu::warn_unused]]
-#else
-#define HOLDFAST_DETAIL_WARN_UNUSED
-#endif
-
 namespace holdfast::inline v0_3 {
 
 /// A request for keys of an async_keyed_mutex. It owns copies of its keys, and does nothing until it is awaited, waited

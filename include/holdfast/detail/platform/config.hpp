@@ -104,6 +104,13 @@
 #define HOLDFAST_DETAIL_LIFETIME_BOUND
 #endif
 
+// Compilers take a variable with a destructor to be in use, unless its type has this attribute.
+#if __has_cpp_attribute(gnu::warn_unused)
+#define HOLDFAST_DETAIL_WARN_UNUSED [[gnu::warn_unused]]
+#else
+#define HOLDFAST_DETAIL_WARN_UNUSED
+#endif
+
 // Ends the declaration of an overload that exists only to refuse a call, so that the first line of the error gives the
 // cause and the remedy. Like `= delete`, it also makes a `requires` expression false. GCC prints a deleted function's
 // constraint, so the function must be a template or a member of one, and its own conditions go in the template's head,

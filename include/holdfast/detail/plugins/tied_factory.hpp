@@ -2,13 +2,17 @@
 // offered one alive, and so its library open. A plugin needs to know nothing of it.
 #pragma once
 
+#include <holdfast/detail/registry/instances/made_object.hpp>
 #include <holdfast/detail/registry/instances/sharded_owner.hpp>
-#include <holdfast/factory.hpp>
-#include <holdfast/instance.hpp>
 #include <memory>
 #include <utility>
 
-namespace holdfast::inline v0_3::detail {
+namespace holdfast::inline v0_3 {
+
+template <class Interface, class... Args>
+class factory;
+
+namespace detail {
 
 // Holdfast cannot see what a value of any other type gives out.
 template <class T>
@@ -27,7 +31,7 @@ struct tied_to_library<factory<Interface, Args...>> {
   }
 
   instance<Interface> operator()(Args&&... args) const {
-    value_owner maker = makers.for_this_thread(held, [] { return shard_maker{&make_shard}; });
+    shard_ref maker = makers.share(held);
     const auto& offered = *static_cast<const factory_type*>(held.get());
     return instance_access::tie(maker, offered.make(std::forward<Args>(args)...));
   }
@@ -36,4 +40,5 @@ struct tied_to_library<factory<Interface, Args...>> {
   sharded_owner makers;  // What its products hold, so that threads which create at once write no count in common.
 };
 
-}  // namespace holdfast::inline v0_3::detail
+}  // namespace detail
+}  // namespace holdfast::inline v0_3

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <holdfast/detail/cell/core.hpp>
 #include <holdfast/detail/platform/sync.hpp>
-#include <holdfast/detail/registry/instances/sharded_owner.hpp>
 #include <holdfast/detail/registry/lazy.hpp>
 #include <holdfast/detail/registry/table/table.hpp>
 #include <memory>
@@ -19,11 +18,10 @@ using record_list = std::vector<const record*>;
 
 class layer : public cell_version {
  public:
-  layer(table its_records, std::uint64_t its_generation, shard_maker its_shard_maker) noexcept
+  layer(table its_records, std::uint64_t its_generation) noexcept
       : cell_version([](const cell_version* ended) noexcept { delete static_cast<const layer*>(ended); }),
         records(std::move(its_records)),
-        generation(its_generation),
-        make_shard(its_shard_maker) {}
+        generation(its_generation) {}
 
   // Iterators need this list for random access. It is cached, so this may be called only once the layer is published.
   [[nodiscard]] const record_list& sorted() const {
@@ -31,14 +29,13 @@ class layer : public cell_version {
       record_list list;
       list.reserve(records.size());
       records.tree().for_each([&](const record& each) { list.push_back(&each); });
-      return list;
+      return new record_list(std::move(list));
     });
   }
 
   table records;
   std::uint64_t generation;
   bool is_draft = false;  // While this is set its records may change, so no answer about it is cached.
-  shard_maker make_shard;
   // In an overlay, the last answer of size(): the sum of the ancestors' generations plus one in the high half, and the
   // number of entries that show over those ancestors in the low half. One word needs no ordering.
   mutable sync::atomic<std::uint64_t> last_size{0};

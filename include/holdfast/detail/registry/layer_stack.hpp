@@ -88,16 +88,6 @@ class layer_stack {
     return found;
   }
 
-  // An owner of the record's value, which this thread can copy without disturbing the others.
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const value_owner& maker_of(const record& found) const {
-    return found.makers.for_this_thread(found.value, [this, &found] {
-      // Of all the modules at hand, only that of the record's own registry is sure to outlast its instances.
-      std::size_t level = 0;
-      while ((*this)[level].records.find_exact(found.key) != &found) ++level;
-      return (*this)[level].make_shard;
-    });
-  }
-
   [[nodiscard]] std::size_t size() const noexcept {
     if (depth() <= 1) return depth() == 0 ? 0 : (*this)[0].records.size();
     const layer& own = (*this)[0];
@@ -119,7 +109,8 @@ class layer_stack {
   // The first and last pointers. Not a std::span, which defines unique symbols under GCC.
   [[nodiscard]] std::pair<const record* const*, const record* const*> sorted() const {
     if (depth() == 0) return {};
-    const record_list& list = ancestors_ ? ancestors_->merged.get([this] { return merge(); }) : (*this)[0].sorted();
+    const auto merged = [this] { return new record_list(merge()); };
+    const record_list& list = ancestors_ ? ancestors_->merged.get(merged) : (*this)[0].sorted();
     return {list.data(), list.data() + list.size()};
   }
 

@@ -66,7 +66,7 @@ class registry_state : public layer_source {
   friend class state_owner;
 
   HOLDFAST_DETAIL_MODULE_LOCAL static layer* make_layer(const table& records, std::uint64_t generation) {
-    return new layer{records, generation, shard_maker{&make_shard}};
+    return new layer{records, generation};
   }
 
   // A layer points at its maker's code, and outlasts the write, which a plugin may have made.

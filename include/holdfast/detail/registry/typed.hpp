@@ -4,10 +4,9 @@
 #include <concepts>
 #include <functional>
 #include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/registry/instances/made_object.hpp>
 #include <holdfast/detail/registry/table/record.hpp>
 #include <holdfast/detail/registry/valid_id.hpp>
-#include <holdfast/factory.hpp>
-#include <holdfast/instance.hpp>
 #include <holdfast/registry_entry.hpp>
 #include <memory>
 #include <type_traits>
@@ -92,8 +91,9 @@ struct entry_access {
 
   // `maker` owns the factory. It goes to the product, or stays with the caller if the factory gives null.
   template <class... Args>
-  HOLDFAST_DETAIL_FAST_PATH static auto create(value_owner& maker, Args&&... args) {
-    return instance_access::tie(maker, std::invoke(*static_cast<const T*>(maker.get()), std::forward<Args>(args)...));
+  HOLDFAST_DETAIL_FAST_PATH static auto create(shard_ref& maker, Args&&... args) {
+    const T& factory = *static_cast<const T*>(maker->value.get());
+    return instance_access::tie(maker, std::invoke(factory, std::forward<Args>(args)...));
   }
 };
 

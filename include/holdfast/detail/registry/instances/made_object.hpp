@@ -1,7 +1,8 @@
-// An owned object in a form that can cross from one module to another.
+// An owned object in a form that can cross from one module to another, and how it becomes an instance.
 #pragma once
 
 #include <concepts>
+#include <holdfast/detail/platform/config.hpp>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -50,6 +51,31 @@ made_object<Interface> erase_owner(Owner owner) {
             }};
   }
 }
+
+struct instance_access {
+  template <class Interface>
+  HOLDFAST_DETAIL_FAST_PATH static instance<Interface> own(made_object<Interface> made) noexcept {
+    return instance<Interface>{made};
+  }
+
+  // Moves `maker` into the result, unless the object is null or this throws.
+  template <class Maker, unique_owner Owner, class Object = typename Owner::element_type>
+  HOLDFAST_DETAIL_FAST_PATH static instance<Object> tie(Maker& maker, Owner object) {
+    instance<Object> result = without_maker(std::move(object));
+    if (result != nullptr) result.keep(std::move(maker));
+    return result;
+  }
+
+ private:
+  // An instance that has a maker already becomes the object of another.
+  template <unique_owner Owner, class Object = typename Owner::element_type>
+  HOLDFAST_DETAIL_FAST_PATH static instance<Object> without_maker(Owner object) {
+    if constexpr (std::same_as<Owner, instance<Object>>) {
+      if (HOLDFAST_DETAIL_LIKELY(!object.has_maker())) return object;
+    }
+    return own(erase_owner<Object>(std::move(object)));
+  }
+};
 
 }  // namespace detail
 }  // namespace holdfast::inline v0_3

@@ -65,13 +65,16 @@ struct record : counted<record> {
   [[nodiscard]] bool is_tombstone() const noexcept { return value == nullptr; }
   [[nodiscard]] const std::string& origin_text() const noexcept { return source->from.text(); }
 
+  // Keeps the value alive for an instance.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH shard_ref share_as_maker() const { return makers.share(value); }
+
   // What a lookup reads stands together.
   std::uint8_t kind;  // A version_kind.
   value_owner value;
   id_key words;
   entry_id key;
   mutable origin_ref source;  // Before publishing, a draft may swap this for an equal one that is in use already.
-  sharded_owner makers;       // What the instances that `create` gives hold.
+  sharded_owner makers;
 };
 
 using record_ref = counted_ref<record>;
