@@ -18,7 +18,7 @@ install(FILES gdb/holdfast_printers.py DESTINATION "${data_folder}/holdfast/gdb"
 install(TARGETS holdfast EXPORT holdfast-targets INCLUDES DESTINATION "${include_folder}")
 install(EXPORT holdfast-targets NAMESPACE holdfast:: DESTINATION "${package_folder}")
 
-# Every release keeps the programs of earlier ones working.
+# A break between releases stops few programs, and the changelog gives its step.
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(holdfast-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES cmake/holdfast-config.cmake cmake/holdfast-add-plugin.cmake cmake/holdfast-add-simulated-cuda.cmake

@@ -49,8 +49,9 @@ def without_internals(text):
     text = re.sub(r"^#(include|if|else|elif|endif).*\n|^static_assert.*\n", "", text, flags=re.M)
     text = re.sub(r"^( *template <.*\n)? *friend (class |struct |const )?detail::.*\n", "", text, flags=re.M)
     # An overload that only refuses calls is left out, with the comment and the template head that precede it.
-    while found := re.search(r"(?:^.*[^\s;{}:]\n)*^.*HOLDFAST_DETAIL_REFUSED", text, re.M):
-        text = text[:found.start()] + text[end_of_brackets(text, found.end()) + 1:]
+    while found := re.search(r"(?:^.*[^\s;{}:]\n)*^.*HOLDFAST_DETAIL_(REFUSE|DANGLES)\w*", text, re.M):
+        end = end_of_brackets(text, found.end()) if text[found.end()] == "(" else found.end()
+        text = text[:found.start()] + text[end + 1:]
     while found := re.search(r"HOLDFAST_DETAIL_\w+", text):
         end = end_of_brackets(text, found.end()) if text[found.end()] == "(" else found.end()
         text = text[:found.start()] + text[end:]
@@ -62,10 +63,8 @@ def in_words(constraint):
     """The items that one constraint adds to "Requires"."""
     if constraint.startswith("(") and end_of_brackets(constraint, 0) == len(constraint):
         inner = constraint[1:-1]
-        parts = [inner] if "||" in inner and "because" not in inner else split(inner, " && ")
+        parts = [inner] if "||" in inner else split(inner, " && ")
         return [item for part in parts for item in in_words(part)]
-    if found := re.fullmatch(INTERNAL + r"because\((.*)\)", constraint):
-        return in_words(split(found[1], ",")[0])
     found = re.fullmatch(INTERNAL + r"(\w+)<(.*)>", constraint)
     if found and found[1] in wording.REQUIREMENTS:
         return [wording.REQUIREMENTS[found[1]].format(*split(found[2], ","))]

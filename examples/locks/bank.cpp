@@ -15,13 +15,13 @@ class bank {
 
   void transfer(std::size_t from, std::size_t to, long amount) {
     const auto guard = locks_.lock(from, to);  // In either order, and they may be the same account.
-    if (balance(from) < amount) return;
+    if (balances_[from] < amount) return;
     balances_[from] -= amount;
     balances_[to] += amount;
   }
 
   long balance(std::size_t account) const {
-    const auto guard = locks_.lock_shared(account);  // Succeeds at once when called from transfer().
+    const auto guard = locks_.lock_shared(account);
     return balances_[account];
   }
 
@@ -54,5 +54,5 @@ int main() {
   }
   for (std::thread& teller : tellers) teller.join();
   std::printf("%d of %d audits found all the money.\n", balanced, audits);
-  return balanced == audits ? 0 : 1;
+  return balanced == audits && books.balance(0) >= 0 ? 0 : 1;
 }

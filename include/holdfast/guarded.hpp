@@ -11,6 +11,7 @@
 #include <concepts>
 #include <cstddef>
 #include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/common/update_body.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/keys.hpp>
 #include <memory>
@@ -60,9 +61,11 @@ class guarded {
   guarded& operator=(const guarded&) = delete;
 
   /// Blocks until it has the lock, and returns `work(value)`. A result that is a reference is copied, so that it cannot
-  /// escape the lock. It raises what the pool's `lock` raises.
+  /// escape the lock. It raises what the pool's `lock` raises. A `work` that takes a copy and returns nothing does
+  /// not compile.
   template <std::invocable<T&> Work>
   auto with(Work&& work) {
+    detail::refuse_work_on_a_copy<Work, T>();
     const auto guard = pool_->lock(key());
     return std::forward<Work>(work)(value_);
   }
@@ -159,8 +162,9 @@ class [[nodiscard("the values are unlocked at once")]] locked_values {
   std::tuple_element_t<0, std::tuple<typename Values::value_type&...>> operator*() const&& HOLDFAST_DETAIL_REFUSED(
       "the reference would outlive the lock: name the result, as in auto [value] = holdfast::locked(a)");
 
-  /// The only value, as in `holdfast::locked(a)->balance += 1;`.
-  auto* operator->() const noexcept
+  /// The only value, as in `holdfast::locked(a)->balance += 1;`. A reference that is reached through a temporary must
+  /// not be kept past the statement.
+  auto* operator->() const noexcept HOLDFAST_DETAIL_LIFETIME_BOUND
     requires(sizeof...(Values) == 1)
   {
     return std::addressof(get<0>());

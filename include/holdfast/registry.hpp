@@ -16,7 +16,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/cell/update_body.hpp>
+#include <holdfast/detail/common/update_body.hpp>
 #include <holdfast/detail/mutex/stop_limit.hpp>
 #include <holdfast/detail/mutex/wait_within.hpp>
 #include <holdfast/detail/platform/stop_token.hpp>

@@ -142,7 +142,7 @@ class registry_contents {
     requires(!detail::creates_from<T, Args...>)
   std::nullptr_t create(const version_query&, Args&&...) const HOLDFAST_DETAIL_REFUSED_ARGUMENTS;
 
-  /// The number of entries. It takes constant time, except that an overlay walks its own the first time after a change.
+  /// The number of entries. It takes constant time, except that an overlay walks its own.
   [[nodiscard]] std::size_t size() const noexcept { return layers_.size(); }
   /// Whether there is no entry.
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }

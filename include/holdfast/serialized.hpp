@@ -12,6 +12,7 @@
 #include <concepts>
 #include <functional>
 #include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/common/update_body.hpp>
 #include <holdfast/detail/mutex/recursive_lock.hpp>
 #include <mutex>
 #include <type_traits>
@@ -49,6 +50,7 @@ class serialized {
   /// call on this object. Raises `errc::deadlock` if this thread is.
   template <std::invocable<X&> Use>
   auto with(Use&& use) const {  // NOLINT(modernize-use-nodiscard): `use` may return nothing
+    detail::refuse_work_on_a_copy<Use, X>();
     const auto held = enter();
     return std::invoke(std::forward<Use>(use), guarded_);
   }

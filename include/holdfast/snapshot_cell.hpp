@@ -12,8 +12,8 @@
 #include <concepts>
 #include <holdfast/detail/cell/core.hpp>
 #include <holdfast/detail/cell/finishing_writes.hpp>
-#include <holdfast/detail/cell/update_body.hpp>
 #include <holdfast/detail/common/raise.hpp>
+#include <holdfast/detail/common/update_body.hpp>
 #include <holdfast/detail/mutex/stop_limit.hpp>
 #include <holdfast/detail/mutex/wait_within.hpp>
 #include <holdfast/detail/platform/stop_token.hpp>
@@ -32,6 +32,9 @@ concept cheap_to_copy = sizeof(T) <= 64 && std::is_trivially_copyable_v<T> && st
 // The copy of a polymorphic base would lose the rest of the object.
 template <class T>
 concept copied_whole = std::copy_constructible<T> && (!std::is_polymorphic_v<T> || std::is_final_v<T>);
+
+template <class Argument, class T, class Plain = std::remove_cvref_t<Argument>>
+concept sliced_to = std::derived_from<Plain, T> && !std::same_as<Plain, std::remove_cv_t<T>>;
 
 }  // namespace detail
 
@@ -97,6 +100,11 @@ class snapshot_cell {
     requires std::move_constructible<T>
       : snapshot_cell(std::make_shared<const T>(std::move(value))) {}
 
+  template <class Derived>
+    requires detail::sliced_to<Derived, T>
+  explicit snapshot_cell(Derived&&)
+      HOLDFAST_DETAIL_REFUSED("the value would be sliced: pass std::make_shared<Derived>(...)");
+
   /// Shares `value`. Raises `std::errc::invalid_argument` if it is null.
   explicit snapshot_cell(std::shared_ptr<const T> value) { store(std::move(value)); }
 
@@ -153,6 +161,9 @@ class snapshot_cell {
   {
     store(std::make_shared<const T>(std::move(value)));
   }
+  template <class Derived>
+    requires detail::sliced_to<Derived, T>
+  void store(Derived&&) HOLDFAST_DETAIL_REFUSED("the value would be sliced: pass std::make_shared<Derived>(...)");
 
   /// Replaces the value with `*value`, sharing its ownership. Blocks for other writers. Raises
   /// `std::errc::invalid_argument` if it is null, and `errc::nested_update` inside this cell's `update`.
@@ -176,7 +187,8 @@ class snapshot_cell {
     detail::cell_core::writer writer{core_};
     draft = std::make_shared<T>(*static_cast<const version*>(writer.current())->value);
     if (!detail::run_update_body(body, *draft)) return false;
-    auto next = make_version(std::move(draft));
+    auto next = make_version(draft);
+    draft.reset();
     finishing.take(finishing_, writer.current());
     writer.publish(std::move(next));
     return true;

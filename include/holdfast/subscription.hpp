@@ -76,7 +76,8 @@ class [[nodiscard(
 
   /// Unsubscribes. Waits for a running call of the listener, and destroys it; from inside that call, it returns at once
   /// and the listener is destroyed when the call ends. Changes still queued are not delivered to it, and an exception
-  /// that was not taken is reported on stderr. Blocks for writers. Aborts inside that registry's `update`.
+  /// that was not taken is reported on stderr. Blocks for writers. Aborts inside that registry's `update`. Two
+  /// listeners that can run at once must not end each other's subscriptions, since each would wait for the other.
   void reset() noexcept {
     const detail::listener_ref ended = std::move(listener_);
     if (ended.get() == nullptr) return;

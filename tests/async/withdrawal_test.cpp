@@ -43,14 +43,14 @@ TEST_F(Withdrawal, ExecutorThatOwnsItsQueueDropsTheTaskWithIt) {
   EXPECT_TRUE(!got && pool.try_lock(1).owns_lock());
 }
 
-TEST_F(Withdrawal, PostThatThrowsReleasesTheKeysAndTellsTheRequest) {
+TEST_F(Withdrawal, PostThatThrowsReleasesTheKeysTellsACoroutineAndRunsNoCallback) {
   const auto refuse = [](const auto& /*task*/) { throw std::runtime_error{"planted"}; };
   const task waiter = await_into(pool.lock(1).on(refuse), got);
-  bool told = false;
-  pool.lock(1).on(refuse).then([&](auto guard) { told = !guard; });
+  const auto captured = std::make_shared<int>();
+  pool.lock(1).on(refuse).then([captured](auto /*guard*/) { ADD_FAILURE(); });
   pool.lock(1).then(keep_in(behind));
   held.unlock();
-  EXPECT_TRUE(waiter.done() && waiter.failed() && !got && told && behind);
+  EXPECT_TRUE(waiter.done() && waiter.failed() && !got && captured.use_count() == 1 && behind);
 }
 
 TEST_F(Withdrawal, DestroyedCoroutineLeavesItsQueues) {

@@ -5,6 +5,10 @@ struct config {
   int port = 0;
 };
 
+struct longer_config : config {
+  int timeout = 0;
+};
+
 int misuse(holdfast::snapshot_cell<config>& cell, [[maybe_unused]] holdfast::snapshot_cell<std::string>& text) {
 #if defined(WRITE_THROUGH_VIEW)
   *cell.read() = config{1};
@@ -22,6 +26,10 @@ int misuse(holdfast::snapshot_cell<config>& cell, [[maybe_unused]] holdfast::sna
   [[maybe_unused]] const config* value = cell.read().get();
 #elif defined(SLICING_UPDATE)
   holdfast::snapshot_cell<std::exception>{}.update([](std::exception&) {});
+#elif defined(SLICING_STORE)
+  cell.store(longer_config{});
+#elif defined(SLICING_CONSTRUCTION)
+  const holdfast::snapshot_cell<config> sliced{longer_config{}};
 #endif
   return (*cell.read()).port;
 }

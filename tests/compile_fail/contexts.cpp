@@ -37,6 +37,14 @@ void misuse([[maybe_unused]] const cuda::context& context, [[maybe_unused]] cuda
     static int enter(holdfast::status&, int next) { return next; }
   };
   const holdfast::basic_context_guard<cannot_leave> guard{1};
+#elif defined(DELETER_WITH_AN_UNREAD_NUMBER)
+  struct plain {
+    using context_type = int;
+    using saved_type = int;
+    static int enter(holdfast::status&, int next) { return next; }
+    static void leave(int) noexcept {}
+  };
+  const holdfast::basic_owned<plain, int> handle{1, 1, [](int) { return 400; }};
 #else
   const holdfast::cuda::owned<CUstream> stream{context, nullptr, [](CUstream) {}};
   const cuda::context_guard guard{context};

@@ -19,6 +19,8 @@ void misuse() {
   const auto value = holdfast::locked(holdfast::guarded<int, first_pool>{});
 #elif defined(REFERENCE_PAST_THE_LOCK)
   int& value = *holdfast::locked(first);
+#elif defined(WORK_ON_A_COPY)
+  first.with([](auto value) { static_cast<void>(++value); });
 #else
   const auto one = holdfast::locked(first, first);
   const auto other = holdfast::locked(second);

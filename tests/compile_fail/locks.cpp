@@ -46,11 +46,6 @@ void misuse([[maybe_unused]] const char* text, [[maybe_unused]] const std::vecto
   const auto guard = pool.try_lock_for(std::chrono::seconds{1}, 1);
 #elif defined(CHAR_POINTER_AS_EXACT_KEY)
   holdfast::async_keyed_mutex<const char*> pool;
-#elif defined(EXACT_KEY_WITHOUT_EQUALITY)
-  struct hashed {
-    std::size_t operator()(const hashed&) const { return 0; }
-  };
-  holdfast::keyed_mutex<hashed, hashed> pool;
 #elif defined(TESTED_TEMPORARY)
   if (striped.try_lock(1)) return;
 #elif defined(TESTED_ASYNC_TEMPORARY)

@@ -23,6 +23,8 @@ void misuse(holdfast::registry<int_factory>& factories, holdfast::registry<int>&
   factories.add("raw", [] { return new int{1}; });
 #elif defined(VERSION_AS_AN_ARGUMENT)
   made = factories.create("counting", "1.0");
+#elif defined(WORK_ON_A_COPY)
+  holdfast::serialized<int>{1}.with([](int value) { static_cast<void>(++value); });
 #elif defined(RELEASED_INSTANCE)
   delete made.release();
 #elif defined(INSTANCE_RESET_TO_A_POINTER)

@@ -72,3 +72,4 @@ holdfast_add_compile_fail_test(contexts.cpp DELETER_OF_ANOTHER_HANDLE "this type
                                MSVC "deleted function")
 holdfast_add_compile_fail_test(contexts.cpp INCOMPLETE_BACKEND "not a context_backend: give it the types")
 holdfast_add_compile_fail_test(contexts.cpp MOVE_ONLY_HANDLE "not a resource_handle: use a pointer")
+holdfast_add_compile_fail_test(contexts.cpp DELETER_WITH_AN_UNREAD_NUMBER "would be ignored: give the back end check_result")

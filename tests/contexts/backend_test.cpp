@@ -80,10 +80,10 @@ TEST(Backend, ItsFailureIsRaisedAndItsExceptionPassesWithNothingHeld) {
   EXPECT_TRUE(is_free(failing) && is_free(throwing));
 }
 
-TEST(Backend, OwnedNeedsNothingMoreFromItAndReadsNoMeaningIntoANumber) {
+TEST(Backend, OwnedNeedsNothingMoreFromIt) {
   int ended_in = 0;
   holdfast::basic_owned<toy_backend, int> first{std::make_unique<int>(7), 1,
-                                                [&](int) { return ended_in = *toy_backend::current; }};
+                                                [&](int) { ended_in = *toy_backend::current; }};
   auto second = std::move(first);
   holdfast::status outcome;
   second.reset(outcome);

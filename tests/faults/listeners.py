@@ -10,7 +10,7 @@ PLANTED = [
     ("a merged change that a new listener misses", QUEUE, "last_->last_write = writes_;", "made->last_write = writes_;", listeners("merge")),
     ("a new listener hears of earlier writes", QUEUE, "(first.get() != nullptr ? first : told)->before", "told->before", listeners("merge")),
     ("a listener that ended is still next", QUEUE, "if (next_to_call_ == &removed) next_to_call_ = removed.newer_;", "", listeners("come and go")),
-    ("a writer that never hands over", QUEUE, "arrived == seen || sync::now() < turn_ends", "true", listeners("hands over")),
+    ("a writer that never hands over", QUEUE, "time - turn_began < std::chrono::milliseconds{1}", "true", listeners("hands over")),
     ("a writer that stays after handing over", QUEUE, "if (arrivals_.load(std::memory_order_relaxed) != seen) return;", "", listeners("hands over")),
     ("an offer that nobody took is abandoned", QUEUE, "if (arrivals_.load(std::memory_order_relaxed) != seen) return;", "return;", listeners("both lanes")),
     ("two threads deliver at once", QUEUE, "size_ != 0 && deliverer_ == 0", "size_ != 0", listeners("merge")),

@@ -24,7 +24,6 @@ holdfast_add_compile_fail_test(locks.cpp EXTENDED_BY_CHAR_POINTER "could mean it
 holdfast_add_compile_fail_test(locks.cpp VIEW_OF_A_TEMPORARY "would dangle ... std::string")
 holdfast_add_compile_fail_test(locks.cpp TIMED_ON_UNTIMED_STRIPES "no such try or timed form: use holdfast::mutex")
 holdfast_add_compile_fail_test(locks.cpp CHAR_POINTER_AS_EXACT_KEY "use std::string or const void")
-holdfast_add_compile_fail_test(locks.cpp EXACT_KEY_WITHOUT_EQUALITY "needs an operator==: define that")
 holdfast_add_compile_fail_test(locks.cpp TESTED_TEMPORARY "a temporary guard unlocks at once: name it")
 holdfast_add_compile_fail_test(locks.cpp TESTED_ASYNC_TEMPORARY "a temporary guard unlocks at once: name it")
 holdfast_add_compile_fail_test(locks.cpp DISCARDED_REQUEST "locks nothing by itself: co_await it")

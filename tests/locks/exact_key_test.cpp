@@ -77,3 +77,24 @@ TEST(ExactKey, EveryCallOfBothPoolsRefusesAndTakesNothing) {
   EXPECT_TRUE(is_refused([&] { return held.extend(2, -1); }, "key -1 "));
   EXPECT_TRUE(held && tasks.try_lock(2).owns_lock());
 }
+
+struct plain_record {
+  int number;
+};
+
+template <>
+struct std::hash<plain_record> {
+  std::size_t operator()(const plain_record& /*key*/) const { return 0; }
+};
+
+template <>
+struct std::equal_to<plain_record> {
+  bool operator()(const plain_record& left, const plain_record& right) const { return left.number == right.number; }
+};
+
+TEST(ExactKey, NeedsNoOperatorWhereEqualToIsSpecialised) {
+  holdfast::keyed_mutex<plain_record> pool;
+  const auto guard = pool.lock(plain_record{1});
+  EXPECT_FALSE(others_can_write(pool, plain_record{1}));
+  EXPECT_TRUE(others_can_write(pool, plain_record{2}));
+}

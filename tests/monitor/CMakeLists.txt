@@ -16,3 +16,4 @@ holdfast_add_compile_fail_test(guarded.cpp POOL_OF_NUMBERS "keyed_mutex whose Ke
 holdfast_add_compile_fail_test(guarded.cpp DISCARDED_LOCK "unlocked at once")
 holdfast_add_compile_fail_test(guarded.cpp TEMPORARY_VALUE "would end while it is locked: give ... a name")
 holdfast_add_compile_fail_test(guarded.cpp REFERENCE_PAST_THE_LOCK "would outlive the lock: name the result")
+holdfast_add_compile_fail_test(guarded.cpp WORK_ON_A_COPY "would be lost: take T& or auto&")

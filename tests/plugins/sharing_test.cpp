@@ -110,9 +110,7 @@ TEST_F(Sharing, PathIsTheUsersFile) {
   EXPECT_EQ(host["a"].path, path_of("a"));
 }
 
-TEST_F(Sharing, ReleasedSpellingsOfTheConstructorStillCompileAndOptionsCarryHostData) {
-  const codec_loader braces{codecs, "test.codec/1", {}};
-  const codec_loader null{codecs, "test.codec/1", nullptr};
+TEST_F(Sharing, OptionsCarryHostData) {
   host_of<codec_factory> with_options{"test.codec/1", holdfast::plugin_options{.host_data = &host_data}};
   with_options.loader.load(deploy("codec_1"));
   EXPECT_EQ(host_data.live_factories, 3);

@@ -26,7 +26,7 @@ TEST(Ids, PartsAreCopiedAndComparedSeparatelyByteForByte) {
 // Compares directly, because a lookup would nearly always tell the ids apart by their hashes already.
 bool fast_path_matches(holdfast::id_view wanted, const holdfast::entry_id& held) {
   using namespace holdfast::detail;
-  return id_key::is_short(wanted) && id_key{wanted}.matches(wanted, held, name_digest::of(held.name.substr(0, 32)));
+  return id_key::is_short(wanted) && id_key{wanted}.matches(id_key::of_any(held));
 }
 
 TEST(Ids, EveryByteOfEveryPartCountsAtEveryLength) {

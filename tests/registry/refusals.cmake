@@ -15,3 +15,4 @@ expect_refusal(INSTANCE_OF_A_POINTER "has no maker: write holdfast::adopt")
 holdfast_add_compile_fail_test(registry.cpp DISCARDED_REGISTRATION "the entry is removed at once: keep the registration")
 holdfast_add_compile_fail_test(registry.cpp DISCARDED_SUBSCRIPTION
   "the listener is unsubscribed at once: keep the subscription")
+holdfast_add_compile_fail_test(registry.cpp WORK_ON_A_COPY "would be lost: take T& or auto&")

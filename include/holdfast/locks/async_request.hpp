@@ -55,8 +55,7 @@ class HOLDFAST_DETAIL_WARN_UNUSED
 
   /// Gives this request with an executor. If the request has to wait, it goes on through `post(task)`, where `task` is
   /// a copyable `void()`. A task that is destroyed unrun releases the keys. If `post` throws, the keys are released,
-  /// and the request goes on at once: a coroutine with that exception, and a callback as if it had been stopped, after
-  /// a line on `stderr`.
+  /// and a coroutine goes on at once with that exception. A callback is destroyed unrun, after a line on `stderr`.
   template <std::move_constructible Executor>
     requires std::invocable<Executor&, detail::async_task>
   async_request<State, Executor> on(Executor post) {

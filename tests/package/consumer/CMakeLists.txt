@@ -19,7 +19,7 @@ elseif(WAY STREQUAL "add_subdirectory")
   target_link_libraries(your_program PRIVATE holdfast::holdfast)
 else()
   # A later version than the one that is asked for will do.
-  find_package(holdfast 0.1 REQUIRED)
+  find_package(holdfast 0.2 REQUIRED)
   target_link_libraries(your_program PRIVATE holdfast::holdfast)
   include(check_package.cmake)
 endif()

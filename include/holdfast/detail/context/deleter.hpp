@@ -42,6 +42,8 @@ void call_deleter([[maybe_unused]] status& outcome, Deleter& deleter, Handle& ha
   } else if constexpr (requires { Backend::check_result(outcome, std::invoke(deleter, handle)); }) {
     Backend::check_result(outcome, std::invoke(deleter, handle));
   } else {
+    static_assert(!std::is_integral_v<result> && !std::is_enum_v<result>,
+                  "the deleter's result would be ignored: give the back end check_result, or return bool or void");
     static_cast<void>(std::invoke(deleter, handle));
   }
 }

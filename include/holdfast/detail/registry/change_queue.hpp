@@ -6,10 +6,10 @@
 // slow call holds up no change that would queue.
 //
 // One thread at a time delivers from a lane. A writer that finds it taken leaves its change to that thread, which could
-// so be kept for as long as others write. Therefore a thread delivers in turns, the first of a millisecond. If other
-// writers came during a turn, it then offers its place: it lets the lanes go, and sleeps for the length of the turn.
-// The first writer to come meanwhile takes over. If none does, the thread goes on with a turn of twice the length. So
-// a writer that keeps coming back, however seldom, meets an offer, and a thread sleeps no longer than it has delivered.
+// so be kept for as long as others write. Therefore a thread that has delivered for a millisecond while other writers
+// came offers its place: it lets the lanes go, and sleeps for as long as those calls took. The first writer to come
+// meanwhile takes over. If none does, the thread goes on. Only writers that wait to be heard before they write again
+// never meet an offer, and nothing but a thread of the registry's own could free the deliverer from those.
 //
 // No change is left behind, because a thread returns only if each lane is empty or taken, or a later writer has come.
 #pragma once
@@ -164,22 +164,25 @@ class change_queue {
     if (ordinary_.is_taken_by_this_thread() || latest_only_.is_taken_by_this_thread()) return;
     std::uint32_t seen = arrivals_.fetch_add(1, std::memory_order_relaxed) + 1;
     if (std::exchange(is_offered_, false)) sync::wake_all(&arrivals_);
-    steady_time::duration turn = std::chrono::milliseconds{1};
-    steady_time turn_ends = sync::now() + turn;
+    steady_time turn_began{};
     while (ordinary_.needs_deliverer() || latest_only_.needs_deliverer()) {
       const std::uint32_t arrived = arrivals_.load(std::memory_order_relaxed);
-      if (arrived == seen || sync::now() < turn_ends) {
+      const steady_time time = sync::now();
+      if (arrived == seen) turn_began = time;
+      if (time - turn_began < std::chrono::milliseconds{1}) {
         (ordinary_.needs_deliverer() ? ordinary_ : latest_only_).deliver_first(lock);
         continue;
       }
       seen = arrived;
       is_offered_ = true;
       lock.unlock();
-      sync::wait(arrivals_, seen, sync::now() + turn);
+      // A signal ends a sleep early, and must not shorten the offer.
+      const steady_time offer_ends = time + (time - turn_began);
+      while (arrivals_.load(std::memory_order_relaxed) == seen && sync::now() < offer_ends) {
+        sync::wait(arrivals_, seen, offer_ends);
+      }
       lock.lock();
       if (arrivals_.load(std::memory_order_relaxed) != seen) return;
-      turn *= 2;
-      turn_ends = sync::now() + turn;
     }
   }
 

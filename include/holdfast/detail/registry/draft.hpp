@@ -29,7 +29,6 @@ class draft {
   // Blocks for other writers. Raises nested_update if this thread is one.
   explicit draft(std::shared_ptr<registry_state> state) : target_{std::move(state)}, writer_(lock_for_writing()) {
     next_ = target_.state->make_layer_(current().records, current().generation + 1);
-    next_->is_draft = true;
     layers_.set_own(layer_ref::adopt(next_));
   }
 
@@ -118,7 +117,6 @@ class draft {
   // The last call. It cannot fail, so an update's body may end by changing something else to match.
   void commit() noexcept {
     if (!changed_) return;
-    next_->is_draft = false;
     writer_.publish(layer_ref::share(next_));
     target_.must_deliver = !notice_.empty();
     target_.is_first_merge = target_.must_deliver && target_.state->changes_.push(notice_);

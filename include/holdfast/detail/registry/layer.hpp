@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/cell/core.hpp>
-#include <holdfast/detail/platform/sync.hpp>
 #include <holdfast/detail/registry/lazy.hpp>
 #include <holdfast/detail/registry/table/table.hpp>
 #include <memory>
@@ -35,10 +34,6 @@ class layer : public cell_version {
 
   table records;
   std::uint64_t generation;
-  bool is_draft = false;  // While this is set its records may change, so no answer about it is cached.
-  // In an overlay, the last answer of size(): the sum of the ancestors' generations plus one in the high half, and the
-  // number of entries that show over those ancestors in the low half. One word needs no ordering.
-  mutable sync::atomic<std::uint64_t> last_size{0};
 
  private:
   lazy<record_list> sorted_;

@@ -12,8 +12,7 @@
 
 namespace holdfast::inline v0_3::detail {
 
-// With no layer of its own the stack is empty. The ancestors' layers were all current at one moment. Generations only
-// rise, so their sum says which layers they are.
+// With no layer of its own the stack is empty. The ancestors' layers were all current at one moment.
 template <class Hold>
 class layer_stack {
  public:
@@ -88,21 +87,21 @@ class layer_stack {
     return found;
   }
 
+  // The farthest layer hides nothing. Each record above it adds itself, and takes away what it covers.
   [[nodiscard]] std::size_t size() const noexcept {
-    if (depth() <= 1) return depth() == 0 ? 0 : (*this)[0].records.size();
-    const layer& own = (*this)[0];
-    const std::uint64_t stamp = generation(1) + 1;
-    const std::uint64_t last = own.last_size.load(std::memory_order_relaxed);
-    if (last >> 32U == stamp) return static_cast<std::uint32_t>(last);
-    const std::size_t count = count_visible();
-    if (!own.is_draft && (stamp | count) >> 32U == 0)
-      own.last_size.store(stamp << 32U | count, std::memory_order_relaxed);
+    std::size_t count = depth() == 0 ? 0 : (*this)[depth() - 1].records.size();
+    for (std::size_t level = 0; level + 1 < depth(); ++level) {
+      (*this)[level].records.tree().for_each([&](const record& each) {
+        if (!each.is_tombstone()) ++count;
+        if (find_exact(each.key, level + 1) != nullptr) --count;
+      });
+    }
     return count;
   }
 
-  [[nodiscard]] std::uint64_t generation(std::size_t level = 0) const noexcept {
+  [[nodiscard]] std::uint64_t generation() const noexcept {
     std::uint64_t sum = 0;
-    for (; level < depth(); ++level) sum += (*this)[level].generation;
+    for (std::size_t level = 0; level < depth(); ++level) sum += (*this)[level].generation;
     return sum;
   }
 
@@ -125,7 +124,7 @@ class layer_stack {
     }
   }
 
-  // Usually one layer alone has the name, and the id is hashed once for all of them.
+  // Usually only the farthest layer has the name, and then the id is hashed once for all of them.
   [[nodiscard]] HOLDFAST_DETAIL_SLOW_PATH const record* find_through(const ancestry<Hold>& ancestors,
                                                                      const id_view& id) const noexcept {
     if (!HOLDFAST_DETAIL_LIKELY(id_key::is_short(id))) return find_merged(id);
@@ -148,18 +147,6 @@ class layer_stack {
     // Nothing hides the best, since a nearer tombstone for it would have been at least as good.
     if (best == nullptr || !best->is_tombstone()) return best;
     return version_search{*this, id.name, id.ns}.preferred(best->kind);
-  }
-
-  // The farthest layer hides nothing. Each record above it adds itself, and takes away what it covers.
-  [[nodiscard]] std::size_t count_visible() const noexcept {
-    std::size_t count = (*this)[depth() - 1].records.size();
-    for (std::size_t level = 0; level + 1 < depth(); ++level) {
-      (*this)[level].records.tree().for_each([&](const record& each) {
-        if (!each.is_tombstone()) ++count;
-        if (find_exact(each.key, level + 1) != nullptr) --count;
-      });
-    }
-    return count;
   }
 
   // An overlay is mostly far smaller than its parent, so this searches for each of its records and copies the runs

@@ -126,7 +126,8 @@ class request_awaiter {
     return waiter_->start();
   }
 
-  HOLDFAST_DETAIL_FAST_PATH typename State::result_type await_resume() {
+  [[nodiscard("name the guard, or test the result of extend")]] HOLDFAST_DETAIL_FAST_PATH typename State::result_type
+  await_resume() {
     return waiter_ ? waiter_->result_or_rethrow() : state_.result();
   }
 
@@ -155,8 +156,9 @@ class callback_waiter final : public request_waiter<State> {
   void post(const async_task& task) override { post_once(post_, task); }
 
   void resume(const std::exception_ptr& failure) override {
-    if (failure != nullptr) report_failed_post(failure);
-    call_back(*callback_, *this);  // NOLINT(bugprone-unchecked-optional-access): only one thread finishes a waiter
+    // Without its keys the callback must not run: only one that can be stopped has a reason to test its guard.
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only one thread finishes a waiter
+    failure != nullptr ? report_failed_post(failure) : call_back(*callback_, *this);
     discard();
   }
 

@@ -99,8 +99,7 @@ struct request_state {
     if (!is_used) return;
     detail::raise(std::errc::operation_not_permitted,
                   "a request of an async_keyed_mutex was used twice, or after it was moved from or discarded. Call "
-                  "lock() or extend() "
-                  "again for a new one.");
+                  "lock() or extend() again for a new one.");
   }
 
   // Uses the request up. Says whether the result is there without waiting. An extend that releases its keys adds those

@@ -91,9 +91,6 @@ class exact_keys {
   static_assert(!c_string<Key>, "a char* Key could mean its text or its address: use std::string or const void*");
   static_assert(std::is_invocable_r_v<std::size_t, const Hash&, const Key&>,
                 "the Key of a keyed pool needs a std::hash: specialise that, or give the pool a Hash argument");
-  static_assert(!std::is_same_v<Equal, std::equal_to<Key>> ||
-                    std::is_invocable_v<std::equal_to<>, const Key&, const Key&>,
-                "the Key of a keyed pool needs an operator==: define that, or give the pool an Equal argument");
 
  public:
   template <class Argument>

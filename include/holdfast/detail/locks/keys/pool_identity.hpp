@@ -16,8 +16,8 @@ namespace holdfast::inline v0_3::detail {
 
 constexpr const char* not_reentrant_advice() noexcept {
   return "Another guard of this thread holds a key that it asked for, and the pool is not re-entrant. If that guard is "
-         "a "
-         "suspended task's, use an async_keyed_mutex. To write a key that the thread reads, call extend on the guard. "
+         "a suspended task's, use an async_keyed_mutex. To write a key that the thread reads, call extend on the "
+         "guard. "
          "If a function is meant to lock what its caller holds, give the pool the option .reentrant = true.";
 }
 

@@ -85,7 +85,8 @@ class id_key {
   // The products do not wait for each other. The sizes count, since "1" and "11" have the same words.
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH std::uint32_t hash() const noexcept {
     const std::uint64_t of_name = mix_pair(outer_.front, outer_.back) + mix_pair(inner_.front + sizes_, inner_.back);
-    return high_half(is_name_alone() ? of_name : of_name + mix_pair(ns_.back, ns_.front) + mix_pair(1, version_));
+    return high_half(
+        is_name_alone() ? of_name : of_name + mix_pair(ns_.back, ns_.front) + mix_pair(version_, 0xA0761D6478BD642FU));
   }
 
   // The same in every module.

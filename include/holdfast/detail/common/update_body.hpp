@@ -1,4 +1,4 @@
-// What update() accepts: a body that returns nothing, or false to cancel.
+// What update() and with() accept: a function that changes its argument, and not a copy of it.
 #pragma once
 
 #include <concepts>
@@ -6,6 +6,7 @@
 
 namespace holdfast::inline v0_3::detail {
 
+// It returns nothing, or false to cancel.
 template <class Body, class Draft>
 concept update_body = std::invocable<Body&, Draft&> && (std::is_void_v<std::invoke_result_t<Body&, Draft&>> ||
                                                         std::same_as<std::invoke_result_t<Body&, Draft&>, bool>);
@@ -27,6 +28,13 @@ concept has_call_by_value = requires { static_cast<Result (Callable::*)(Draft) c
 template <class Body, class Draft, class Callable = std::decay_t<std::unwrap_ref_decay_t<Body>>>
 concept changes_in_place = !takes_temporaries<Callable, Draft> && !has_call_by_value<Callable, void, Draft> &&
                            !has_call_by_value<Callable, bool, Draft>;
+
+// For with(), which also serves readers. A function that takes a copy and returns nothing is taken for a lost change.
+template <class Work, class Value>
+constexpr void refuse_work_on_a_copy() noexcept {
+  static_assert(!has_call_by_value<std::decay_t<Work>, void, Value>,
+                "changes to a by-value argument would be lost: take T& or auto&, or const T& to read");
+}
 
 // Says whether the draft should be published.
 template <class Draft, update_body<Draft> Body>
