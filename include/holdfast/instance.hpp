@@ -100,7 +100,7 @@ class instance {
       void operator()(pointer /*object*/) noexcept { owner.reset(); }
       instance owner;
     };
-    const pointer object = get();
+    Interface* const object = get();
     std::unique_ptr<Interface, deleter> unique{object, deleter{std::move(*this)}};
     const detail::scope_exit take_back{[&] {
       if (unique.release() != nullptr) *this = std::move(unique.get_deleter().owner);

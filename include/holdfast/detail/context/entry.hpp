@@ -41,7 +41,7 @@ class context_entry {
   context_entry& operator=(const context_entry&) = delete;
 
   ~context_entry() {
-    if (!entered()) return;
+    if (!saved_.has_value()) return;
     // The thread first: `open_` belongs to the thread that entered, which may be gone.
     if (thread_ != sync::thread_id()) {
       abort_with(
