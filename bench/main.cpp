@@ -1,4 +1,4 @@
-// Runs every benchmark with interleaved repetitions, and ends with tables of ratios. Google Benchmark's own flags
+// Runs every benchmark in rounds, and ends with tables of ratios. Google Benchmark's own flags
 // work, such as --benchmark_filter. It fails only if a benchmark reports an error, never for a missed target.
 #include <benchmark/benchmark.h>
 
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "results.hpp"
+#include "rounds.hpp"
 
 namespace {
 
@@ -34,9 +35,7 @@ struct collector : benchmark::BenchmarkReporter {
         std::fprintf(stderr, "%s failed: %s\n", name.c_str(), error->c_str());
         failed = true;
       } else if (run.run_type == Run::RT_Iteration) {
-        bench::samples& row = all[run.family_index];
-        row.workload = name.substr(0, name.find('/'));
-        row.contender = name.substr(name.find('/') + 1);
+        bench::samples& row = all.row(name.substr(0, name.find('/')), name.substr(name.find('/') + 1));
         row.nanoseconds.push_back(1e9 * run.real_accumulated_time / static_cast<double>(run.iterations));
         for (const auto& [counter, value] : run.counters) row.counters[counter].push_back(value);
       }
@@ -53,8 +52,7 @@ int main(int argc, char** argv) {
   // glibc skips atomics until a process has started a second thread.
   std::thread{[] {}}.join();
 
-  std::string defaults[] = {"--benchmark_repetitions=7", "--benchmark_enable_random_interleaving=true",
-                            "--benchmark_min_time=" HOLDFAST_BENCH_MIN_TIME};
+  std::string defaults[] = {"--benchmark_repetitions=7", "--benchmark_min_time=" HOLDFAST_BENCH_MIN_TIME};
   std::vector<char*> arguments{argv[0]};
   for (std::string& flag : defaults) arguments.push_back(flag.data());
   arguments.insert(arguments.end(), argv + 1, argv + argc);
@@ -63,6 +61,7 @@ int main(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return 1;
 
   std::fprintf(stderr, "Results come at the end. A full run takes about five minutes.\n");
+  bench::register_rounds();
   collector reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);
   bench::print_workloads(reporter.all);

@@ -1,4 +1,4 @@
-// The repetitions of every benchmark, gathered by workload and contender.
+// The rounds of every benchmark, gathered by workload and contender.
 #pragma once
 
 #include <algorithm>
@@ -30,13 +30,26 @@ struct samples {
   }
 };
 
-// In the order of registration.
-struct results : std::map<long long, samples> {
+// How many times as long `rival` took as `ours`, in each round that both ran.
+inline std::vector<double> ratios(const samples& rival, const samples& ours) {
+  std::vector<double> each(std::min(rival.nanoseconds.size(), ours.nanoseconds.size()));
+  for (std::size_t round = 0; round < each.size(); ++round)
+    each[round] = rival.nanoseconds[round] / ours.nanoseconds[round];
+  return each;
+}
+
+// In the order of the first round.
+struct results : std::vector<samples> {
   [[nodiscard]] const samples* of(const std::string& workload, const std::string& contender) const {
-    for (const auto& [order, each] : *this) {
+    for (const samples& each : *this) {
       if (each.workload == workload && each.contender == contender) return &each;
     }
     return nullptr;
+  }
+
+  samples& row(const std::string& workload, const std::string& contender) {
+    const samples* const known = of(workload, contender);
+    return known != nullptr ? begin()[known - data()] : emplace_back(samples{workload, contender, {}, {}});
   }
 };
 

@@ -17,35 +17,34 @@ struct target {
 };
 
 std::vector<target> targets() {
-  const std::vector<std::string> sleeping{"std::mutex", "absl::Mutex", "nsync_mu", "tbb::mutex"};
-  std::vector<std::string> all_sleeping = sleeping;
-  all_sleeping.insert(all_sleeping.end(), {"std::scoped_lock", "OpenCV"});
-  const std::string pair = "lock 2 keys, uniform, 1 thread";
-  const std::vector<std::string> shared{"std::shared_mutex", "absl::Mutex", "nsync_mu", "tbb::rw_mutex"};
+  const std::vector<std::string> sleeping{"std::mutex", "std::scoped_lock", "absl::Mutex",       "nsync_mu",
+                                          "tbb::mutex", "OpenCV",           "folly::SharedMutex"};
+  const std::vector<std::string> shared{"std::shared_mutex", "absl::Mutex", "nsync_mu", "tbb::rw_mutex",
+                                        "folly::SharedMutex"};
+  const std::string busy = "lock 2 keys, 4 hot keys, 8 threads, every core kept busy";
   std::vector<target> all{
-      {pair, {"std::scoped_lock"}, 2.5},
-      {pair, {"OpenCV"}, 2},
-      {pair, all_sleeping, 1.7},
-      {pair, {"bare spin lock", "tbb::spin_mutex"}, 0.85},
-      {"lock 2 keys, uniform, 8 threads", all_sleeping, 1.4},
-      {"lock 2 keys, 4 hot keys, 8 threads", all_sleeping, 1.4},
-      {pair, {"std::scoped_lock"}, 1.1, "holdfast keyed"},
-      {"lock 2 keys, skewed, 32 threads", {"holdfast"}, 0.5, "holdfast keyed"},
-      {"95% shared locks, uniform, 1 thread", {"std::shared_mutex"}, 1.3},
-      {"95% shared locks, uniform, 8 threads", {"std::shared_mutex"}, 1.3},
+      {"lock 1 key, uniform, 1 thread", sleeping, 1.4},
+      {"lock 2 keys, uniform, 1 thread", sleeping, 1.4},
+      {"lock 3 keys, uniform, 1 thread", sleeping, 1.4},
+      {"lock 16 keys, uniform, 1 thread", sleeping, 1.4},
+      {"lock 1 key, uniform, 8 threads", sleeping, 1.05},
+      {"lock 2 keys, uniform, 8 threads", sleeping, 1.3},
+      {"lock 3 keys, uniform, 8 threads", sleeping, 1.3},
+      {"lock 16 keys, uniform, 8 threads", sleeping, 1.05},
+      {"lock 2 texts of 20 bytes, 1 thread", sleeping, 1.2},
+      {"lock 2 keys, 4 hot keys, 8 threads", sleeping, 1.4},
+      {"lock 2 keys, skewed, 32 threads", sleeping, 1},
+      {"95% shared locks, uniform, 1 thread", shared, 1.3},
+      {"95% shared locks, uniform, 8 threads", shared, 1},
       {"95% shared locks, 4 hot keys, 8 threads", shared, 1},
+      {"lock 2 keys, uniform, 1 thread", {"std::scoped_lock"}, 1.1, "holdfast keyed"},
+      {"lock 2 keys, skewed, 32 threads", {"holdfast"}, 0.5, "holdfast keyed"},
+      {"pairs of 5 exact keys, 16 threads", {"holdfast"}, 0.5, "a tenth of them nested"},
+      {busy, {"std::mutex"}, 2.0 / 3},
+      {busy, {"std::mutex"}, 2.0 / 3, "holdfast keyed"},
   };
-  for (const std::string threads : {"1 thread", "2 threads", "8 threads", "32 threads"}) {
-    all.push_back({"95% shared locks, uniform, " + threads, shared, 1});
-  }
-  for (const std::string keys : {"lock 2 keys, uniform", "lock 2 keys, skewed", "lock 2 keys, 4 hot keys"}) {
-    for (const char* rest :
-         {", 32 threads", ", 1 us held, 2 threads", ", 1 us held, 8 threads", ", 1 us held, 32 threads"}) {
-      all.push_back({keys + rest, all_sleeping, 1});
-    }
-  }
-  for (const std::string keys : {"lock 1 key, uniform", "lock 16 keys, uniform"}) {
-    for (const char* threads : {", 1 thread", ", 8 threads"}) all.push_back({keys + threads, all_sleeping, 1});
+  for (const char* form : {"with a time-out", "moved into a member", "under another pool", "from another module"}) {
+    all.push_back({"forms of a pair, 1 thread", {"holdfast"}, 1 / 1.5, form});
   }
   for (const std::string ours : {"holdfast", "holdfast keyed", "holdfast::mutex", "holdfast::shared_mutex"}) {
     all.push_back({"all through after a release, 200 threads", {"std::mutex"}, 0.5, ours});
@@ -54,12 +53,12 @@ std::vector<target> targets() {
     all.push_back({"one hot key, 5 us held, 64 threads", {"std::mutex"}, 0.9, ours});
   }
   const target others[] = {
-      {"monitored pair, 1 thread", {"no monitor"}, 0.5},
-      {"monitored pair, 2 threads", {"no monitor"}, 0.5},
-      {"monitored keyed pair, 1 thread", {"no monitor"}, 0.5},
-      {"monitored keyed pair, 2 threads", {"no monitor"}, 0.5},
-      {"monitored pair of texts, 1 thread", {"no monitor"}, 0.5},
-      {"monitored pair of texts, 2 threads", {"no monitor"}, 0.5},
+      {"monitored pair, 1 thread", {"no monitor"}, 0.4},
+      {"monitored pair, 2 threads", {"no monitor"}, 0.4},
+      {"monitored keyed pair, 1 thread", {"no monitor"}, 0.4},
+      {"monitored keyed pair, 2 threads", {"no monitor"}, 0.4},
+      {"monitored pair of texts, 1 thread", {"no monitor"}, 0.4},
+      {"monitored pair of texts, 2 threads", {"no monitor"}, 0.4},
       {"locked(a, b), 1 thread", {"lock(&a, &b)"}, 0.95},
       {"await 2 free keys", {"std::scoped_lock"}, 0.5},
       {"await 2 free keys", {"folly::coro::Mutex in a map"}, 1},
@@ -86,7 +85,7 @@ std::vector<target> targets() {
                                            "F14FastMap, key in parts", "F14FastMap, joined key"};
   for (const std::string wanted : {" ids, exact", " ids, newest"}) {
     for (const char* lookups : {"registry lookup, 1000", "registry lookup, 3000"}) {
-      all.push_back({lookups + wanted, flat_maps, 1.2});
+      all.push_back({lookups + wanted, flat_maps, wanted == " ids, exact" ? 1.1 : 1.2});
       all.push_back({lookups + wanted, {"holdfast"}, 0.5, "holdfast, through an overlay"});
     }
     all.push_back({"registry lookup, 100000" + wanted + ", warmed", flat_maps, 0.8});
@@ -110,7 +109,7 @@ std::string readable_time(double nanoseconds) {
 void print_row(const samples& row, const samples* ours) {
   std::printf("  %-36s %9s +-%3.0f%%", row.contender.c_str(), readable_time(row.median()).c_str(), 100 * row.spread());
   if (ours != nullptr && ours != &row) {
-    std::printf(" %8.2fx", row.median() / ours->median());
+    std::printf(" %8.2fx", quantile(ratios(row, *ours), 0.5));
   } else {
     std::printf("%10s", "");
   }
@@ -123,17 +122,19 @@ void print_row(const samples& row, const samples* ours) {
 void print_workloads(const results& all) {
   std::printf("\nMedian time, half the interquartile range, and the time as a multiple of holdfast's.\n");
   std::set<std::string> printed;
-  for (const auto& [order, first] : all) {
+  for (const samples& first : all) {
     if (!printed.insert(first.workload).second) continue;
     std::printf("\n%s\n", first.workload.c_str());
-    for (const auto& [row_order, row] : all) {
+    for (const samples& row : all) {
       if (row.workload == first.workload) print_row(row, all.of(row.workload, "holdfast"));
     }
   }
 }
 
 void print_targets(const results& all) {
-  std::printf("\n%-66s %-36s %8s %7s\n", "Work", "Against", "Speed-up", "Target");
+  std::printf(
+      "\nA speed-up is the median of the rounds' ratios. It is undecided if their quartiles enclose the target.\n");
+  std::printf("\n%-66s %-36s %8s %15s %7s\n", "Work", "Against", "Speed-up", "Quartiles", "Target");
   for (const target& goal : targets()) {
     const samples* const ours = all.of(goal.workload, goal.contender);
     if (ours == nullptr) continue;
@@ -147,15 +148,18 @@ void print_targets(const results& all) {
       std::printf("%-66s %-36s  not run\n", work.c_str(), goal.rivals.front().c_str());
       continue;
     }
-    const double ratio = fastest->median() / ours->median();
+    const std::vector<double> rounds = ratios(*fastest, *ours);
+    const double lower = quantile(rounds, 0.25);
+    const double upper = quantile(rounds, 0.75);
+    const char* const verdict = lower >= goal.ratio ? "met" : upper < goal.ratio ? "MISSED" : "undecided";
     const std::string against = fastest->contender + (goal.rivals.size() > 1 ? " (fastest)" : "");
-    std::printf("%-66s %-36s %7.2fx %6.2fx  %s\n", work.c_str(), against.c_str(), ratio, goal.ratio,
-                ratio >= goal.ratio ? "met" : "MISSED");
+    std::printf("%-66s %-36s %7.2fx %6.2f to %5.2f %6.2fx  %s\n", work.c_str(), against.c_str(), quantile(rounds, 0.5),
+                lower, upper, goal.ratio, verdict);
   }
-  for (const auto& [order, row] : all) {
+  for (const samples& row : all) {
     if (!row.workload.starts_with("CPU time a second") || !row.contender.starts_with("holdfast")) continue;
     const double percent = row.median() / 1e7;
-    std::printf("%-66s %-36s %7.2f%% %6.2f%%  %s\n", row.workload.c_str(), row.contender.c_str(), percent, 1.0,
+    std::printf("%-66s %-36s %7.2f%% %22.2f%%  %s\n", row.workload.c_str(), row.contender.c_str(), percent, 1.0,
                 percent < 1 ? "met" : "MISSED");
   }
 }

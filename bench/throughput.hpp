@@ -12,21 +12,18 @@
 #include <string>
 #include <support/threads.hpp>
 #include <thread>
-#include <utility>
 #include <vector>
+
+#include "rounds.hpp"
 
 namespace bench {
 
 using clock = std::chrono::steady_clock;
 
-// 1, 2, 8 and 32, and on a larger machine 4, 16, 64 and so on up to the number of cores, and that number.
-inline std::vector<int> thread_counts() {
+// These, and the number of cores on a machine that has more.
+inline std::vector<int> thread_counts(std::vector<int> counts = {1, 2, 8}) {
   const int cores = static_cast<int>(std::thread::hardware_concurrency());
-  std::vector<int> counts;
-  for (int count = 1; count <= 32 || count <= cores; count *= 2) {
-    if (count <= cores || count == 2 || count == 8 || count == 32) counts.push_back(count);
-    if (count < cores && cores < 2 * count) counts.push_back(cores);
-  }
+  if (cores > counts.back()) counts.push_back(cores);
   return counts;
 }
 
@@ -39,7 +36,7 @@ inline std::string with_threads(const std::string& workload, int threads) {
 template <class MakeStep>
 void measure_throughput(benchmark::State& state, int threads, MakeStep make_step,
                         std::chrono::milliseconds length = {}) {
-  if (length.count() == 0) length = std::chrono::milliseconds{threads == 1 ? 6 : 20};
+  if (length.count() == 0) length = std::chrono::milliseconds{threads == 1 ? 20 : 100};
   constexpr std::size_t steps_between_checks = 64;
   for (auto _ : state) {
     support::latch ready{threads};
@@ -70,16 +67,6 @@ void measure_throughput(benchmark::State& state, int threads, MakeStep make_step
     finished.wait();
     state.SetIterationTime(std::chrono::duration<double>(clock::now() - start).count() / static_cast<double>(total));
   }
-}
-
-// For a `run(state)` that sets its own time, as measure_throughput does. A shared machine changes speed from
-// moment to moment, so many short repetitions give a steadier median than a few long ones.
-template <class Run>
-void add_self_timed(const std::string& workload, const std::string& contender, Run run, int repetitions = 21) {
-  benchmark::RegisterBenchmark((workload + "/" + contender).c_str(), std::move(run))
-      ->Iterations(1)
-      ->Repetitions(repetitions)
-      ->UseManualTime();
 }
 
 }  // namespace bench

@@ -1,8 +1,11 @@
 """gdb pretty-printers for holdfast. Load them with `source holdfast_printers.py`.
 
 They only read memory and call nothing in the program, so they also work on a core file. A thread that was stopped in
-the middle of a call may leave a list half changed, so every walk remembers where it has been.
+the middle of a call may leave a list half changed, so every walk remembers where it has been. An object that is not yet
+constructed holds anything at all, so every printer reads only as much as gdb asks for, and never without end.
 """
+import itertools
+
 import gdb
 import gdb.printing
 
@@ -10,8 +13,12 @@ MASK = 2**64 - 1
 WRITER_BIT = 2**31
 SHARED = 1  # Of lock_mode.
 MOVING = 2  # Of node_status.
-HELD_AS_PAIR = 2  # Of ownership.
-MONITORED_EMPTY = 2  # The word of an empty bucket in a monitored pool.
+WHOLE_POOL = 5  # Of key_kind.
+INFLATED = 1  # The word of a bucket whose trees have its state.
+MOST_ITEMS = 10000
+MOST_LAYERS = 64
+MOST_HEIGHT = 32
+UNREADABLE = (gdb.error, OverflowError, ValueError)
 
 
 def first_pointer(value):
@@ -29,7 +36,7 @@ def plain_type(value):
 
 def elements(array):
     low, high = plain_type(array).range()
-    return [array[index] for index in range(low, high + 1)]
+    return (array[index] for index in range(low, high + 1))
 
 
 def tree_nodes(tree):
@@ -71,60 +78,68 @@ def title(kind, table):
 
 
 class MapPrinter:
-    """A subclass yields (key, value) from pairs()."""
+    """A subclass gives a text from heading(), and yields (key, value) from pairs()."""
 
     def __init__(self, value):
         self.value = value
 
+    def to_string(self):
+        try:
+            return self.heading()
+        except UNREADABLE:
+            return "<not constructed, or damaged>"
+
     def children(self):
-        for index, (key, value) in enumerate(self.pairs()):
-            yield "key%d" % index, key
-            yield "value%d" % index, value
+        try:
+            for index, pair in enumerate(itertools.islice(self.pairs(), MOST_ITEMS)):
+                for part in pair:
+                    if isinstance(part, gdb.Value):
+                        part.fetch_lazy()
+                yield "key%d" % index, pair[0]
+                yield "value%d" % index, pair[1]
+        except UNREADABLE:
+            return
 
     def display_hint(self):
         return "map"
 
 
 class StripedMutex(MapPrinter):
-    def stripes(self):
-        return elements(self.value["table_"]["stripes_"]["stripes_"])
-
-    def to_string(self):
-        return "%s, %d stripes" % (title("striped_mutex", self.value["table_"]), len(self.stripes()))
+    def heading(self):
+        stripes = int(plain_type(self.value["table_"]).template_argument(0))
+        return "%s, %d stripes" % (title("striped_mutex", self.value["table_"]), stripes)
 
     def pairs(self):
-        is_native = plain_type(self.stripes()[0]["mutex"]).name.startswith("holdfast::v0_3::detail::")
-        for index, stripe in enumerate(self.stripes()):
-            if not is_native:
+        for index, stripe in enumerate(elements(self.value["table_"]["stripes_"]["stripes_"])):
+            if not plain_type(stripe["mutex"]).name.startswith("holdfast::v0_3::detail::"):
                 yield index, stripe["mutex"]
                 continue
-            word = int(object_at(int(stripe["mutex"]["core_"]["word_"].address), gdb.lookup_type("unsigned int")))
+            # A stripe that can be shared has its counted readers beside the word, in which a sole reader is 1.
+            words = stripe["mutex"]["core_"]["word_"]
+            parts = [words["word"], words["readers"]] if plain_type(words).name.endswith("stripe_words") else [words]
+            word = sum(int(object_at(int(part.address), gdb.lookup_type("unsigned int"))) for part in parts)
             if word != 0:
                 yield index, "locked" if word >= WRITER_BIT else "%d shared" % word
 
 
 class KeyedMutex(MapPrinter):
-    def to_string(self):
+    def heading(self):
         return title("keyed_mutex", self.value["table_"])
 
     def pairs(self):
         table = self.value["table_"]
         node_type = gdb.lookup_type("holdfast::v0_3::detail::key_node")
-        empty = int(table["buckets_"]["empty_"])
 
         def pair(verb, node):
-            thread = int(node["thread"])
-            if empty == MONITORED_EMPTY:
-                thread ^= 2 ** (8 * node["thread"].type.sizeof) - 1
             key = "(being moved)" if int(node["status"]) == MOVING else key_of(node, table, node_type)
-            return key, in_mode("%s by thread %#x" % (verb, thread), node["mode"])
+            return key, in_mode("%s by thread %#x" % (verb, int(node["thread"])), node["mode"])
 
         for bucket in elements(table["buckets_"]["buckets_"]):
             word = first_pointer(bucket["word_"])
-            if word > MONITORED_EMPTY:
+            if word > INFLATED:
                 yield pair("held", object_at(word, node_type))
-            elif word != empty:
-                for node in tree_nodes(bucket["holders"]):
+            elif word == INFLATED:
+                for node in itertools.chain(tree_nodes(bucket["writers_"]), tree_nodes(bucket["readers_"])):
                     yield pair("held", node)
                 for first in tree_nodes(bucket["queues"]["firsts_"]):
                     for waiter in ring(first, "next_"):
@@ -132,15 +147,16 @@ class KeyedMutex(MapPrinter):
 
 
 class AsyncKeyedMutex(MapPrinter):
-    def to_string(self):
+    def heading(self):
         return title("async_keyed_mutex", self.value["table_"])
 
     def pairs(self):
         table = self.value["table_"]
         index = table["queues_"]["index"]
-        trees = elements(index["fixed_"])
+        trees = list(elements(index["fixed_"]))
         if int(index["heap_"]) != 0:
-            trees = (index["heap_"][at] for at in range(len(trees) << int(index["extra_bits_"])))
+            count = min(len(trees) << min(int(index["extra_bits_"]), 32), 16 * MOST_ITEMS)
+            trees = (index["heap_"][at] for at in range(count))
         for tree in trees:
             for first in tree_nodes(tree):
                 for node in ring(first, "next"):
@@ -152,12 +168,12 @@ def stripe_key_text(hashed, kind):
     """Undoes holdfast's one-to-one hash for the kinds of key that allow it: addresses and numbers."""
     word = hashed * pow(0xD6E8FEB86659FD93, -1, MASK + 1) & MASK
     word = (word ^ word >> 32) * pow(0x9E3779B97F4A7C15, -1, MASK + 1) & MASK
-    texts = {1: "%#x" % word, 2: str(word - (word >> 63 << 64)), 3: str(word)}
+    texts = {1: "%#x" % word, 2: str(word - (word >> 63 << 64)), 3: str(word), WHOLE_POOL: "every key"}
     return texts.get(kind, "#%016x" % hashed)
 
 
 def claims_of(buffer):
-    return [buffer["claims"][index] for index in range(int(buffer["count"]))]
+    return (buffer["claims"][index] for index in range(min(int(buffer["count"]), MOST_ITEMS)))
 
 
 def mode_name(mode):
@@ -167,35 +183,29 @@ def mode_name(mode):
 class PoolGuard(MapPrinter):
     def __init__(self, value):
         super().__init__(value)
-        self.state = value["state_"]
-        self.owns = int(self.state["owns"])
+        self.keys = value["keys_"]
         self.table_type = plain_type(value).template_argument(0).strip_typedefs()
 
-    def to_string(self):
-        pool = int(self.state["pair" if self.owns >= HELD_AS_PAIR else "buffer"]["pool"])
+    def heading(self):
+        pool = int(self.keys["pool"])
         if pool == 0:
             return "empty guard"
         kind = "striped_mutex" if "stripe_table" in self.table_type.name else "keyed_mutex"
-        return "guard, %s, of %s" % ("locked" if self.owns else "unlocked", title(kind, object_at(pool, self.table_type)))
+        state = "locked" if int(self.keys["thread"]) else "unlocked"
+        return "guard, %s, of %s" % (state, title(kind, object_at(pool, self.table_type)))
 
     def pairs(self):
-        if "stripe_table" not in self.table_type.name:
-            yield from ((claim["key"], mode_name(claim["mode"])) for claim in claims_of(self.state["buffer"]))
-            return
-        if self.owns >= HELD_AS_PAIR:
-            hashes, modes = self.state["pair"]["hashes"], self.state["pair_modes"]
-            keys = [(int(hashes[at]), self.owns >> 8 + 4 * at & 15, int(modes[at])) for at in (0, 1)]
-        else:
-            keys = [(int(each["hash"]), int(each["kind"]), int(each["mode"])) for each in claims_of(self.state["buffer"])]
-            if self.state["buffer"]["whole_pool"]:
-                yield "every key", "exclusive"
-        stripes = int(self.table_type.template_argument(0))
-        for hashed, kind, mode in dict.fromkeys(keys):
-            yield stripe_key_text(hashed, kind), "%s, stripe %d" % (mode_name(mode), (hashed >> 32) * stripes >> 32)
+        for claim in claims_of(self.keys):
+            if "stripe_table" not in self.table_type.name:
+                yield claim["key"], mode_name(claim["mode"])
+                continue
+            hashed, kind = int(claim["hash"]), int(claim["kind"])
+            stripe = ", stripe %d" % ((hashed >> 32) * int(self.table_type.template_argument(0)) >> 32)
+            yield stripe_key_text(hashed, kind), mode_name(claim["mode"]) + (stripe if kind != WHOLE_POOL else "")
 
 
 class AsyncGuard(MapPrinter):
-    def to_string(self):
+    def heading(self):
         return "guard, locked" if self.value["claims_"]["is_queued_"] else "empty guard"
 
     def pairs(self):
@@ -228,8 +238,13 @@ class SnapshotCell:
     def children(self):
         version = current_version(self.value["core_"])
         # The version is a cell_version followed by a shared_ptr. Its own type may have been left out of the program.
-        owner = object_at(version + gdb.lookup_type("holdfast::v0_3::detail::cell_version").sizeof, gdb.lookup_type("char"))
-        yield "value", object_at(first_pointer(owner), plain_type(self.value).template_argument(0))
+        try:
+            owner = object_at(version + gdb.lookup_type("holdfast::v0_3::detail::cell_version").sizeof, gdb.lookup_type("char"))
+            value = object_at(first_pointer(owner), plain_type(self.value).template_argument(0))
+            value.fetch_lazy()
+        except UNREADABLE:
+            return
+        yield "value", value
 
 
 def text_of(string):
@@ -247,24 +262,29 @@ class EntryId:
         self.value = value
 
     def to_string(self):
-        return id_text(self.value)
+        try:
+            return id_text(self.value)
+        except UNREADABLE:
+            return "<not constructed, or damaged>"
 
 
-def records_under(node):
+def records_under(node, depth=0):
     """A tree_node is followed by a record for each item, and in a branch by the children."""
     size, pointer = int(node["size_"]), gdb.lookup_type("void").pointer()
+    if depth > MOST_HEIGHT:
+        raise ValueError("the tree has a cycle")
     items = (node.address + 1).cast(pointer.pointer())
     for at in range(size):
         if int(node["height_"]) == 0:
             yield object_at(int(items[at]), gdb.lookup_type("holdfast::v0_3::detail::record"))
         else:
-            yield from records_under(object_at(int(items[size + at]), node.type))
+            yield from records_under(object_at(int(items[size + at]), node.type), depth + 1)
 
 
 class Layers(MapPrinter):
     """A subclass gives the addresses of the layers, its own first. An overlay's entries hide those of its parents."""
 
-    def to_string(self):
+    def heading(self):
         parents = len(self.layers()) - 1
         return self.kind + (", over %d parent%s" % (parents, "s" * (parents > 1)) if parents > 0 else "")
 
@@ -272,7 +292,7 @@ class Layers(MapPrinter):
         seen = set()
         for address in filter(None, self.layers()):
             root = object_at(address, gdb.lookup_type("holdfast::v0_3::detail::layer"))["records"]["tree_"]["root_"]["node_"]
-            for record in records_under(root.dereference()) if int(root) != 0 else ():
+            for record in itertools.islice(records_under(root.dereference()), MOST_ITEMS) if int(root) != 0 else ():
                 name, value = id_text(record["key"]), first_pointer(record["value"])
                 if name not in seen and value != 0:
                     yield name, object_at(value, plain_type(self.value).template_argument(0))
@@ -284,7 +304,7 @@ class Registry(Layers):
 
     def layers(self):
         found, address = [], first_pointer(self.value["state_"]["state_"])
-        while address != 0:
+        while address != 0 and len(found) < MOST_LAYERS:
             state = object_at(address, gdb.lookup_type("holdfast::v0_3::detail::layer_source"))
             found.append(current_version(state["cell"]))
             address = first_pointer(state["parent"])
@@ -302,7 +322,7 @@ class RegistrySnapshot(Layers):
         ancestry = object_at(int(optional.address), plain_type(optional).template_argument(0))
         if not object_at(int(optional.address) + ancestry.type.sizeof, gdb.lookup_type("char")):
             return found
-        holds = elements(ancestry["near_"])
+        holds = list(elements(ancestry["near_"]))
         if int(ancestry["far_"]["node_"]) != 0:
             holds += elements(ancestry["far_"]["node_"]["held"])
         return found + [int(hold["node_"]) for hold in holds if int(hold["node_"]) != 0]

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <holdfast/keyed_mutex.hpp>
 #include <holdfast/striped_mutex.hpp>
 #include <mutex>
@@ -22,6 +24,9 @@
 #include <oneapi/tbb/mutex.h>
 #include <oneapi/tbb/rw_mutex.h>
 #include <oneapi/tbb/spin_mutex.h>
+#endif
+#if HOLDFAST_BENCH_FOLLY
+#include <folly/SharedMutex.h>
 #endif
 #if HOLDFAST_BENCH_OPENCV
 #include <opencv2/core/mat.hpp>
@@ -46,8 +51,8 @@ using key_set = std::array<object*, Count>;
 
 template <class Pool>
 struct holdfast_pool {
-  template <std::size_t Count>
-  void with(const key_set<Count>& keys, auto work) {
+  template <class Key, std::size_t Count>
+  void with(const std::array<Key, Count>& keys, auto work) {
     if constexpr (Count > 16) {
       const auto guard = pool.lock(holdfast::each(keys));
       work();
@@ -65,8 +70,8 @@ struct holdfast_pool {
 
 template <class Mutex>
 struct padded_stripes {
-  static std::size_t index_of(object* key) { return holdfast::striped_mutex<>::stripe_of(key); }
-  Mutex& at(std::size_t index, object* /*key*/) { return stripes[index].mutex; }
+  static std::size_t index_of(auto key) { return holdfast::striped_mutex<>::stripe_of(key); }
+  Mutex& at(std::size_t index, auto /*key*/) { return stripes[index].mutex; }
 
   struct alignas(64) stripe {
     Mutex mutex;
@@ -82,7 +87,8 @@ struct ordered_pool : Stripes {
     work();
   }
 
-  void with(const key_set<2>& keys, auto work) {
+  template <class Key>
+  void with(const std::array<Key, 2>& keys, auto work) {
     const std::size_t a = this->index_of(keys[0]);
     const std::size_t b = this->index_of(keys[1]);
     const std::size_t lower = std::min(a, b);
@@ -93,15 +99,38 @@ struct ordered_pool : Stripes {
     work();
   }
 
-  template <std::size_t Count>
-  void with(const key_set<Count>& keys, auto work) {
-    std::array<std::pair<std::size_t, object*>, Count> order;
-    for (std::size_t i = 0; i < Count; ++i) order[i] = {this->index_of(keys[i]), keys[i]};
-    std::sort(order.begin(), order.end(), [](auto& a, auto& b) { return a.first < b.first; });
-    const auto end = std::unique(order.begin(), order.end(), [](auto& a, auto& b) { return a.first == b.first; });
-    std::for_each(order.begin(), end, [this](auto& each) { this->at(each.first, each.second).lock(); });
+  void with(const key_set<3>& keys, auto work) {
+    const std::size_t a = this->index_of(keys[0]);
+    const std::size_t b = this->index_of(keys[1]);
+    const std::size_t c = this->index_of(keys[2]);
+    const std::size_t low = std::min(std::min(a, b), c);
+    const std::size_t high = std::max(std::max(a, b), c);
+    const std::size_t middle = a ^ b ^ c ^ low ^ high;
+    this->stripes[low].mutex.lock();
+    if (middle != low) this->stripes[middle].mutex.lock();
+    if (high != middle) this->stripes[high].mutex.lock();
     work();
-    std::for_each(order.begin(), end, [this](auto& each) { this->at(each.first, each.second).unlock(); });
+    this->stripes[low].mutex.unlock();
+    if (middle != low) this->stripes[middle].mutex.unlock();
+    if (high != middle) this->stripes[high].mutex.unlock();
+  }
+
+  // A bitmap orders the stripes and drops repeats, with no sort.
+  template <std::size_t Count>
+    requires(Count > 3)
+  void with(const key_set<Count>& keys, auto work) {
+    std::uint64_t wanted[4] = {};
+    for (object* const key : keys) wanted[this->index_of(key) / 64] |= std::uint64_t{1} << this->index_of(key) % 64;
+    std::size_t order[Count];
+    std::size_t* end = order;
+    for (std::size_t word = 0; word < 4; ++word) {
+      for (std::uint64_t rest = wanted[word]; rest != 0; rest &= rest - 1) {
+        *end++ = word * 64 + static_cast<std::size_t>(std::countr_zero(rest));
+      }
+    }
+    std::for_each(order, end, [this](std::size_t index) { this->stripes[index].mutex.lock(); });
+    work();
+    std::for_each(order, end, [this](std::size_t index) { this->stripes[index].mutex.unlock(); });
   }
 
   void with_shared(object* key, auto work) {
@@ -127,7 +156,7 @@ struct scoped_lock_pool : padded_stripes<std::mutex> {
   }
 };
 
-// The floor: it never sleeps, so it is only run with no more threads than cores.
+// The floor: it never sleeps, so it is only run on one thread.
 struct bare_spin_lock {
   void lock() {
     while (held.exchange(true, std::memory_order_acquire)) {

@@ -91,10 +91,9 @@ void measure_wait_for_two_busy_keys(benchmark::State& state) {
 
 const bool registered = [] {
   for_each_sleeping_pool([]<class Pool>(const std::string& contender, type<Pool>) {
-    for (const int threads : {2, 8}) {
-      add_self_timed(with_threads("waiting time, 2 of 4 hot keys, 1 us held", threads), contender,
-                     [threads](benchmark::State& state) { measure_waits<Pool>(state, threads); });
-    }
+    add_self_timed(
+        "waiting time, 2 of 4 hot keys, 1 us held, 8 threads", contender,
+        [](benchmark::State& state) { measure_waits<Pool>(state, 8); }, 5);
     add_self_timed("wait behind a holder that relocks at once", contender, measure_wait_behind_a_hog<Pool>, 5);
     add_self_timed("wait for two keys that others keep busy", contender, measure_wait_for_two_busy_keys<Pool>, 5);
   });

@@ -31,8 +31,13 @@ class key_stream {
   }
 
   template <std::size_t Count>
+  [[nodiscard]] const std::uint16_t* numbers_at(std::size_t step) const {
+    return indices_ + (step + offset_) * Count % length;
+  }
+
+  template <std::size_t Count>
   [[nodiscard]] key_set<Count> at(std::size_t step) const {
-    const std::uint16_t* const from = indices_ + (step + offset_) * Count % length;
+    const std::uint16_t* const from = numbers_at<Count>(step);
     key_set<Count> keys;
     for (std::size_t i = 0; i < Count; ++i) keys[i] = objects_ + from[i];
     return keys;
@@ -49,7 +54,7 @@ class key_stream {
     }
     std::mt19937 random{1};
     std::discrete_distribution<std::uint16_t> pick{weights.begin(), weights.end()};
-    std::vector<std::uint16_t> indices(length);
+    std::vector<std::uint16_t> indices(length + 16);  // A call's keys may run past the end.
     for (std::uint16_t& index : indices) index = pick(random);
     return indices;
   }
@@ -80,9 +85,10 @@ struct type {
 };
 
 // The pools whose waiters sleep: visit(name, type<Pool>{}).
+template <class Key = const void*>
 void for_each_sleeping_pool(auto visit) {
   visit("holdfast", type<holdfast_pool<holdfast::striped_mutex<>>>{});
-  visit("holdfast keyed", type<holdfast_pool<holdfast::keyed_mutex<>>>{});
+  visit("holdfast keyed", type<holdfast_pool<holdfast::keyed_mutex<Key>>>{});
   visit("std::mutex", type<pool_of<std::mutex>>{});
 #if HOLDFAST_BENCH_ABSEIL
   visit("absl::Mutex", type<pool_of<abseil_mutex>>{});
@@ -93,8 +99,8 @@ void for_each_sleeping_pool(auto visit) {
 #if HOLDFAST_BENCH_TBB
   visit("tbb::mutex", type<pool_of<tbb::mutex>>{});
 #endif
-#if HOLDFAST_BENCH_OPENCV
-  visit("OpenCV", type<ordered_pool<opencv_stripes>>{});
+#if HOLDFAST_BENCH_FOLLY
+  visit("folly::SharedMutex", type<pool_of<folly::SharedMutex>>{});
 #endif
 }
 

@@ -11,6 +11,8 @@
 #include <thread>
 #include <vector>
 
+#include "rounds.hpp"
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -90,17 +92,17 @@ void list_with_stat(benchmark::State& state, std::size_t count) {
   }
 }
 
-}  // namespace
+const bool registered = [] {
+  for (const int count : {100, 1000}) {
+    const auto with_count = [count](auto run) { return [=](benchmark::State& state) { run(state, count); }; };
+    const std::string load = "load " + std::to_string(count) + " plugins";
+    bench::add_timed(load, "holdfast", with_count(load_folder));
+    bench::add_timed(load, "copying and opening them bare", with_count(load_folder_bare));
+    const std::string sync = "sync " + std::to_string(count) + " unchanged plugins";
+    bench::add_timed(sync, "holdfast", with_count(sync_unchanged), 20'000 / count);
+    bench::add_timed(sync, "listing with a stat of each", with_count(list_with_stat), 20'000 / count);
+  }
+  return true;
+}();
 
-BENCHMARK_CAPTURE(load_folder, , 100)->Name("load 100 plugins/holdfast");
-BENCHMARK_CAPTURE(load_folder_bare, , 100)->Name("load 100 plugins/copying and opening them bare");
-BENCHMARK_CAPTURE(load_folder, , 1000)->Name("load 1000 plugins/holdfast");
-BENCHMARK_CAPTURE(load_folder_bare, , 1000)->Name("load 1000 plugins/copying and opening them bare");
-BENCHMARK_CAPTURE(sync_unchanged, , 100)->Name("sync 100 unchanged plugins/holdfast")->Iterations(200);
-BENCHMARK_CAPTURE(list_with_stat, , 100)
-    ->Name("sync 100 unchanged plugins/listing with a stat of each")
-    ->Iterations(200);
-BENCHMARK_CAPTURE(sync_unchanged, , 1000)->Name("sync 1000 unchanged plugins/holdfast")->Iterations(20);
-BENCHMARK_CAPTURE(list_with_stat, , 1000)
-    ->Name("sync 1000 unchanged plugins/listing with a stat of each")
-    ->Iterations(20);
+}  // namespace

@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "reader.hpp"
+#include "rounds.hpp"
 
 #if defined(__GLIBC__)
 #include <malloc.h>
@@ -169,11 +170,16 @@ void read_cell_in_host(benchmark::State& state) {
   read_cell(state, &reader);
 }
 
-}  // namespace
+const bool registered = [] {
+  bench::add_timed("plugin reload and collect, 2000 times", "holdfast", reload_many_times);
+  const std::string lookup = "lookup while a plugin reloads";
+  bench::add_timed(lookup, "holdfast", [](benchmark::State& state) { look_up_in_registry(state, true); });
+  bench::add_timed(lookup, "holdfast with no reloads",
+                   [](benchmark::State& state) { look_up_in_registry(state, false); });
+  bench::add_timed(lookup, "std::unordered_map under std::shared_mutex", look_up_in_locked_map);
+  bench::add_timed("read of the host's cell from a plugin", "holdfast", read_cell_in_plugin);
+  bench::add_timed("read of the host's cell from a plugin", "holdfast from the host itself", read_cell_in_host);
+  return true;
+}();
 
-BENCHMARK(reload_many_times)->Name("plugin reload and collect, 2000 times/holdfast");
-BENCHMARK_CAPTURE(look_up_in_registry, , true)->Name("lookup while a plugin reloads/holdfast");
-BENCHMARK_CAPTURE(look_up_in_registry, , false)->Name("lookup while a plugin reloads/holdfast with no reloads");
-BENCHMARK(look_up_in_locked_map)->Name("lookup while a plugin reloads/std::unordered_map under std::shared_mutex");
-BENCHMARK(read_cell_in_plugin)->Name("read of the host's cell from a plugin/holdfast");
-BENCHMARK(read_cell_in_host)->Name("read of the host's cell from a plugin/holdfast from the host itself");
+}  // namespace

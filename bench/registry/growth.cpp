@@ -140,7 +140,6 @@ const bool registered = [] {
     add_self_timed(
         backlog, "latest_only, " + amount,
         [writes](benchmark::State& state) { measure_backlog(state, writes, holdfast::latest_only); }, 3);
-    if (writes > 10'000) continue;
     add_self_timed(
         backlog, "every change, " + amount, [writes](benchmark::State& state) { measure_backlog(state, writes); }, 3);
   }

@@ -23,7 +23,8 @@ namespace holdfast::inline v0_3 {
 ///
 /// Calls nest, and a sole reader may upgrade with its guard's `extend`. A call that would wait in a cycle of this
 /// pool's keys raises `errc::deadlock`; one made with nothing held never does. A call that is passed over for 1 ms gets
-/// preference on its keys, oldest call first, but no free key is kept for it longer than 25 ms.
+/// preference on its keys, oldest call first. A free key is kept for it for 25 ms at most, or once that has proved too
+/// short, for twice the longest hold that it has waited through.
 ///
 /// `Equal` runs under an internal lock, so it must be quick and must not use the pool. A forked child must not use a
 /// pool that other threads were using at the fork.
@@ -31,15 +32,15 @@ template <class Key = const void*, class Hash = std::hash<Key>, class Equal = st
   requires detail::keyed_by<Key, Hash, Equal>
 class keyed_mutex : public lock_pool<detail::key_table<Key, Hash, Equal>> {
  public:
-  /// Makes a pool with no name and no monitor. It may be `constinit`.
+  /// Makes a pool with no name and no monitor. It may be `constinit`. Do not unload the shared library that constructed
+  /// the pool while the pool exists.
   keyed_mutex() = default;
 
   /// Makes a pool with copies of a hash and an equality that have state.
   constexpr explicit keyed_mutex(const Hash& hash, const Equal& equal = Equal{})
       : keyed_mutex(pool_options{}, hash, equal) {}
 
-  /// Makes a pool with a name, with a monitor, or with re-entry. It may be `constinit`. Do not unload the shared
-  /// library that constructed a monitored pool while the pool exists.
+  /// Makes a pool with a name, with a monitor, or with re-entry. It may be `constinit`.
   constexpr explicit keyed_mutex(const pool_options& options, const Hash& hash = Hash{}, const Equal& equal = Equal{})
       : keyed_mutex::lock_pool(detail::from_pool{}, options, hash, equal) {}
 };

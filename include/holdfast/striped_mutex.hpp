@@ -37,7 +37,8 @@ using stripe_for =
 ///
 /// While a thread holds keys of the pool, a call that could wait raises `errc::nested_lock`, unless it only reads keys
 /// that the thread only reads. In a re-entrant pool it may name any key that the thread holds in a strong enough mode.
-/// Only `try_lock` and a guard's `extend` add keys.
+/// Only `try_lock` and a guard's `extend` add keys. A thread may hold 4,096 guards of striped pools, and a further call
+/// raises `std::errc::no_lock_available`.
 template <std::size_t Stripes = 256, detail::lockable_by<detail::wait_forever> Mutex = mutex>
 class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::stripe_for<Mutex>>> {
   using table = detail::stripe_table<Stripes, detail::stripe_for<Mutex>>;
@@ -55,9 +56,9 @@ class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::str
   /// Blocks until this thread holds every key. Raises `errc::nested_lock` if it holds any already, unless the pool is
   /// re-entrant and it holds them all.
   [[nodiscard("a discarded guard unlocks at once")]] guard lock_all() {
-    return {detail::from_pool{}, this->table_, [this](detail::stripe_hold& hold) {
-              hold.whole_pool = true;
-              return this->table_.acquire(hold, detail::wait_forever{});
+    return {detail::from_pool{}, this->table_, [this](auto& hold) {
+              hold.emplace(detail::stripe_claim{0, detail::lock_mode::exclusive, detail::key_kind::whole_pool});
+              this->table_.acquire(hold, detail::wait_forever{});
             }};
   }
 

@@ -31,6 +31,8 @@ EXPECTED = {
     "snapshot": ["registry_snapshot" + OVERLAY],
     "deep": [OVERLAY.replace("1 parent", "5 parents")],
     "large": [", ".join(f'["{100 + number}"] = {number}' for number in range(90))],
+    "wild": ["not constructed"],
+    "endless": ["guard, locked"],
     "id": ['"h264" version "1.2" in "acme"'],
 }
 

@@ -1,4 +1,5 @@
 // Makes one of everything that has a pretty-printer, and aborts. check_printers.py looks at it.
+#include <algorithm>
 #include <cstdlib>
 #include <holdfast/async_keyed_mutex.hpp>
 #include <holdfast/guarded.hpp>
@@ -16,9 +17,23 @@ constinit holdfast::striped_shared_mutex<1> images{holdfast::pool_options{.name 
 constinit holdfast::striped_mutex<1> sounds;
 constinit holdfast::guarded<int, sounds> volume = 11;
 
-// A guard has a shorter form while it is its thread's only one.
+// What the stack may hold where an object is not yet constructed: wild pointers, and huge counts beside good pointers.
+template <class T>
+struct unconstructed {
+  explicit unconstructed(const void* word) { std::fill(std::begin(words), std::end(words), word); }
+  ~unconstructed() {}
+  union {
+    T object;
+    const void* words[sizeof(T) / sizeof(void*)];
+  };
+};
+
+template <class... Types>
+struct all_unconstructed : unconstructed<Types>... {
+  explicit all_unconstructed(const void* word) : unconstructed<Types>(word)... {}
+};
+
 [[noreturn]] void hold_a_pair(holdfast::striped_mutex<1>& pool) {
-  pool.lock(0).unlock();
   const auto pair = pool.lock(-5, reinterpret_cast<const void*>(0x1230));
   std::abort();
 }
@@ -55,6 +70,12 @@ constinit holdfast::guarded<int, sounds> volume = 11;
   holdfast::registry<int> large;
   for (int number = 0; number < 90; ++number) large.add(std::to_string(100 + number), number);
   const holdfast::entry_id id{"h264", "1.2", "acme"};
+
+  using garbage =
+      all_unconstructed<decltype(images)::guard, decltype(letters)::guard, decltype(accounts)::guard,
+                        decltype(accounts), decltype(large), decltype(large.snapshot()), decltype(settings)>;
+  const garbage wild{reinterpret_cast<const void*>(0x0badf00d)};
+  const garbage endless{&endless};
 
   holdfast::striped_mutex<1> last;
   std::thread{[&] { hold_a_pair(last); }}.join();

@@ -29,7 +29,6 @@ TYPED_TEST(Extend, FreeKeysAreAddedWithoutARelease) {
 }
 
 TYPED_TEST(Extend, BusyKeyMakesItReleaseAndTakeAll) {
-  // A striped pool waits for the lower stripe first, so it holds nothing meanwhile.
   const int busy = key_on_stripe(striped{}, 0);
   const int own = key_on_stripe(striped{}, 1);
   latch holds_first;
@@ -192,4 +191,19 @@ TEST(ExtendAnyKey, LongStringsSurviveTheGuardsGrowth) {
   auto guard = files.lock(name(0));
   for (int number = 1; number < 20; ++number) EXPECT_TRUE(guard.extend(name(number)));
   for (int number = 0; number < 20; ++number) EXPECT_FALSE(others_can_write(files, name(number)));
+}
+
+TEST(ExtendKeyByKey, LeavesEveryKeyFoundAndHeldOnce) {
+  const auto grow = [](auto&& pool) {
+    auto guard = pool.lock(0);
+    for (int key = 1; key < 3000; ++key) {
+      ASSERT_TRUE(guard.extend(key, key / 2));
+      ASSERT_TRUE(pool.holds(key, key / 3) && !pool.holds(key + 1)) << key;
+    }
+    EXPECT_FALSE(others_can_write(pool, 1500));
+    guard.unlock();
+    EXPECT_TRUE(on_another_thread([&] { return guard.lock(), guard.unlock(), true; }));
+  };
+  grow(striped{});
+  grow(keyed{});
 }

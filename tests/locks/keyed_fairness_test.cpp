@@ -96,3 +96,25 @@ TEST(KeyedFairness, ReentryDoesNotWaitForAMovingKeyWithTheSameHash) {
   };
   const auto moved = std::move(guard);
 }
+
+// Each hold outlasts a first reservation, and they end at different times.
+TEST(KeyedFairness, CallForFourKeysEntersThoughOthersHoldEachForLong) {
+  keyed pool;
+  std::atomic<bool> entered{false};
+  latch busy{4};
+  std::list<joining_thread> holders;
+  for (int key = 0; key < 4; ++key) {
+    holders.emplace_back([&, key] {
+      auto guard = pool.lock(key);
+      busy.count_down();
+      for (auto hold = 25ms * (key + 1); !entered; hold = 100ms) {
+        std::this_thread::sleep_for(hold);
+        guard.unlock();
+        guard.lock();
+      }
+    });
+  }
+  busy.wait();
+  EXPECT_TRUE(pool.lock(0, 1, 2, 3));
+  entered = true;
+}

@@ -192,3 +192,18 @@ TEST(KeyedKeys, HashAndEqualityMayHaveState) {
   const auto guard = pool.lock(3);
   EXPECT_TRUE(pool.holds(13) && !pool.holds(14));
 }
+
+TEST(Keyed, KeyThatThousandsOfGuardsShareIsHeldUntilTheLast) {
+  for (const bool is_written : {false, true}) {
+    keyed pool{with_reentry};
+    std::vector<keyed::guard> guards(3000);
+    for (int key = 0; key < 3000; ++key) {
+      guards[static_cast<std::size_t>(key)] = is_written ? pool.lock(-1, key) : pool.lock(shared(-1), key);
+    }
+    for (std::size_t step = 1; step < guards.size(); ++step) guards[step * 7 % guards.size()].unlock();
+    EXPECT_FALSE(others_can_write(pool, -1));
+    EXPECT_EQ(others_can_read(pool, -1), !is_written);
+    guards[0].unlock();
+    EXPECT_TRUE(others_can_write(pool, -1));
+  }
+}

@@ -163,3 +163,57 @@ TEST(Striped, ChildForkedUnderLockAllCanLockEveryStripe) {
   }));
   all.unlock();
 }
+
+TEST(Striped, CountedReadersKeepAWriterOutAfterTheSoleReaderHasLeft) {
+  striped pool;
+  auto sole = pool.lock_shared(1);
+  {
+    const other_holder counted{[&] { return pool.lock_shared(1); }};
+    sole.unlock();
+    EXPECT_FALSE(others_can_write(pool, 1));
+    EXPECT_TRUE(others_can_read(pool, 1));
+    sole.lock();
+  }
+  EXPECT_FALSE(others_can_write(pool, 1));
+  sole.unlock();
+  EXPECT_TRUE(others_can_write(pool, 1));
+}
+
+TEST(Striped, CallIsNeverInItsOwnWay) {
+  holdfast::striped_shared_mutex<2> pool;
+  const int a = key_on_stripe(pool, 0);
+  const int b = key_on_stripe(pool, 1);
+  const int beside_a = key_on_stripe(pool, 0, 1);
+  const int beside_b = key_on_stripe(pool, 1, 1);
+  const auto expect_written = [&](auto guard) {
+    ASSERT_TRUE(guard);
+    EXPECT_FALSE(others_can_read(pool, a) || others_can_read(pool, b));
+    guard.unlock();
+    EXPECT_TRUE(others_can_write(pool, each(std::vector{a, b})));
+  };
+  expect_written(pool.lock(shared(a), shared(b), beside_a, beside_b));
+  expect_written(pool.try_lock(shared(a), shared(b), beside_a, beside_b));
+  expect_written(pool.try_lock_for(0s, shared(a), shared(b), beside_a, beside_b));
+}
+
+TEST(Striped, StripeThatOneCallReadsTwicePassesToAnotherGuard) {
+  holdfast::striped_shared_mutex<1> pool;
+  auto twice = pool.lock_shared(1, 2);
+  auto once = pool.lock_shared(1);
+  twice.unlock();
+  EXPECT_FALSE(others_can_write(pool, 3));
+  once.unlock();
+  EXPECT_TRUE(others_can_write(pool, 3));
+}
+
+TEST(Striped, GuardPastTheLimitIsRefusedAndTheOthersStay) {
+  striped pool;
+  std::vector<striped::guard> guards(4096);
+  for (std::size_t key = 0; key < guards.size(); ++key) guards[key] = pool.try_lock(key);
+  EXPECT_TRUE(raises(std::errc::no_lock_available, [&] { return pool.try_lock(-1); }, {"4,096", "one guard"}));
+  EXPECT_TRUE(pool.holds(0, 4095));
+  guards.pop_back();
+  EXPECT_TRUE(pool.try_lock(-1).owns_lock());
+  guards.clear();
+  EXPECT_TRUE(on_another_thread([&] { return pool.lock_all().owns_lock(); }));
+}

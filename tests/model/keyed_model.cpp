@@ -31,7 +31,6 @@ class watched_key {
 struct keyed {
   using pool = holdfast::keyed_mutex<watched_key, watched_key::hasher>;
   static watched_key key(int number) { return {number, static_cast<std::size_t>(number)}; }
-  static void prepare_thread() {}
   static void pass_over_waiter(pool::guard& /*guard*/) { world::current->clock += 1ms; }
 };
 
@@ -497,6 +496,59 @@ struct reserver_gives_up : reservation<reserver_gives_up> {
   }
 };
 
+// The caller has reserved key 0 and waits for key 1. The holder of key 1 then queues for key 0 behind a call that will
+// give way. No time-out ends here, so it must be woken to pass that one.
+struct holder_passes_one_that_gives_way : pool_scenario<keyed, 4> {
+  enum { rival, holder, caller, giver };
+
+  void run(int thread) {
+    if (thread == rival) {
+      auto guard = pool.lock(key(0));
+      take_turn(2);
+      pass(1ms);
+      guard.unlock();
+      take_turn(3);
+      guard = pool.try_lock(key(0));
+      RL_ASSERT(guard.owns_lock());
+      take_turn(6);
+    } else if (thread == holder) {
+      const auto first = pool.lock(key(1));
+      take_turn(5);
+      const auto second = pool.lock(key(0));
+    } else {
+      take_turn(thread == caller ? 1 : 4);
+      const auto guard = thread == caller ? pool.lock(key(0), key(1)) : pool.lock(key(0));
+    }
+  }
+};
+
+// The caller's first reservation lapses during a hold of 100 ms. The next keeps key 1 free while the rival finishes its
+// own long hold. If that never ends, key 1 is given up after twice the hold.
+template <bool HoldEnds>
+struct reservation_outlasts_long_holds : reservation<reservation_outlasts_long_holds<HoldEnds>> {
+  static void set_up(world& os) { os.timeouts_end = timeouts::when_nothing_runs; }
+
+  void run_rival() {
+    this->pass(100ms);
+    const auto guard = this->pool.lock(keyed::key(0));
+    take_turn(5);
+    this->pass(100ms);
+    take_turn(7);
+    if (!HoldEnds) wait_until([&] { return holder_is_back; });
+  }
+  void run_holder(keyed::pool::guard& guard) {
+    guard.unlock();
+    const steady_time start = world::current->clock;
+    take_turn(6);
+    guard.lock();
+    holder_is_back = true;
+    RL_ASSERT(this->caller_entered == HoldEnds);
+    RL_ASSERT(world::current->clock - start <= 205ms);
+  }
+
+  bool holder_is_back = false;
+};
+
 // Nesting.
 
 template <class Kind, int Threads, bool Reentrant = false>
@@ -598,6 +650,9 @@ void check_keyed(runner& models) {
   models.check<giving_way_starts_again>("keyed: a reservation binds again after a use", {1, 2'000});
   models.check<queue_gives_way_once>("keyed: reservations delay a queue only once", {0, 5'000});
   models.check<reserver_gives_up>("keyed: a reservation is given up", {1, 3'000});
+  models.check<holder_passes_one_that_gives_way>("keyed: a holder passes a waiter that gives way", {0, 3'000});
+  models.check<reservation_outlasts_long_holds<true>>("keyed: a second reservation outlasts long holds", {1, 2'000});
+  models.check<reservation_outlasts_long_holds<false>>("keyed: a second reservation lapses too", {1, 2'000});
   models.check<ring<keyed, 2>>("keyed: a cycle of two is reported once", {1, 10'000, false});
   models.check<ring<colliding, 3>>("keyed: a cycle of three is reported once", {0, 10'000, false});
   models.check<two_upgraders>("keyed: one of two upgraders is refused", {1, 10'000, false});

@@ -1,4 +1,4 @@
-// The scenarios that both kinds of pool must pass. A Kind has the type `pool`, `key(number)` and two helpers, as
+// The scenarios that both kinds of pool must pass. A Kind has the type `pool`, `key(number)` and a helper, as
 // `striped` in striped_model.cpp shows.
 #pragma once
 
@@ -44,7 +44,6 @@ struct with_slow_wakes : Scenario {
 template <class Kind, int Threads>
 struct crossed_pairs : pool_scenario<Kind, Threads> {
   void run(int thread) {
-    Kind::prepare_thread();
     const int next = (thread + 1) % Threads;
     const auto guard = this->pool.lock(Kind::key(thread), Kind::key(next));
     this->data[thread].write();

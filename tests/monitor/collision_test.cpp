@@ -65,10 +65,15 @@ TEST_F(Collision, IsNotAWaitForAnyKeyOfALargeCall) {
 }
 
 TEST_F(Collision, IsNotAWaitForAKeyOfACallThatWaitsItself) {
-  auto guard = pool.lock(b);
-  joining_thread waiter = waiting_thread([&] { EXPECT_TRUE(pool.lock(a, b)); });
-  support::wait_until([&] { return !others_can_write(pool, a); });
-  EXPECT_EQ(only_pool().collisions, 0U);
+  // On stripes of the user's type, a call waits for the higher while it holds the lower.
+  holdfast::striped_mutex<4, users_mutex> ordered{named("ordered")};
+  EXPECT_TRUE(ordered.lock(beside_a));
+  auto guard = ordered.lock(b);
+  const blocked_thread waiter{[&] { EXPECT_TRUE(ordered.lock(a, b)); }};
+  support::wait_until([&] { return !others_can_write(ordered, a); });
+  const std::uint64_t before = only_pool().collisions;
+  EXPECT_FALSE(others_can_write(ordered, a));
+  EXPECT_EQ(only_pool().collisions, before);
   guard.unlock();
 }
 

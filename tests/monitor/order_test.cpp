@@ -124,3 +124,19 @@ TEST(OrderDeathTest, TerminateHandlerCanMakeAReport) {
   };
   EXPECT_DEATH(leave_uncaught(), "Lock order inversion");
 }
+
+TEST_F(Order, CycleIsFoundThroughPoolsWithManyNeighboursOnEitherSide) {
+  keyed first{named("first")};
+  keyed hub{named("hub")};
+  keyed last{named("last")};
+  std::deque<keyed> others;
+  lock_in_order(first, hub);
+  lock_in_order(hub, last);
+  for (int index = 0; index < 100; ++index) {
+    lock_in_order(first, others.emplace_back(named("after first")));
+    lock_in_order(others.emplace_back(named("before last")), last);
+  }
+  EXPECT_TRUE(monitor.report().inversions.empty());
+  lock_in_order(last, first);
+  EXPECT_EQ(monitor.report().inversions.at(0).pools, (names{"first", "hub", "last"}));
+}

@@ -12,12 +12,10 @@
 #include <holdfast/detail/locks/keys/key_list.hpp>
 #include <holdfast/detail/locks/keys/wait_policy.hpp>
 #include <holdfast/detail/mutex/stop_limit.hpp>
-#include <holdfast/detail/mutex/wait_within.hpp>
 #include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/platform/stop_token.hpp>
 #include <holdfast/locks/pool_guard.hpp>
-#include <type_traits>
 #include <utility>
 
 namespace holdfast::inline v0_3 {
@@ -159,44 +157,19 @@ class lock_pool {
   Table table_;
 
  private:
-  template <class Limit>
-  static constexpr bool is_wait_policy = requires { Limit::may_wait; };
-
   // Limit is a wait policy, a stop_limit, a duration or a time point.
   template <class Limit, class... Keys>
   HOLDFAST_DETAIL_FAST_PATH guard_for<Keys...> acquire(const Limit& limit, detail::lock_mode mode, Keys&... keys) {
-    constexpr bool is_pair = sizeof...(Keys) <= 2 && !(detail::key_argument<Keys>::is_range || ...);
-    if constexpr (is_pair && is_wait_policy<Limit> && !std::is_same_v<typename Table::pair, detail::no_pair>) {
-      claim claims[sizeof...(Keys)];
-      claim* next = claims;
-      const auto add = [&](auto& key, detail::lock_mode asked)
-                           HOLDFAST_DETAIL_FAST_LAMBDA { *next++ = Table::claim_for(key, asked); };
-      detail::for_each_key(add, mode, keys...);
-      return {detail::from_pool{}, table_, claims[0], claims[sizeof...(Keys) - 1], limit, keys...};
-    } else {
-      return {detail::from_pool{}, table_, [&](auto& hold) HOLDFAST_DETAIL_FAST_LAMBDA {
-                const auto add = [&](auto& key, detail::lock_mode asked)
-                                     HOLDFAST_DETAIL_FAST_LAMBDA { table_.add(hold, key, asked); };
-                detail::for_each_key(add, mode, keys...);
-                return acquire_within(limit, hold);
-              }};
-    }
-  }
-
-  template <class Limit>
-  HOLDFAST_DETAIL_FAST_PATH bool acquire_within(const Limit& limit, typename Table::hold& hold) {
-    if constexpr (is_wait_policy<Limit>) {
-      return table_.acquire(hold, limit);
-    } else if constexpr (detail::wait_limit<Limit>) {
-      if (!table_.acquire(hold, detail::limited_wait<Limit>{limit})) return false;
-      // A thread that requests a stop and then unlocks must not find that the waiter got in after all.
-      if (!limit.has_passed()) return true;
-      table_.release(hold);
-      return false;
-    } else {
-      return detail::wait_within(
-          limit, [&]<class End>(const End& end) { return table_.acquire(hold, detail::limited_wait<End>{end}); });
-    }
+    return {detail::from_pool{}, table_, [&](auto& hold) HOLDFAST_DETAIL_FAST_LAMBDA {
+              const auto add = [&](auto& key, detail::lock_mode asked)
+                                   HOLDFAST_DETAIL_FAST_LAMBDA { table_.add(hold, key, asked); };
+              detail::for_each_key(add, mode, keys...);
+              [[maybe_unused]] const bool acquired = table_.acquire(hold, limit);
+              // A thread that requests a stop and then unlocks must not find that the waiter got in after all.
+              if constexpr (detail::wait_limit<Limit>) {
+                if (acquired && limit.has_passed()) table_.release(hold);
+              }
+            }};
   }
 };
 

@@ -6,7 +6,6 @@
 // address when it is built, and calls through that.
 #pragma once
 
-#include <cstdint>
 #include <holdfast/detail/platform/config.hpp>
 #include <type_traits>
 #include <utility>
@@ -34,13 +33,6 @@ class module_function {
   // A caller that passes its own copy of the function learns whether it is the module that built the object, and so
   // may inline the call.
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool is(Pointer function) const noexcept { return function_ == function; }
-
-  // A number that differs from module to module, and from the address of every object.
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH std::uintptr_t address() const noexcept
-    requires std::is_pointer_v<Pointer>
-  {
-    return reinterpret_cast<std::uintptr_t>(function_);
-  }
 
  private:
   Pointer function_;

@@ -18,12 +18,12 @@ enum : std::uint32_t { writer_bit = 1U << 31U };
 
 // Each of the following is one way to hold the word. `take` is one attempt, and its acquire pairs with the release in a
 // `give_back`. `looks_free` spares the cache line a write that would fail. It is seq_cst because a waiter asks it after
-// setting a flag.
+// setting a flag. A way that has `is_contested` asks that after `take`, and gives the lock back if it is true.
 
 // For a word that has no readers, where a failed exchange changes nothing.
 struct sole_access {
   static constexpr bool admits_others = false;
-  static bool looks_free(const lock_word& word) noexcept { return word.load(std::memory_order_seq_cst) == 0; }
+  static bool looks_free(const lock_word& word) noexcept { return is_free(word); }
   static bool take(lock_word& word) noexcept { return word.exchange(writer_bit, std::memory_order_acquire) == 0; }
   static void give_back(lock_word& word) noexcept { word.store(0, std::memory_order_release); }
 };
@@ -51,19 +51,19 @@ struct read_access {
 // Whether a lock may be destroyed by its next owner while unlock() is still returning. A pool's stripes cannot be.
 enum class lifetime { may_end_during_unlock, outlasts_unlock };
 
-template <lifetime Lifetime>
+template <lifetime Lifetime, class Word = lock_word>
 class lock_core {
  public:
   // Asks about the preference first: pollers that each held the word for a moment could keep it from ever being free.
   template <class Access>
   HOLDFAST_DETAIL_FAST_PATH bool try_acquire() noexcept {
-    return !queue_.has_preferred_waiter(word_) && Access::take(word_);
+    return !queue_.has_preferred_waiter(word_) && take<Access>();
   }
 
   // Takes first, because reading first would fetch the cache line twice. It is for a caller that waits if this fails.
   template <class Access>
   HOLDFAST_DETAIL_FAST_PATH bool acquire_at_once() noexcept {
-    return HOLDFAST_DETAIL_LIKELY(Access::take(word_)) &&
+    return HOLDFAST_DETAIL_LIKELY(take<Access>()) &&
            (HOLDFAST_DETAIL_LIKELY(!queue_.may_have_preferred_waiter()) || keep_unless_preferred<Access>());
   }
 
@@ -89,10 +89,23 @@ class lock_core {
 
  private:
   template <class Access>
-  HOLDFAST_DETAIL_SLOW_PATH bool keep_unless_preferred() noexcept {
-    if (!queue_.has_preferred_waiter(word_)) return true;
+  HOLDFAST_DETAIL_FAST_PATH bool take() noexcept {
+    if (!Access::take(word_)) return false;
+    if constexpr (requires { Access::is_contested(word_); }) {
+      if (!HOLDFAST_DETAIL_LIKELY(!Access::is_contested(word_))) return give_up<Access>();
+    }
+    return true;
+  }
+
+  template <class Access>
+  HOLDFAST_DETAIL_SLOW_PATH bool give_up() noexcept {
     release<Access>();
     return false;
+  }
+
+  template <class Access>
+  HOLDFAST_DETAIL_SLOW_PATH bool keep_unless_preferred() noexcept {
+    return !queue_.has_preferred_waiter(word_) || give_up<Access>();
   }
 
   template <class Access>
@@ -104,7 +117,7 @@ class lock_core {
   template <class Access, class Limit>
   HOLDFAST_DETAIL_SLOW_PATH bool wait(const Limit& limit) noexcept {
     return queue_.wait(
-        word_, [this] { return Access::looks_free(word_) && Access::take(word_); }, limit, Access::admits_others,
+        word_, [this] { return Access::looks_free(word_) && take<Access>(); }, limit, Access::admits_others,
         timeout_growth);
   }
 
@@ -112,11 +125,11 @@ class lock_core {
   // looking. One that releases first is only hidden by its store buffer, and the later looks are a formality.
   static constexpr int timeout_growth = Lifetime == lifetime::outlasts_unlock ? 8 : 2;
 
-  lock_word word_{0};
+  Word word_{0};
   wait_queue queue_;
 };
 
-template <class Exclusive, lifetime Lifetime>
+template <class Exclusive, lifetime Lifetime, class Word = lock_word>
 class basic_raw_mutex {
  public:
   HOLDFAST_DETAIL_FAST_PATH void lock() noexcept { core_.template acquire<Exclusive>(); }
@@ -130,23 +143,10 @@ class basic_raw_mutex {
   }
 
  protected:
-  lock_core<Lifetime> core_;
+  lock_core<Lifetime, Word> core_;
 };
 
 using raw_mutex = basic_raw_mutex<sole_access, lifetime::may_end_during_unlock>;
 using stripe_mutex = basic_raw_mutex<sole_access, lifetime::outlasts_unlock>;
-
-class shared_stripe_mutex : public basic_raw_mutex<write_access, lifetime::outlasts_unlock> {
- public:
-  HOLDFAST_DETAIL_FAST_PATH void lock_shared() noexcept { core_.acquire<read_access>(); }
-  HOLDFAST_DETAIL_FAST_PATH bool lock_shared_at_once() noexcept { return core_.acquire_at_once<read_access>(); }
-  HOLDFAST_DETAIL_FAST_PATH bool try_lock_shared() noexcept { return core_.try_acquire<read_access>(); }
-  HOLDFAST_DETAIL_FAST_PATH void unlock_shared() noexcept { core_.release<read_access>(); }
-
-  template <wait_limit Limit>
-  bool lock_shared_within(const Limit& limit) noexcept {
-    return core_.acquire_until<read_access>(limit);
-  }
-};
 
 }  // namespace holdfast::inline v0_3::detail

@@ -37,6 +37,9 @@
 
 namespace holdfast::inline v0_3::detail {
 
+// A lock of several words has an overload of its own.
+inline bool is_free(const wait_word& lock) noexcept { return lock.load(std::memory_order_seq_cst) == 0; }
+
 class wait_queue {
  public:
   // Reads only the flag, so it may give true for a preference that has lapsed.
@@ -44,16 +47,15 @@ class wait_queue {
     return (flags_.load(std::memory_order_relaxed) & preferred) != 0;
   }
 
-  // Whether a thread that has just arrived must leave the lock to another. `lock` is its word, zero when free.
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool has_preferred_waiter(const wait_word& lock) noexcept {
+  // Whether a thread that has just arrived must leave the lock to another.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool has_preferred_waiter(const auto& lock) noexcept {
     return !HOLDFAST_DETAIL_LIKELY(!may_have_preferred_waiter()) && preference_stands(lock);
   }
 
   // Repeats `attempt` until it succeeds or the limit passes, and says which. `admits_others` means that success leaves
   // room for the next waiter, as a reader's does. Each time-out is `timeout_growth` times as long as the last.
   template <class Attempt, wait_limit Limit>
-  bool wait(const wait_word& lock, Attempt attempt, const Limit& limit, bool admits_others,
-            int timeout_growth) noexcept {
+  bool wait(const auto& lock, Attempt attempt, const Limit& limit, bool admits_others, int timeout_growth) noexcept {
     waiter self{timeout_growth};
     const auto attempt_fairly = [&] { return (self.is_preferred || !has_preferred_waiter(lock)) && attempt(); };
     if (attempt_fairly()) return true;
@@ -143,11 +145,11 @@ class wait_queue {
   }
 
   // Clears a preference that has lapsed, and says whether a live one remains.
-  HOLDFAST_DETAIL_SLOW_PATH bool preference_stands(const wait_word& lock) noexcept {
+  HOLDFAST_DETAIL_SLOW_PATH bool preference_stands(const auto& lock) noexcept {
     for (std::uint32_t seen = flags_.load(std::memory_order_relaxed); (seen & preferred) != 0;) {
       if (is_live(seen)) {
         // The last unlock came too early to see that flag. Doing its work here wakes the waiter and starts the lapse.
-        if ((seen & preferred_asleep) != 0 && lock.load(std::memory_order_relaxed) == 0) release_and_wake([] {});
+        if ((seen & preferred_asleep) != 0 && is_free(lock)) release_and_wake([] {});
         return true;
       }
       if (flags_.compare_exchange_strong(seen, seen & ~preference_mask, std::memory_order_relaxed)) break;

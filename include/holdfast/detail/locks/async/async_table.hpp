@@ -42,7 +42,8 @@ class async_table : public exact_keys<Key, Hash, Equal> {
   // Every request and try_lock begins with this.
   HOLDFAST_DETAIL_FAST_PATH void count_call() {
     const auto describe_table = [this] { return pool_description{"async_keyed_mutex", 0, list_holders_, this}; };
-    if (pool_record* const record = identity_.record_for_call(describe_table)) record->own_use().count_call();
+    const auto could_wait = [](const thread_use& /*use*/) { return false; };
+    if (thread_use* const use = identity_.begin_call<never_wait>(describe_table, could_wait)) use->count_call();
   }
 
   // A try_lock that fails counts as a wait that takes no time, for the first of its keys that is in use.

@@ -41,7 +41,7 @@ class queue_index {
   template <class Visit>
   void for_each(Visit visit) {
     for (std::size_t index = 0; index < tree_count(); ++index) {
-      trees()[index].any_of([&](const Node& node) { return visit(node), false; });
+      trees()[index].for_each(visit);
     }
   }
 

@@ -17,22 +17,32 @@ struct key_call {
     return steady_time{std::chrono::nanoseconds{reserved_until.load(std::memory_order_relaxed)}};
   }
 
+  [[nodiscard]] std::chrono::nanoseconds reservation_length() const noexcept {
+    return std::chrono::nanoseconds{reserved_for.load(std::memory_order_relaxed)};
+  }
+
+  // Its thread holds keys of this pool, which a call that has reserved a key may be waiting for.
+  bool holds_keys = false;
   // When it began to wait. Until then it is younger than every other call.
   steady_time since = no_deadline();
-  // When its reservations lapse, in nanoseconds of the steady clock. It is read under many buckets' locks.
+  // When its reservations lapse on the steady clock, and how long they were made for, in nanoseconds. These are read
+  // under many buckets' locks.
   sync::atomic<std::int64_t> reserved_until{0};
+  sync::atomic<std::int64_t> reserved_for{0};
 
-  // Other threads change the next two while the call is in a queue, under the lock of that queue's bucket.
+  // Other threads change the rest while the call is in a queue, under the lock of that queue's bucket.
 
   // Another thread waits for a key that this call's thread holds. Such a call no longer gives way out of fairness,
   // which could close a cycle.
   bool is_awaited = false;
-  // When it stops giving way to reservations. It is set when a free key is first refused, and unset by a release.
-  steady_time gives_way_until = no_deadline();
+  // Since when it has given way to reservations. It is set when a free key is first refused, and unset by a release.
+  steady_time gives_way_since = no_deadline();
+  // The longest that it has stood first in a queue during one hold.
+  std::chrono::nanoseconds longest_hold{0};
 };
 
 enum class node_status : unsigned char {
-  absent,    // It is in no bucket. A repeated key stays absent, since the call's other node holds it.
+  absent,    // It is in no bucket. A repeated key stays absent if the call's other node holds it for writing.
   held,      // Its thread holds the key.
   moving,    // It is held, but its guard is being moved, so the key cannot be compared. Others wait.
   reserved,  // Its thread does not hold the key, but waits for several and has preference on this one.

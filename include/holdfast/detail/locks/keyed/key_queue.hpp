@@ -7,11 +7,14 @@
 //   2. A reader that wants to upgrade. Every other writer waits for it.
 //   3. All others, oldest call first. A reader here may wait behind a writer while other readers hold the key.
 //
+// The exception is a waiter that gives way to a reservation. It wakes the next one that need not (key_request.hpp).
+//
 // A running thread may take a free key ahead of the queue, until the first waiter is starving. That is when it has
 // slept for 1 ms at the front, or when it wakes, has waited for 1 ms in all, and finds the key taken again. Time spent
 // further back does not count by itself, or in a long queue every release would hand the key to a sleeping thread.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <holdfast/detail/locks/keyed/key_node.hpp>
 #include <holdfast/detail/locks/keys/digital_tree.hpp>
@@ -49,6 +52,9 @@ class key_waiter {
     if (is_woken()) return nullptr;
     woken_at_ = sync::now();
     if (woken_at_ - first_since_ >= starvation_threshold()) is_starving_ = true;
+    if (is_first_ && woken_at_ > held_since_)
+      call.longest_hold = (std::max)(call.longest_hold, woken_at_ - held_since_);
+    held_since_ = no_deadline();
     return (word_.fetch_or(signalled, std::memory_order_relaxed) & asleep) != 0 ? &word_ : nullptr;
   }
 
@@ -58,7 +64,9 @@ class key_waiter {
     word_.store(0, std::memory_order_relaxed);
     woken_at_ = no_deadline();
     gives_way_ = gives_way;
-    if (is_first_ && sync::now() - call.since >= starvation_threshold()) is_starving_ = true;
+    const steady_time time = sync::now();
+    held_since_ = gives_way ? no_deadline() : (std::min)(held_since_, time);
+    if (is_first_ && time - call.since >= starvation_threshold()) is_starving_ = true;
     return is_first_ && is_starving_ && !gives_way;
   }
 
@@ -100,6 +108,7 @@ class key_waiter {
   bool gives_way_ = false;
   steady_time first_since_{};
   steady_time woken_at_ = no_deadline();
+  steady_time held_since_ = no_deadline();  // The first waiter has seen no release since then, and the key was held.
   wait_word word_{0};
 };
 
@@ -140,7 +149,7 @@ class key_queues {
  private:
   static void make_first(key_waiter& waiter) noexcept {
     waiter.is_first_ = true;
-    waiter.first_since_ = sync::now();
+    waiter.first_since_ = waiter.held_since_ = sync::now();
   }
 
   void pass_front(key_waiter& from, key_waiter& to) noexcept {

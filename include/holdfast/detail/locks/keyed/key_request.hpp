@@ -4,19 +4,22 @@
 // one, and starts again. So it holds none of its own keys while it sleeps, and only the keys of a thread's earlier
 // calls can be part of a deadlock. The wait_graph reports those.
 //
-// For fairness, a call may also be refused a key that no holder blocks. There are two such cases. The wait graph does
-// not see these waits, so each must end by other means.
+// The rule of fairness is that a call which has been passed over for 1 ms goes before younger calls. So a call may be
+// refused a key that no holder blocks, in two ways. The wait graph does not see these waits, so each ends by other
+// means.
 //
 // 1. The key's first waiter is starving (key_queue.hpp). If the key is free, that waiter has been woken, and its
 //    preference lapses. Otherwise readers hold the key, the waiter is a writer, and the refused call is a reader. That
 //    reader stops giving way once another thread waits for a key that the reader's thread holds. The other thread's
-//    search for a cycle tells it so. If that thread was waiting already, the reader finds out by looking through the
-//    buckets after 8 ms.
+//    search for a cycle tells it so. If that thread was waiting already, the reader finds out by looking at its own
+//    keys after 8 ms.
 //
-// 2. An older call has reserved the key. A call for several keys might never find them all free at once, so after 1 ms
-//    it reserves them all. A reservation lapses after 20 ms, and no queue gives way to reservations for longer than
-//    that. `try_lock` ignores them, and so does a thread that holds keys, since the reserving call may be waiting for
-//    those.
+// 2. An older call has reserved the key. A call for several keys might never find them all free at once, so it reserves
+//    them all, and renews that whenever it has had one of them. Reservations lapse after 20 ms. Once that has proved
+//    too short, they last twice the longest hold that the call has waited through, so they soon outlast any holds that
+//    end. No queue leaves a key free for longer than a reservation lasts. `try_lock` ignores reservations. So does a
+//    thread that holds keys, since the reserving call may be waiting for those, and it also passes waiters that give
+//    way.
 #pragma once
 
 #include <algorithm>
@@ -42,29 +45,32 @@ namespace holdfast::inline v0_3::detail {
 template <class Buckets>
 class key_request {
   using claim = typename Buckets::claim;
+  using hold = typename Buckets::hold;
 
  public:
   // Some of the claims may be held already. `guard` is the guard that gets them, with any that it had before.
-  key_request(Buckets& buckets, const pool_identity& pool, const claim_span<claim>& claims,
-              const claim_span<claim>& guard) noexcept
-      : buckets_(buckets), pool_(pool), claims_(claims), guard_(guard) {}
+  key_request(Buckets& buckets, const pool_identity& pool, const held_guards<hold>& mine,
+              const claim_span<claim>& claims, const hold& guard) noexcept
+      : buckets_(buckets), pool_(pool), mine_(mine), claims_(claims), guard_(guard) {
+    call_.holds_keys = mine.has_keys_in(claims.pool);
+  }
 
   // After try_all or wait_for_all the call holds all of its keys or none, also if the keys' equality throws. try_all
   // gives null on success, and otherwise the key that is in the way.
   claim* try_all(bool will_wait) {
-    heeds_reservations_ = will_wait;
+    heeds_reservations_ = will_wait && !call_.holds_keys;
     return take_all();
   }
 
   // After try_all has failed: a key that this thread may not enter again, and so would await for ever, or else null.
   // The keys before `blocked` could be taken, so it is none of those.
   const claim* find_reentry(const claim* blocked) const {
-    if (pool_.is_reentrant()) return nullptr;
+    if (pool_.is_reentrant() || !call_.holds_keys) return nullptr;
     for (const claim* wanted = blocked; wanted != claims_.end(); ++wanted) {
       key_bucket& bucket = buckets_.of(*wanted);
       if (bucket.looks_empty()) continue;
       const std::lock_guard guard{bucket};
-      const key_node* const own = bucket.holders.find(wanted->hash, [&](const key_node& other) {
+      const key_node* const own = bucket.find_holder(wanted->hash, weakest_rival(*wanted), [&](const key_node& other) {
         return other.thread == wanted->thread && other.status == node_status::held && bars_reentry(other, *wanted) &&
                buckets_.same_key(other, *wanted);
       });
@@ -76,21 +82,23 @@ class key_request {
   template <wait_limit Limit>
   bool wait_for_all(claim* blocked, wait_graph& graph, const Limit& limit) {
     call_.since = sync::now();
+    heeds_reservations_ = !call_.holds_keys;
     const scope_exit end_reservations{[this] { cancel_reservations(); }};
     while (!limit.has_passed() && wait_for(*blocked, graph, limit)) {
       blocked = take_all();
       if (blocked == nullptr) return true;
-      if (sync::now() - call_.since >= starvation_threshold()) {
-        reserve_all();
-      } else {
-        sync::yield();  // Two calls that keep taking each other's next key fall out of step.
-      }
+      if (sync::now() - call_.since >= starvation_threshold()) reserve_all();
     }
     return try_all(false) == nullptr;  // A short time-out must not fail where try_lock would succeed.
   }
 
  private:
   enum class refusal { none, held_by_another, kept_for_a_waiter, reserved };
+
+  // The weakest mode that conflicts with that of `wanted`.
+  static lock_mode weakest_rival(const key_node& wanted) noexcept {
+    return wanted.mode == lock_mode::shared ? lock_mode::exclusive : lock_mode::shared;
+  }
 
   // Whether a hold of this thread's keeps it from `wanted`, if their keys are equal.
   [[nodiscard]] bool bars_reentry(const key_node& own, const key_node& wanted) const noexcept {
@@ -122,25 +130,25 @@ class key_request {
   // Needs the bucket's lock. If it fails, `refusal_` says why, and `retry_at_` when the reason may lapse.
   bool take(claim& wanted) {
     key_bucket& bucket = buckets_.of(wanted);
-    bool thread_has_key = false;
-    const key_node* const decisive = bucket.holders.find(wanted.hash, [&](const key_node& other) {
+    // A hold of this thread's for writing settles the matter, since no other thread can have the key then.
+    const key_node* const decisive = bucket.find_holder(wanted.hash, weakest_rival(wanted), [&](const key_node& other) {
       if (other.thread != wanted.thread) {
-        if (!other.excludes(wanted)) return false;
         // A key that is being moved cannot be compared. It must be another key if this thread holds the wanted one.
         return other.status == node_status::moving ? !buckets_.thread_holds(wanted, wanted.mode)
                                                    : buckets_.same_key(other, wanted);
       }
-      if (other.status == node_status::moving || !buckets_.same_key(other, wanted)) return false;
-      thread_has_key = true;
-      return claims_.contains(&other) ? other.mode >= wanted.mode : bars_reentry(other, wanted);
+      return other.status != node_status::moving &&
+             (other.mode == lock_mode::exclusive || bars_reentry(other, wanted)) && buckets_.same_key(other, wanted);
     });
     if (decisive != nullptr && claims_.contains(decisive)) return true;  // The call repeats this key.
 
     retry_at_ = no_deadline();
     if (decisive != nullptr) {
-      // `gives_way_until` stays: the holder may be a call that is about to give the key back and reserve it.
-      refusal_ = refusal::held_by_another;
-    } else if (thread_has_key || call_.is_awaited) {
+      // `gives_way_since` stays: the holder may be a call that is about to give the key back and reserve it.
+      const bool is_admitted = decisive->thread == wanted.thread && !bars_reentry(*decisive, wanted);
+      refusal_ = is_admitted ? refusal::none : refusal::held_by_another;
+    } else if (call_.is_awaited || (bucket.queues.empty() && bucket.reservations.empty()) ||
+               buckets_.thread_holds(wanted)) {
       refusal_ = refusal::none;
     } else {
       refusal_ = is_kept_for_a_waiter(wanted) ? refusal::kept_for_a_waiter
@@ -174,29 +182,25 @@ class key_request {
              time < other.reserver->reservation_end() && buckets_.same_key(other, wanted);
     });
     if (older == nullptr) return false;
-    call_.gives_way_until = (std::min)(call_.gives_way_until, time + preference_lifetime());
-    retry_at_ = (std::min)(older->reserver->reservation_end(), call_.gives_way_until);
+    call_.gives_way_since = (std::min)(call_.gives_way_since, time);
+    const key_call& reserver = *older->reserver;
+    retry_at_ = (std::min)(reserver.reservation_end(), call_.gives_way_since + reserver.reservation_length());
     return time < retry_at_;
-  }
-
-  // A thread that holds keys is exempt from reservations. After a refusal for a reservation, this says whether the
-  // calling thread is such a one. It looks through all the buckets, so it does so once at most, and while the call
-  // holds no key and no bucket.
-  bool finds_itself_exempt() {
-    if (refusal_ != refusal::reserved || std::exchange(knows_if_exempt_, true)) return false;
-    heeds_reservations_ =
-        !buckets_.thread_holds_any([](key_bucket& /*bucket*/, const key_node& /*node*/) { return true; });
-    return !heeds_reservations_;
   }
 
   // Makes the reservations, or renews them.
   void reserve_all() {
-    call_.reserved_until.store((sync::now() + preference_lifetime()).time_since_epoch().count(),
-                               std::memory_order_relaxed);
+    const steady_time time = sync::now();
+    first_reserved_ = (std::min)(first_reserved_, time);
+    std::chrono::nanoseconds length = preference_lifetime();
+    if (time - first_reserved_ >= length) length = (std::max)(length, 2 * call_.longest_hold);
+    call_.reserved_for.store(length.count(), std::memory_order_relaxed);
+    call_.reserved_until.store((time + length).time_since_epoch().count(), std::memory_order_relaxed);
     if (std::exchange(is_reserving_, true)) return;
     for (claim& each : claims_) {
       const std::lock_guard guard{buckets_.of(each)};
-      if (!buckets_.has_covering_claim(buckets_.of(each).reservations, claims_, each)) reserve(each);
+      const auto covers = [&](const key_node& other) { return buckets_.covers(claims_, other, each); };
+      if (buckets_.of(each).reservations.find(each.hash, covers) == nullptr) reserve(each);
     }
   }
 
@@ -224,7 +228,7 @@ class key_request {
       return take(wanted);
     };
     // If a thread sleeps here, it has found already that spinning does not help.
-    if (!finds_itself_exempt() && !others_sleep_ && spin(attempt)) return true;
+    if (!others_sleep_ && spin(attempt)) return true;
 
     key_waiter waiter{wanted, call_};
     wait_graph::vertex vertex{waiter};
@@ -242,14 +246,16 @@ class key_request {
       bucket.dequeue(waiter);
     }};
 
-    steady_time look_at = wanted.mode == lock_mode::shared ? sync::now() + first_timeout() : no_deadline();
+    steady_time look_at =
+        wanted.mode == lock_mode::shared && call_.holds_keys ? sync::now() + first_timeout() : no_deadline();
     do {
       const bool spin_first = waiter.prepare_to_sleep(refusal_ == refusal::reserved);
+      if (refusal_ == refusal::reserved) bucket.wake_holder_behind(waiter);
       guard.unlock();
       if (!is_in_graph) join(graph, vertex);
       is_in_graph = true;
       const steady_time lapse = is_reserving_ ? call_.reservation_end() : no_deadline();
-      if (!finds_itself_exempt()) waiter.sleep(limit, (std::min)({retry_at_, look_at, lapse}), spin_first);
+      waiter.sleep(limit, (std::min)({retry_at_, look_at, lapse}), spin_first);
       // Lapsed reservations bind nobody, but left in place they would slow down every call for these keys.
       if (is_reserving_ && sync::now() >= lapse) cancel_reservations();
       const bool must_look = look_at != no_deadline() && sync::now() >= look_at;
@@ -263,9 +269,14 @@ class key_request {
   }
 
   [[nodiscard]] bool thread_is_awaited() const {
-    return buckets_.thread_holds_any([](key_bucket& bucket, const key_node& node) {
-      return bucket.queues.find_first(node.hash, [](const key_waiter& /*first*/) { return true; }) != nullptr;
-    });
+    const auto is_awaited = [this](const claim& held) {
+      if (held.status != node_status::held) return false;
+      const std::lock_guard guard{buckets_.of(held)};
+      return buckets_.of(held).queues.find_first(held.hash, [](const key_waiter& /*first*/) { return true; }) !=
+             nullptr;
+    };
+    const auto has_awaited_key = [&](const hold& guard) { return std::any_of(guard.begin(), guard.end(), is_awaited); };
+    return mine_.find_in(claims_.pool, has_awaited_key) != nullptr;
   }
 
   // Needs the bucket's lock. Tells a reader that its thread is awaited, and moves it to the front of its queue.
@@ -288,7 +299,7 @@ class key_request {
       const key_node& wanted = reached.wanted;
       const std::lock_guard guard{buckets_.of(wanted)};
       if (&reached != &vertex.waiter) promote(reached);
-      buckets_.of(wanted).holders.find(wanted.hash, [&](const key_node& other) {
+      buckets_.of(wanted).find_holder(wanted.hash, weakest_rival(wanted), [&](const key_node& other) {
         if (other.status == node_status::held && other.excludes(wanted) && buckets_.same_key(other, wanted))
           visit(other.thread);
         return false;
@@ -303,14 +314,15 @@ class key_request {
 
   Buckets& buckets_;
   const pool_identity& pool_;
+  const held_guards<hold>& mine_;
   const claim_span<claim>& claims_;
-  const claim_span<claim>& guard_;
+  const hold& guard_;
   key_call call_;
   refusal refusal_ = refusal::none;
   steady_time retry_at_ = no_deadline();
+  steady_time first_reserved_ = no_deadline();
   bool others_sleep_ = false;
   bool heeds_reservations_ = true;
-  bool knows_if_exempt_ = false;
   bool is_reserving_ = false;
 };
 

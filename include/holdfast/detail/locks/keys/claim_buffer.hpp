@@ -82,7 +82,7 @@ class claim_buffer : public Hold {
 
   [[nodiscard]] bool on_heap() const noexcept { return heap_ != nullptr; }
 
-  void clear() noexcept {
+  HOLDFAST_DETAIL_FAST_PATH void clear() noexcept {
     destroy();
     heap_ = nullptr;
     static_cast<Hold&>(*this) = {};
@@ -97,14 +97,15 @@ class claim_buffer : public Hold {
 
   // `other` still spans the old addresses afterwards, until it is cleared.
   template <std::size_t OtherCapacity>
-  void move_claims_from(claim_buffer<Hold, OtherCapacity>& other) noexcept {
+  HOLDFAST_DETAIL_FAST_PATH void move_claims_from(claim_buffer<Hold, OtherCapacity>& other) noexcept {
     static_cast<Hold&>(*this) = other;
     if (other.heap_ != nullptr) {
       heap_ = std::exchange(other.heap_, nullptr);
+    } else if (OtherCapacity <= Capacity || heap_ == nullptr) {
+      claim* next = this->claims = local_;
+      for (claim& moved : other) ::new (static_cast<void*>(next++)) claim(std::move(moved));
     } else {
-      this->claims = local_;
-      this->count = 0;
-      for (claim& moved : other) emplace(std::move(moved));
+      for (claim& moved : other) append_to_heap(std::move(moved));
     }
   }
 

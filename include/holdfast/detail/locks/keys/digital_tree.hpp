@@ -1,12 +1,13 @@
 // An intrusive multiset of nodes, found by hash. It never allocates, and never needs to be balanced or resized.
 //
 // It is a digital search tree: the bits of a hash spell a path from the root, and a node lies somewhere on its own
-// path. Hashes are well mixed, so a path among n nodes has about log2(n) steps. Nodes with equal hashes lie along one
-// path.
+// path. Hashes are well mixed, so a path among n nodes has about log2(n) steps. After the 64 bits of its hash, a node's
+// path goes on with the bits of its address, so that many nodes with one hash also form a tree and not a list.
 #pragma once
 
 #include <bit>
 #include <cstdint>
+#include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <utility>
 
@@ -28,25 +29,31 @@ class digital_tree {
   // Gives the first node with this hash for which `matches` is true, or null.
   template <class Matches>
   Node* find(std::uint64_t hash, Matches matches) {
-    return follow(hash, [&](Node& node) { return node.hash == hash && matches(node); });
+    Node* node = root_;
+    std::uint64_t path = std::rotl(hash, CommonBits);
+    for (int depth = 0; depth < hash_bits; ++depth) {
+      if (node == nullptr || (node->hash == hash && matches(*node))) return node;
+      path = std::rotl(path, 1);
+      node = node->children[path & 1U];
+    }
+    return find_below(node, matches);
   }
 
-  // Whether `matches` is true of any node, whatever its hash.
-  template <class Matches>
-  bool any_of(Matches matches) const {
-    return any_from(root_, matches);
+  template <class Visit>
+  void for_each(Visit visit) const {
+    const auto visit_and_go_on = [&](Node& node) { return visit(node), false; };
+    find_below(root_, visit_and_go_on);
   }
 
   // Empties the tree. `visit` may put each node into another.
   template <class Visit>
   void take_each(Visit visit) {
-    const auto visit_and_go_on = [&](Node& node) { return visit(node), false; };
-    any_from(std::exchange(root_, nullptr), visit_and_go_on);
+    std::exchange(*this, {}).for_each(visit);
   }
 
   void insert(Node& node) noexcept {
     node.children[0] = node.children[1] = nullptr;
-    follow(node.hash, [](const Node& /*other*/) { return false; }) = &node;
+    link_to(node) = &node;
   }
 
   // Any leaf below a node may take its place, since its path leads through that place.
@@ -55,46 +62,44 @@ class digital_tree {
     Node** leaf = &place;
     while (!is_leaf(**leaf)) leaf = &(*leaf)->children[(*leaf)->children[0] != nullptr ? 0 : 1];
     Node* const successor = std::exchange(*leaf, nullptr);
-    if (successor != &node) put(*successor, place, node);
+    if (successor == &node) return;
+    successor->children[0] = node.children[0];
+    successor->children[1] = node.children[1];
+    place = successor;
   }
 
-  // The two have the same hash.
-  void replace(Node& node, Node& successor) noexcept { put(successor, link_to(node), node); }
+  void replace(Node& node, Node& successor) noexcept {
+    erase(node);
+    insert(successor);
+  }
 
  private:
+  enum : int { hash_bits = 64 };
+
   static bool is_leaf(const Node& node) noexcept { return node.children[0] == nullptr && node.children[1] == nullptr; }
 
-  // Gives the link to the first node on the path for which `stop` is true, or else the null link that ends the path.
-  template <class Stop>
-  Node*& follow(std::uint64_t hash, Stop stop) {
+  // Gives the link to the node, or else the null link that ends its path.
+  Node*& link_to(const Node& node) noexcept {
     Node** link = &root_;
-    for (std::uint64_t path = std::rotl(hash, CommonBits); *link != nullptr && !stop(**link);) {
-      path = std::rotl(path, 1);
+    std::uint64_t path = std::rotl(node.hash, CommonBits);
+    for (int depth = 0; *link != nullptr && *link != &node; ++depth) {
+      path = std::rotl(depth == hash_bits ? mix(reinterpret_cast<std::uintptr_t>(&node)) : path, 1);
       link = &(*link)->children[path & 1U];
     }
     return *link;
   }
 
-  Node*& link_to(const Node& node) noexcept {
-    return follow(node.hash, [&node](const Node& other) { return &other == &node; });
-  }
-
-  static void put(Node& successor, Node*& place, const Node& predecessor) noexcept {
-    successor.children[0] = predecessor.children[0];
-    successor.children[1] = predecessor.children[1];
-    place = &successor;
-  }
-
-  // It recurses only where a path forks, which happens at most 64 times on the way down.
+  // It recurses only where a path forks, which happens at most 128 times on the way down.
   template <class Matches>
-  static bool any_from(Node* node, Matches& matches) {
+  HOLDFAST_DETAIL_SLOW_PATH static Node* find_below(Node* node, Matches& matches) {
     while (node != nullptr) {
       Node* const left = node->children[0];
       Node* const right = node->children[1];
-      if (matches(*node) || (left != nullptr && right != nullptr && any_from(right, matches))) return true;
+      if (matches(*node)) return node;
+      if (Node* const found = left != nullptr && right != nullptr ? find_below(right, matches) : nullptr) return found;
       node = left != nullptr ? left : right;
     }
-    return false;
+    return nullptr;
   }
 
   Node* root_ = nullptr;

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <holdfast/detail/locks/keys/pool_record.hpp>
+#include <holdfast/detail/locks/keys/wait_policy.hpp>
 #include <holdfast/detail/platform/null_pointer.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 #include <holdfast/pool_options.hpp>
@@ -50,13 +51,16 @@ class pool_identity {
     return record_.load(std::memory_order_acquire);
   }
 
-  // For the start of a call. The first one puts the pool into its monitor's report.
-  template <class Describe>
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH pool_record* record_for_call(Describe describe_table) {
-    lock_monitor* const monitor = monitor_.load(std::memory_order_relaxed);
-    if (monitor == nullptr) return nullptr;
-    pool_record* const known = record();
-    return known != nullptr ? known : attach(*reinterpret_cast<monitor_entry*>(monitor), describe_table());
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool is_monitored() const noexcept {
+    return monitor_.load(std::memory_order_relaxed) != nullptr;
+  }
+
+  // Every call begins with this, which gives null unless the pool has a monitor. A pool's first call puts it into the
+  // report. Unless the call is a try, and if `could_wait(use)`, the monitor checks the order of the thread's pools, and
+  // may raise `lock_order`.
+  template <class Limit, class Describe, class CouldWait>
+  HOLDFAST_DETAIL_FAST_PATH thread_use* begin_call(Describe describe_table, CouldWait could_wait) {
+    return HOLDFAST_DETAIL_LIKELY(!is_monitored()) ? nullptr : begin_monitored_call<Limit>(describe_table, could_wait);
   }
 
   // It takes the pool out of its monitor's report, so a pool declares this after the members that a report reads. Other
@@ -74,9 +78,16 @@ class pool_identity {
   }
 
  private:
-  HOLDFAST_DETAIL_SLOW_PATH pool_record* attach(monitor_entry& monitor, const pool_description& description) {
-    monitor.attach(monitor, record_, name(), description);
-    return record();
+  template <class Limit, class Describe, class CouldWait>
+  HOLDFAST_DETAIL_SLOW_PATH thread_use* begin_monitored_call(Describe describe_table, CouldWait could_wait) {
+    if (record() == nullptr) {
+      auto& monitor = *reinterpret_cast<monitor_entry*>(monitor_.load(std::memory_order_relaxed));
+      monitor.attach(monitor, record_, name(), describe_table());
+    }
+    pool_record& known = *record();
+    thread_use& use = known.own_use();
+    if (!std::is_same_v<Limit, never_wait> && use.thread_holds_other_pools() && could_wait(use)) known.check_order(use);
+    return &use;
   }
 
   // These two are not the model checker's atomics, which a constexpr destructor could not have.

@@ -38,24 +38,17 @@ class held_keys {
   enum : std::size_t { slots = 16 };
 
   // `text` is the key's label if it is a text, or else null.
-  void add(const held_key& key, const key_label* text) noexcept {
+  HOLDFAST_DETAIL_FAST_PATH void add(const held_key& key, const key_label* text) noexcept {
     const slot_set used = used_.load(std::memory_order_relaxed);
     const auto index = static_cast<std::size_t>(std::countr_one(used));
     if (index >= slots) return omitted_.store(omitted() + 1, std::memory_order_relaxed);
-    fill(index, next_version(), key, text);
+    version_ += std::uint64_t{1} << 32U;
+    const std::uint64_t tag =
+        version_ | byte_at(0, key.mode) | byte_at(1, key.kind) | (text != nullptr ? store_text(index, *text) : 0);
+    heads_[index].hash.store(key.hash, std::memory_order_release);
+    heads_[index].tag.store(tag, std::memory_order_release);
     used_.store(used | 1U << index, std::memory_order_release);
   }
-
-  // For a thread that holds no other key.
-  HOLDFAST_DETAIL_FAST_PATH void set_pair(const held_key& a, const key_label* a_text, const held_key& b,
-                                          const key_label* b_text) noexcept {
-    const std::uint64_t version = next_version();
-    fill(0, version, a, a_text);
-    fill(1, version, b, b_text);
-    used_.store(3, std::memory_order_release);
-  }
-
-  HOLDFAST_DETAIL_FAST_PATH void clear_pair() noexcept { used_.store(0, std::memory_order_relaxed); }
 
   void remove(const held_key& key) noexcept {
     slot_set found = 0;
@@ -125,16 +118,6 @@ class held_keys {
 
   [[nodiscard]] held_key key_at(std::size_t index, std::uint64_t tag) const noexcept {
     return {heads_[index].hash.load(std::memory_order_acquire), lock_mode{byte_of(0, tag)}, key_kind{byte_of(1, tag)}};
-  }
-
-  HOLDFAST_DETAIL_FAST_PATH std::uint64_t next_version() noexcept { return version_ += std::uint64_t{1} << 32U; }
-
-  HOLDFAST_DETAIL_FAST_PATH void fill(std::size_t index, std::uint64_t version, const held_key& key,
-                                      const key_label* text) noexcept {
-    const std::uint64_t tag =
-        version | byte_at(0, key.mode) | byte_at(1, key.kind) | (text != nullptr ? store_text(index, *text) : 0);
-    heads_[index].hash.store(key.hash, std::memory_order_release);
-    heads_[index].tag.store(tag, std::memory_order_release);
   }
 
   // Gives the bytes of the tag that describe the text: its label's kind and its size.

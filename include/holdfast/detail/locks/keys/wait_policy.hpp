@@ -2,12 +2,13 @@
 #pragma once
 
 #include <holdfast/detail/mutex/deadline.hpp>
+#include <holdfast/detail/mutex/wait_within.hpp>
 #include <holdfast/detail/platform/sync.hpp>
+#include <type_traits>
 
 namespace holdfast::inline v0_3::detail {
 
 struct wait_forever {
-  static constexpr bool may_wait = true;
   static constexpr deadline limit() noexcept { return {}; }
 
   template <class Mutex>
@@ -23,10 +24,8 @@ struct wait_forever {
 };
 
 struct never_wait {
-  static constexpr bool may_wait = false;
-
   template <class Mutex>
-  static auto lock(Mutex& mutex) -> decltype(mutex.try_lock()) {
+  HOLDFAST_DETAIL_FAST_PATH static auto lock(Mutex& mutex) -> decltype(mutex.try_lock()) {
     return mutex.try_lock();
   }
   template <class Mutex>
@@ -39,14 +38,10 @@ struct never_wait {
 struct before_waiting : never_wait {};
 
 // The first step of wait_forever, on holdfast's own stripes.
-struct first_attempt {
+struct first_attempt : never_wait {
   template <class Mutex>
   HOLDFAST_DETAIL_FAST_PATH static auto lock(Mutex& mutex) -> decltype(mutex.lock_at_once()) {
     return mutex.lock_at_once();
-  }
-  template <class Mutex>
-  HOLDFAST_DETAIL_FAST_PATH static auto lock_shared(Mutex& mutex) -> decltype(mutex.lock_shared_at_once()) {
-    return mutex.lock_shared_at_once();
   }
 };
 
@@ -56,7 +51,6 @@ concept native_stripe = requires(Mutex& mutex) { mutex.lock_within(deadline{}); 
 
 template <wait_limit Limit>
 struct limited_wait {
-  static constexpr bool may_wait = true;
   Limit end;
   [[nodiscard]] const Limit& limit() const noexcept { return end; }
 
@@ -80,6 +74,25 @@ struct limited_wait {
 };
 
 using wait_until = limited_wait<deadline>;
+
+// A Limit is one of these policies, a stop_limit, a duration or a time point.
+template <class Limit>
+constexpr bool may_wait = !std::is_base_of_v<never_wait, Limit>;
+
+// Gives what `wait(policy)` gives, which it may call several times, or false for a try. Only here is a clock read, so a
+// time-out costs nothing while the keys are free.
+template <class Limit, class Wait>
+bool with_wait_policy([[maybe_unused]] const Limit& limit, [[maybe_unused]] Wait wait) {
+  if constexpr (!may_wait<Limit>) {
+    return false;
+  } else if constexpr (std::is_same_v<Limit, wait_forever>) {
+    return wait(limit);
+  } else if constexpr (wait_limit<Limit>) {
+    return wait(limited_wait<Limit>{limit});
+  } else {
+    return detail::wait_within(limit, [&]<class End>(const End& end) { return wait(limited_wait<End>{end}); });
+  }
+}
 
 template <class Mutex, class Wait>
 concept lockable_by = requires(Mutex& mutex, const Wait& wait) {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <holdfast/detail/common/scope_exit.hpp>
 #include <holdfast/lock_report.hpp>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
@@ -26,18 +27,11 @@ class lock_order {
   // Gives the shortest cycle that an edge from `held` to `wanted` would close, from `wanted` on, or else nothing.
   [[nodiscard]] static std::vector<std::string> cycle_closed_by(vertex& held, vertex& wanted) {
     if (held.later.contains(&wanted)) return {};
-    std::unordered_map<vertex*, vertex*> reached_from{{&wanted, nullptr}};
-    std::vector<vertex*> queue{&wanted};
-    for (std::size_t next = 0; next < queue.size() && !reached_from.contains(&held); ++next) {
-      for (vertex* const each : queue[next]->later) {
-        if (reached_from.emplace(each, queue[next]).second) queue.push_back(each);
-      }
+    // Either end may lead to thousands of pools, so the search goes from both in turn, each time twice as far.
+    for (std::size_t budget = 16;; budget *= 2) {
+      if (auto cycle = shortest_path(held, wanted, &vertex::earlier, budget)) return std::move(*cycle);
+      if (auto cycle = shortest_path(wanted, held, &vertex::later, budget)) return {cycle->rbegin(), cycle->rend()};
     }
-    std::vector<std::string> cycle;
-    if (!reached_from.contains(&held)) return cycle;
-    for (vertex* each = &held; each != nullptr; each = reached_from[each]) cycle.push_back(each->name);
-    std::reverse(cycle.begin(), cycle.end());
-    return cycle;
   }
 
   // If the second insertion throws, the first is harmless only as long as `held` exists, so it is taken back.
@@ -66,6 +60,25 @@ class lock_order {
   [[nodiscard]] const std::vector<lock_report::inversion>& inversions() const noexcept { return inversions_; }
 
  private:
+  // Gives the names from `to` back to `from`, which are none if there is no path. Gives no answer if it would have to
+  // follow more than `budget` edges.
+  static std::optional<std::vector<std::string>> shortest_path(vertex& from, vertex& to,
+                                                               std::unordered_set<vertex*> vertex::* edges,
+                                                               std::size_t budget) {
+    std::unordered_map<vertex*, vertex*> reached_from{{&from, nullptr}};
+    std::vector<vertex*> queue{&from};
+    for (std::size_t next = 0; next < queue.size() && !reached_from.contains(&to); ++next) {
+      for (vertex* const each : queue[next]->*edges) {
+        if (budget-- == 0) return std::nullopt;
+        if (reached_from.emplace(each, queue[next]).second) queue.push_back(each);
+      }
+    }
+    std::vector<std::string> path;
+    if (!reached_from.contains(&to)) return path;
+    for (vertex* each = &to; each != nullptr; each = reached_from[each]) path.push_back(each->name);
+    return path;
+  }
+
   std::vector<lock_report::inversion> inversions_;
 };
 

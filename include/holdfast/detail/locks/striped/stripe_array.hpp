@@ -1,8 +1,16 @@
-// The stripes of a striped pool, and how the keys of one call are taken and given back in their order.
+// The stripes of a striped pool, and how the keys of one call are taken and given back.
 //
-// A key is hashed, and the top bits of the hash pick one of the pool's mutexes, its stripe. A call takes its stripes
-// from the lowest address to the highest, each once. A stripe is locked once for a thread, however many of its guards
-// have keys there, and is unlocked with the last of them.
+// A key is hashed, and the top bits of the hash pick one of the pool's mutexes, its stripe. A call tries its stripes in
+// the order of its keys. That needs no sort, and cannot deadlock, since a try never waits. If a stripe is another
+// thread's, the call gives back the others, waits for that one with nothing held, and tries the rest again.
+//
+// That alone could starve. So after 1 ms, or after some rounds, the call sorts its keys and waits for each stripe in
+// turn, from the lowest address to the highest. A thread therefore waits only while it holds nothing or nothing but
+// lower stripes, and no ring of threads can wait for each other.
+//
+// Three kinds of call keep to the address order from the start. A stripe of the user's type may lack `try_lock` or be
+// recursive. A call for very many keys would meet its own stripes too often. A nested call must look each stripe up
+// among those that its thread holds.
 #pragma once
 
 #include <atomic>
@@ -11,77 +19,25 @@
 #include <holdfast/detail/common/scope_exit.hpp>
 #include <holdfast/detail/locks/keys/key_list.hpp>
 #include <holdfast/detail/locks/keys/wait_policy.hpp>
+#include <holdfast/detail/locks/striped/held_stripes.hpp>
 #include <holdfast/detail/locks/striped/stripe_hold.hpp>
 #include <holdfast/detail/mutex/fairness.hpp>
+#include <holdfast/detail/platform/prefetch.hpp>
 #include <holdfast/detail/platform/sync.hpp>
 #include <type_traits>
+#include <utility>
 
+HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::inline v0_3::detail {
 
-template <class Mutex, class Wait>
-HOLDFAST_DETAIL_FAST_PATH bool take_stripe(Mutex& mutex, [[maybe_unused]] lock_mode mode, const Wait& wait) {
-  if constexpr (shareable_by<Mutex, Wait>) {
-    if (mode == lock_mode::shared) return wait.lock_shared(mutex);
-  }
-  return wait.lock(mutex);
-}
-
-template <class Mutex>
-HOLDFAST_DETAIL_FAST_PATH void give_back_stripe(Mutex& mutex, [[maybe_unused]] lock_mode mode) noexcept {
-  if constexpr (shareable_by<Mutex, wait_forever>) {
-    if (mode == lock_mode::shared) return mutex.unlock_shared();
-  }
-  mutex.unlock();
-}
-
-// `low` is held and `high` is busy. Waiting now would block the users of `low` too, so this waits for whichever is
-// busy with nothing held, and only tries the other. That alone could starve, so it soon keeps to the order instead.
-template <class Mutex>
-HOLDFAST_DETAIL_SLOW_PATH void back_off(Mutex& low, lock_mode low_mode, Mutex& high, lock_mode high_mode) noexcept {
-  const steady_time start = sync::now();
-  for (int round = 0; round < sync::spin_rounds && sync::now() - start < starvation_threshold(); ++round) {
-    give_back_stripe(low, low_mode);
-    take_stripe(high, high_mode, wait_forever{});
-    if (take_stripe(low, low_mode, first_attempt{})) return;
-    give_back_stripe(high, high_mode);
-    take_stripe(low, low_mode, wait_forever{});
-    if (take_stripe(high, high_mode, first_attempt{})) return;
-  }
-  take_stripe(high, high_mode, wait_forever{});
-}
-
-// Takes both or neither, the lower address first. If they are one stripe, the modes are equal.
-template <class Mutex, class Wait>
-HOLDFAST_DETAIL_FAST_PATH bool take_two_stripes(Mutex* a, lock_mode a_mode, Mutex* b, lock_mode b_mode, Wait wait) {
-  if (!HOLDFAST_DETAIL_LIKELY(a != b)) return take_stripe(*a, a_mode, wait);
-  // No branch on which is lower: for random keys it would be mispredicted half the time.
-  const auto at_a = reinterpret_cast<std::uintptr_t>(a);
-  const auto at_b = reinterpret_cast<std::uintptr_t>(b);
-  const std::uintptr_t lower = at_a < at_b ? at_a : at_b;
-  const lock_mode lower_mode = at_a < at_b ? a_mode : b_mode;
-  const lock_mode higher_mode = at_a < at_b ? b_mode : a_mode;
-  Mutex& low = *reinterpret_cast<Mutex*>(lower);
-  Mutex& high = *reinterpret_cast<Mutex*>(at_a ^ at_b ^ lower);
-  if (!take_stripe(low, lower_mode, wait)) return false;
-  if constexpr (native_stripe<Mutex> && std::is_same_v<Wait, wait_forever>) {
-    if (!take_stripe(high, higher_mode, first_attempt{})) back_off(low, lower_mode, high, higher_mode);
-  } else {
-    scope_exit undo{[&low, lower_mode] { give_back_stripe(low, lower_mode); }};
-    if (!take_stripe(high, higher_mode, wait)) return false;
-    undo.cancel();
-  }
-  return true;
-}
-
+// Each call that takes stripes takes all of the request's or none. It gives null, or else a claim that it could not
+// have.
 template <std::size_t Stripes, class Mutex>
 class stripe_array {
   static_assert(Stripes >= 1 && Stripes < (1U << 31U),
                 "the number of stripes is out of range: give a striped_mutex at least one stripe, and fewer than 2^31");
 
  public:
-  // What take() gives when no stripe was in the way.
-  enum : std::size_t { all_taken = Stripes };
-
   static constexpr bool is_native = native_stripe<Mutex>;
   static constexpr bool has_modes = shareable_by<Mutex, wait_forever>;
   static constexpr bool can_try = lockable_by<Mutex, never_wait> && (!has_modes || shareable_by<Mutex, never_wait>);
@@ -97,54 +53,88 @@ class stripe_array {
   }
   static constexpr std::uint64_t last_hash(std::uint64_t index) noexcept { return first_hash(index + 1) - 1; }
 
-  HOLDFAST_DETAIL_FAST_PATH Mutex* mutex_of(std::uint64_t hash) noexcept { return &stripes_[index_of(hash)].mutex; }
-
-  // Tells which key was last locked on a stripe. Only a monitored pool uses it: see stripe_monitoring.hpp.
-  HOLDFAST_DETAIL_FAST_PATH std::atomic<std::uint32_t>& last_key(std::size_t index) noexcept {
-    return stripes_[index].last_key;
+  // Tells which key was last locked on a stripe. Only a monitor reads it: see stripe_monitoring.hpp.
+  HOLDFAST_DETAIL_FAST_PATH std::atomic<std::uint32_t>& last_key(std::uint64_t hash) noexcept {
+    return stripes_[index_of(hash)].last_key;
   }
 
-  // Takes all the stripes of a sorted request, or none. Gives all_taken, or the stripe that it could not have.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH static bool suits_any_order(const stripe_hold& request) noexcept {
+    return is_native && request.count < stripe_hold::few && !request.is_whole_pool();
+  }
+
+  // Tries the stripes in the order of the call. `awaited` is a claim that is held already, or null. A key that must be
+  // written counts as busy if its stripe has been taken to read another of the call's keys.
+  template <class Attempt>
+  HOLDFAST_DETAIL_FAST_PATH stripe_claim* try_each(const stripe_hold& request, Attempt attempt,
+                                                   stripe_claim* awaited = nullptr) noexcept {
+    stripe_claim* const first = request.begin();
+    stripe_claim* const last = request.end();
+    // Each try waits for its cache line, so without this the lines would be fetched one after another.
+    for (stripe_claim* each = first; last - first > 2 && each != last; ++each) os::prefetch_to_write(&mutex_of(*each));
+    for (stripe_claim* each = first; each != last; ++each) {
+      if (each == awaited || HOLDFAST_DETAIL_LIKELY(take(*each, each->mode, attempt))) continue;
+      if (!share_or_give_back(first, *each, awaited)) return each;
+    }
+    return nullptr;
+  }
+
+  // For a request that has found the stripe of `busy` taken.
   template <class Wait>
-  std::size_t take(const held_stripes& mine, const stripe_hold& request, const Wait& wait) {
-    return take(mine, request, wait, [](std::size_t /*index*/, const claim_span<stripe_claim>& /*run*/) {});
+  stripe_claim* wait_for_each(const stripe_hold& request, stripe_claim* busy, const Wait& wait) {
+    if constexpr (is_native) {
+      const steady_time start = sync::now();
+      for (int round = 0; suits_any_order(request) && round < sync::spin_rounds * sync::spin_rounds; ++round) {
+        if (!take(*busy, busy->mode, wait)) return busy;
+        busy = try_each(request, first_attempt{}, busy);
+        if (busy == nullptr) return nullptr;
+        if (sync::now() - start >= starvation_threshold()) break;
+      }
+    }
+    return take_in_order(request, wait);
   }
 
-  // It calls on_taken(index, claims) as soon as it has a stripe.
-  template <class Wait, class OnTaken>
-  std::size_t take(const held_stripes& mine, const stripe_hold& request, const Wait& wait, OnTaken on_taken) {
-    const bool nested = !mine.empty();
-    std::size_t reached = 0;
-    scope_exit undo{[&] { give_back(mine, request, reached); }};
-    const bool acquired = for_each_stripe(request, [&](std::size_t index, claim_span<stripe_claim> run) {
-      reached = index;
-      lock_mode wanted = lock_mode::exclusive;
-      if constexpr (has_modes) {
-        wanted = lock_mode::none;
-        for (const stripe_claim& claim : run) wanted = stronger(wanted, claim.mode);
-      }
-      const lock_mode had = nested ? mode_held(mine, request, index) : lock_mode::none;
-      if (had == lock_mode::none ? !take_stripe(stripes_[index].mutex, wanted, wait) : had < wanted) return false;
-      if constexpr (has_modes) {
-        for (stripe_claim& claim : run) claim.stripe_mode = stronger(had, wanted);
-      }
-      on_taken(index, run);
-      return true;
-    });
-    if (!acquired) return reached;
+  // `mine` is given for a nested call, and has the stripes that need not be locked again.
+  template <class Wait>
+  stripe_claim* take_in_order(const stripe_hold& request, const Wait& wait, const held_stripes* mine = nullptr) {
+    if (request.is_whole_pool()) return take_all(*request.claims, wait, mine != nullptr) ? nullptr : request.claims;
+    request.sort();
+    stripe_claim* first = request.begin();
+    scope_exit undo{[&] { give_back(request.begin(), first); }};
+    for (stripe_claim* last = first; first != request.end(); first = last) {
+      const std::size_t index = index_of(first->hash);
+      lock_mode wanted = lock_mode::none;
+      for (; last != request.end() && index_of(last->hash) == index; ++last) wanted = stronger(wanted, last->mode);
+      const stripe_claim* const had = mine != nullptr ? find_on_stripe(*mine, request.pool, index) : nullptr;
+      if (had != nullptr ? had->stripe_mode < wanted : !take(*first, wanted, wait)) return first;
+      if (had != nullptr) share(*first, *had);
+      for (stripe_claim* each = first + 1; each != last; ++each) share(*each, *first);
+      // The call may now wait with this stripe before it has published its keys, so the last key must not stay.
+      if (may_wait<Wait> && last != request.end()) last_key(first->hash).store(0, std::memory_order_relaxed);
+    }
     undo.cancel();
-    return all_taken;
+    return nullptr;
   }
 
-  // Gives back the stripes below `limit`. `request` is not in `mine`, so those found there belong to other guards.
-  void give_back(const held_stripes& mine, const stripe_hold& request, std::size_t limit = Stripes) noexcept {
-    const bool nested = !mine.empty();
-    for_each_stripe(request, [&](std::size_t index, claim_span<stripe_claim> run) {
-      if (index >= limit) return false;
-      if (!nested || mode_held(mine, request, index) == lock_mode::none)
-        give_back_stripe(stripes_[index].mutex, run.claims->stripe_mode);
-      return true;
-    });
+  HOLDFAST_DETAIL_FAST_PATH void give_back(const stripe_claim* first, const stripe_claim* last) noexcept {
+    for (; first != last; ++first) {
+      if (HOLDFAST_DETAIL_LIKELY(first->release == stripe_release::unlock)) {
+        mutex_of(*first).unlock();
+      } else if (first->release != stripe_release::none) {
+        give_back_otherwise(*first);
+      }
+    }
+  }
+
+  // For a guard that has left `mine`. A stripe on which another guard has a key stays locked, and is that one's to
+  // release.
+  HOLDFAST_DETAIL_SLOW_PATH void pass_on(const stripe_hold& ended, const held_stripes& mine) noexcept {
+    for (stripe_claim& each : ended) {
+      if (each.release == stripe_release::unlock_all) return pass_on_all(ended, mine);
+      if (each.release == stripe_release::none) continue;
+      stripe_claim* const heir = find_on_stripe(mine, ended.pool, index_of(each.hash));
+      // The heir has something to release only if the thread has locked this stripe twice, to read it.
+      if (heir != nullptr && heir->release == stripe_release::none) std::swap(heir->release, each.release);
+    }
   }
 
  private:
@@ -153,28 +143,93 @@ class stripe_array {
     std::atomic<std::uint32_t> last_key{0};  // It stands here because the holder has this cache line anyway.
   };
 
-  // Calls visit(index, claims) for each stripe of a sorted request, in order, until it returns false.
-  template <class Visit>
-  static bool for_each_stripe(const stripe_hold& request, Visit visit) {
-    for (std::size_t index = 0; request.whole_pool && index < Stripes; ++index) {
-      stripe_claim whole{0, lock_mode::exclusive, lock_mode::exclusive, key_kind::whole_pool};
-      if (!visit(index, claim_span<stripe_claim>{nullptr, &whole, 1})) return false;
+  HOLDFAST_DETAIL_FAST_PATH Mutex& mutex_of(const stripe_claim& claim) noexcept {
+    return stripes_[index_of(claim.hash)].mutex;
+  }
+
+  static stripe_claim* find_on_stripe(const held_stripes& mine, const void* pool, std::size_t index) noexcept {
+    return mine.find_claim(pool, first_hash(index), last_hash(index));
+  }
+
+  template <class Wait>
+  HOLDFAST_DETAIL_FAST_PATH bool take(stripe_claim& claim, lock_mode mode, const Wait& wait) {
+    Mutex& mutex = mutex_of(claim);
+    claim.stripe_mode = mode;
+    claim.release = stripe_release::unlock;
+    if constexpr (shareable_by<Mutex, Wait>) {
+      if (mode == lock_mode::shared) {
+        if constexpr (is_native) {
+          const bool waits_next = std::is_same_v<Wait, first_attempt>;
+          if (HOLDFAST_DETAIL_LIKELY(waits_next ? mutex.read_alone_at_once() : mutex.try_read_alone())) return true;
+        }
+        claim.release = stripe_release::unlock_shared;
+        return wait.lock_shared(mutex);
+      }
     }
-    for (stripe_claim* next = request.begin(); next != request.end();) {
-      claim_span<stripe_claim> run{nullptr, next, 0};
-      const std::size_t index = index_of(next->hash);
-      for (; next != request.end() && index_of(next->hash) == index; ++next) ++run.count;
-      if (!visit(index, run)) return false;
+    return wait.lock(mutex);
+  }
+
+  static void share(stripe_claim& claim, const stripe_claim& holder) noexcept {
+    claim.stripe_mode = holder.stripe_mode;
+    claim.release = stripe_release::none;
+  }
+
+  // After a failed try: says whether the call has that stripe already, and otherwise gives back what it has.
+  HOLDFAST_DETAIL_SLOW_PATH bool share_or_give_back(stripe_claim* first, stripe_claim& failed,
+                                                    stripe_claim* awaited) noexcept {
+    const auto covers = [&](const stripe_claim& held) {
+      return index_of(held.hash) == index_of(failed.hash) && held.stripe_mode >= failed.mode;
+    };
+    const stripe_claim* holder = awaited != nullptr && covers(*awaited) ? awaited : first;
+    while (holder != &failed && !covers(*holder)) ++holder;
+    if (holder != &failed) {
+      share(failed, *holder);
+      return true;
     }
+    give_back(first, &failed);
+    if (awaited != nullptr && awaited > &failed) give_back(awaited, awaited + 1);
+    return false;
+  }
+
+  // A nested call for the whole pool is admitted only if the thread holds the whole pool.
+  template <class Wait>
+  bool take_all(stripe_claim& claim, const Wait& wait, bool is_nested) {
+    claim.stripe_mode = lock_mode::exclusive;
+    claim.release = is_nested ? stripe_release::none : stripe_release::unlock_all;
+    if (is_nested) return true;
+    std::size_t taken = 0;
+    scope_exit undo{[&] {
+      while (taken > 0) stripes_[--taken].mutex.unlock();
+    }};
+    for (; taken < Stripes; ++taken) {
+      if (!wait.lock(stripes_[taken].mutex)) return false;
+      stripes_[taken].last_key.store(0, std::memory_order_relaxed);
+    }
+    undo.cancel();
     return true;
   }
 
-  // How this thread's guards hold a stripe.
-  static lock_mode mode_held(const held_stripes& mine, const stripe_hold& request, std::size_t index) noexcept {
-    return mine.stripe_mode(request.pool, first_hash(index), last_hash(index));
+  HOLDFAST_DETAIL_SLOW_PATH void give_back_otherwise(const stripe_claim& claim) noexcept {
+    if constexpr (has_modes) {
+      if (claim.release == stripe_release::unlock_shared) return mutex_of(claim).unlock_shared();
+    }
+    for (stripe& each : stripes_) each.mutex.unlock();
+  }
+
+  void pass_on_all(const stripe_hold& ended, const held_stripes& mine) noexcept {
+    ended.claims->release = stripe_release::none;
+    if (const stripe_hold* const heir = mine.find_whole(ended.pool)) {
+      heir->claims->release = stripe_release::unlock_all;
+      return;
+    }
+    for (std::size_t index = 0; index < Stripes; ++index) {
+      stripe_claim* const heir = find_on_stripe(mine, ended.pool, index);
+      heir != nullptr ? void(heir->release = stripe_release::unlock) : void(stripes_[index].mutex.unlock());
+    }
   }
 
   stripe stripes_[Stripes];
 };
 
 }  // namespace holdfast::inline v0_3::detail
+HOLDFAST_DETAIL_END_FALSE_WARNINGS

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/locks/keys/pool_identity.hpp>
+#include <holdfast/detail/locks/striped/held_stripes.hpp>
 #include <holdfast/detail/locks/striped/stripe_hold.hpp>
 #include <string>
 
@@ -18,9 +19,8 @@ namespace holdfast::inline v0_3::detail {
 class key_enumeration {
  public:
   void add(const held_stripes& mine, const stripe_hold& hold) {
-    if (hold.whole_pool) add(describe(key_label{0, key_kind::whole_pool}));
     for (const stripe_claim& claim : hold) {
-      if (&claim != hold.begin() && (&claim - 1)->hash == claim.hash) continue;
+      if (hold.find(claim.hash) != &claim) continue;  // The guard repeats this key.
       add(count_ < most ? describe(mine.texts.label_of(claim.key()), claim.mode) : std::string{});
     }
   }
@@ -46,26 +46,32 @@ class key_enumeration {
                                                                         const char* reason) {
   key_enumeration held;
   key_enumeration wanted;
-  mine.for_each_hold(request.pool, [&](const stripe_hold& hold) { held.add(mine, hold); });
+  mine.find_in(request.pool, [&](const stripe_hold& hold) { return held.add(mine, hold), false; });
   wanted.add(mine, request);
   detail::raise(errc::nested_lock, describe_thread(sync::system_thread_id()) + " holds " + held.text() + " of " +
                                        describe_pool("striped_mutex", pool.name(), request.pool) +
                                        " and asked to wait for " + wanted.text() + ". " + reason);
 }
 
-// Says whether a sorted request may go ahead. One that could wait raises instead of being refused. `extended` is the
-// guard that will get the keys, if it has some already.
+// Says whether a request may go ahead. One that could wait raises instead of being refused. `extended` is the guard
+// that will get the keys, if it has some already.
 HOLDFAST_DETAIL_MODULE_LOCAL inline bool admits_nested_call(const pool_identity& pool, const held_stripes& mine,
                                                             const stripe_hold& request, const stripe_hold* extended,
-                                                            bool may_wait) {
-  if (!pool.is_reentrant() && mine.conflicts_with(request, extended)) {
-    if (may_wait) raise_nested_lock(pool, mine, request, not_reentrant_advice());
+                                                            bool could_wait) {
+  request.sort();
+  const auto reenters = [&](const stripe_claim& claim) {
+    const lock_mode in_conflict = claim.mode == lock_mode::shared ? lock_mode::exclusive : lock_mode::shared;
+    return request.is_whole_pool() || mine.has_key(request.pool, claim.hash, in_conflict, extended);
+  };
+  if (!pool.is_reentrant() && std::any_of(request.begin(), request.end(), reenters)) {
+    if (could_wait) raise_nested_lock(pool, mine, request, not_reentrant_advice());
     return false;
   }
-  const auto is_held = [&](const stripe_claim& claim) { return mine.key_mode(request.pool, claim.hash) >= claim.mode; };
-  if (!may_wait ||
-      (request.whole_pool ? mine.has_whole(request.pool) : std::all_of(request.begin(), request.end(), is_held)))
-    return true;
+  const auto is_held = [&](const stripe_claim& claim) {
+    return request.is_whole_pool() ? mine.find_whole(request.pool) != nullptr
+                                   : mine.has_key(request.pool, claim.hash, claim.mode);
+  };
+  if (!could_wait || std::all_of(request.begin(), request.end(), is_held)) return true;
   raise_nested_lock(
       pool, mine, request,
       "Waiting for another key, or for a stronger mode, can deadlock. Unlock first, lock all the keys in "

@@ -1,0 +1,2 @@
+holdfast_add_test(scaling shared_lines_test.cpp)
+target_compile_definitions(test_scaling PRIVATE HOLDFAST_DETAIL_SYNC_HEADER="scaling/recording_sync.hpp")
