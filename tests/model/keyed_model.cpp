@@ -549,6 +549,28 @@ struct reservation_outlasts_long_holds : reservation<reservation_outlasts_long_h
   bool holder_is_back = false;
 };
 
+// The caller has waited through a hold of 100 ms, but no reservation of its has failed yet.
+struct first_reservation_is_short : pool_scenario<keyed, 3> {
+  enum { rival, holder, caller };
+  static void set_up(world& os) { os.timeouts_end = timeouts::when_nothing_runs; }
+
+  void run(int thread) {
+    if (thread == caller) take_turn(1);
+    auto guard = thread == caller ? pool.lock(key(0), key(1)) : pool.lock(key(thread));
+    if (thread == holder) wait_until([&] { return rival_is_back; });
+    if (thread != rival) return;
+    take_turn(2);
+    pass(100ms);
+    const steady_time start = world::current->clock;
+    guard.unlock();
+    guard.lock();
+    RL_ASSERT(world::current->clock - start <= 25ms);
+    rival_is_back = true;
+  }
+
+  bool rival_is_back = false;
+};
+
 // Nesting.
 
 template <class Kind, int Threads, bool Reentrant = false>
@@ -651,6 +673,7 @@ void check_keyed(runner& models) {
   models.check<queue_gives_way_once>("keyed: reservations delay a queue only once", {0, 5'000});
   models.check<reserver_gives_up>("keyed: a reservation is given up", {1, 3'000});
   models.check<holder_passes_one_that_gives_way>("keyed: a holder passes a waiter that gives way", {0, 3'000});
+  models.check<first_reservation_is_short>("keyed: a first reservation is short", {1, 2'000});
   models.check<reservation_outlasts_long_holds<true>>("keyed: a second reservation outlasts long holds", {1, 2'000});
   models.check<reservation_outlasts_long_holds<false>>("keyed: a second reservation lapses too", {1, 2'000});
   models.check<ring<keyed, 2>>("keyed: a cycle of two is reported once", {1, 10'000, false});

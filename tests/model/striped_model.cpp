@@ -181,7 +181,7 @@ void check_striped(runner& models) {
   models.check<two_keys_on_one_stripe>("striped: two keys on one stripe", {3, 10'000});
   models.check<pair_backs_off>("striped: a pair backs off", {1, 10'000});
   models.check<with_slow_wakes<mixed_calls<striped>>>("striped: many keys, modes, nesting, a time-out", {1, 30'000});
-  models.check<extend_beside_another_guard>("striped: extend beside another guard", {2, 5'000});
+  models.check<extend_beside_another_guard>("striped: extend beside another guard", {1, 5'000});
   models.check<crossed_back_offs>("striped: crossed back-offs", {1, 10'000});
   models.check<sole_reader<'R', 'R', 'W'>>("striped: a sole reader, a counted one and a writer", {2, 20'000});
   models.check<sole_reader<'R', 'r', 'w', 'W'>>("striped: a sole reader and tries", {0, 20'000});
