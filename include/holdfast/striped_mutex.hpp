@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <holdfast/detail/locks/striped/stripe_table.hpp>
 #include <holdfast/error.hpp>
 #include <holdfast/keys.hpp>
@@ -56,10 +57,11 @@ class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::str
   /// Blocks until this thread holds every key. Raises `errc::nested_lock` if it holds any already, unless the pool is
   /// re-entrant and it holds them all.
   [[nodiscard("a discarded guard unlocks at once")]] guard lock_all() {
-    return {detail::from_pool{}, this->table_, [this](auto& hold) {
-              hold.emplace(detail::stripe_claim{0, detail::lock_mode::exclusive, detail::key_kind::whole_pool});
-              this->table_.acquire(hold, detail::wait_forever{});
-            }};
+    return {
+        detail::from_pool{}, this->table_, [this](auto& hold) {
+          hold.emplace(detail::stripe_claim{UINT64_MAX, detail::lock_mode::exclusive, detail::key_kind::whole_pool});
+          this->table_.acquire(hold, detail::wait_forever{});
+        }};
   }
 
   /// Gives the index of the stripe of `key`, below `Stripes`. The mapping may differ between versions of holdfast.

@@ -12,7 +12,7 @@ OVERLAY = ', over 1 parent = {["shadowed"] = 3, ["h264" version "1.2" in "acme"]
 # A name, and the parts that its value must have. A part is a text, or a regular expression if it names a thread.
 EXPECTED = {
     "pair": ["guard, locked, of striped_mutex", "[-5] = exclusive, stripe 0", "[0x1230] = exclusive, stripe 0"],
-    "images": ['striped_mutex "images", 1 stripes = {[0] = 1 shared}'],
+    "images": ['striped_mutex "images", 1 stripes = {[0] = 3 shared}'],
     "last": ["striped_mutex, 1 stripes = {[0] = locked}"],
     "standard": ["striped_mutex, 1 stripes = {[0] = {"],
     "listed": ['of striped_mutex "images"', "[1] = shared, stripe 0", "[3] = shared, stripe 0"],

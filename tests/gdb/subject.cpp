@@ -1,5 +1,6 @@
 // Makes one of everything that has a pretty-printer, and aborts. check_printers.py looks at it.
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <holdfast/async_keyed_mutex.hpp>
 #include <holdfast/guarded.hpp>
@@ -33,9 +34,9 @@ struct all_unconstructed : unconstructed<Types>... {
   explicit all_unconstructed(const void* word) : unconstructed<Types>(word)... {}
 };
 
-[[noreturn]] void hold_a_pair(holdfast::striped_mutex<1>& pool) {
+void hold_a_pair(holdfast::striped_mutex<1>& pool) {
   const auto pair = pool.lock(-5, reinterpret_cast<const void*>(0x1230));
-  std::abort();
+  std::raise(SIGABRT);
 }
 
 [[noreturn]] void show_everything() {

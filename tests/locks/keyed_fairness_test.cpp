@@ -97,24 +97,28 @@ TEST(KeyedFairness, ReentryDoesNotWaitForAMovingKeyWithTheSameHash) {
   const auto moved = std::move(guard);
 }
 
-// Each hold outlasts a first reservation, and they end at different times.
-TEST(KeyedFairness, CallForFourKeysEntersThoughOthersHoldEachForLong) {
-  keyed pool;
+// Each hold outlasts a first reservation, and they end at different times. `lock(key, rank)` is one thread's call.
+template <class Lock>
+void expect_entry_beside_long_holds(keyed& pool, int threads, Lock lock) {
   std::atomic<bool> entered{false};
-  latch busy{4};
   std::list<joining_thread> holders;
-  for (int key = 0; key < 4; ++key) {
-    holders.emplace_back([&, key] {
-      auto guard = pool.lock(key);
-      busy.count_down();
-      for (auto hold = 25ms * (key + 1); !entered; hold = 100ms) {
-        std::this_thread::sleep_for(hold);
-        guard.unlock();
-        guard.lock();
+  for (int thread = 0; thread < threads; ++thread) {
+    holders.emplace_back([&, thread] {
+      std::this_thread::sleep_for(100ms * thread / threads);
+      while (!entered) {
+        const auto guard = lock(thread % 4, thread / 4);
+        if (!entered) std::this_thread::sleep_for(100ms);
       }
     });
   }
-  busy.wait();
+  std::this_thread::sleep_for(100ms);
   EXPECT_TRUE(pool.lock(0, 1, 2, 3));
   entered = true;
+}
+
+TEST(KeyedFairness, CallForFourKeysEntersThoughOthersHoldEachForLong) {
+  keyed pool;
+  expect_entry_beside_long_holds(pool, 4, [&](int key, int /*rank*/) { return pool.lock(key); });
+  expect_entry_beside_long_holds(pool, 16, [&](int key, int /*rank*/) { return pool.lock_shared(key); });
+  expect_entry_beside_long_holds(pool, 16, [&](int key, int rank) { return pool.lock(key, (key + rank % 2) % 4); });
 }

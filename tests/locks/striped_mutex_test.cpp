@@ -217,3 +217,15 @@ TEST(Striped, GuardPastTheLimitIsRefusedAndTheOthersStay) {
   guards.clear();
   EXPECT_TRUE(on_another_thread([&] { return pool.lock_all().owns_lock(); }));
 }
+
+TEST(Striped, FailingTriesOfAWriterKeepNoReaderOut) {
+  striped pool;
+  auto sole = pool.lock_shared(1);
+  const other_holder counted{[&] { return pool.lock_shared(1); }};
+  sole.unlock();
+  run_threads(2, [&](int thread) {
+    for (int step = 0; step < 20'000; ++step) {
+      ASSERT_EQ((thread == 0 ? pool.try_lock_shared(1) : pool.try_lock(1)).owns_lock(), thread == 0);
+    }
+  });
+}

@@ -124,6 +124,27 @@ struct preferred_behind_counted : pool_scenario<striped, 3> {
   }
 };
 
+// The reader may be counted for a moment while the whole pool is locked. The child of a fork lacks that thread, so it
+// must be able to write whatever step the reader has reached.
+struct fork_under_lock_all : pool_scenario<striped, 3> {
+  enum { forker, sole, counted };
+
+  void run(int thread) {
+    if (thread != forker) {
+      if (!has_forked) static_cast<void>(pool.try_lock_shared(key(0)).owns_lock());
+      return;
+    }
+    auto all = pool.lock_all();
+    const rl::preemption_disabler alone{rl::ctx()};
+    has_forked = true;
+    ++world::current->process_id;
+    all.unlock();
+    RL_ASSERT(pool.try_lock(key(0)).owns_lock());
+  }
+
+  bool has_forked = false;
+};
+
 // Beside another guard, extend is a nested lock: it may add what the thread holds, and raises for anything else.
 struct extend_beside_another_guard : pool_scenario<striped, 2, true> {
   void run(int thread) {
@@ -187,6 +208,7 @@ void check_striped(runner& models) {
   models.check<sole_reader<'R', 'r', 'w', 'W'>>("striped: a sole reader and tries", {0, 20'000});
   models.check<counted_reader_outlasts>("striped: a sole reader leaves first or last", {2, 5'000});
   models.check<preferred_behind_counted>("striped: a preferred writer sleeps behind a counted reader", {0, 1'000});
+  models.check<fork_under_lock_all>("striped: a fork under lock_all", {3, 5'000});
   models.check<published_keys>("striped: published keys", {2, 50'000});
 }
 

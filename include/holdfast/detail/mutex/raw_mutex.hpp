@@ -55,9 +55,10 @@ template <lifetime Lifetime, class Word = lock_word>
 class lock_core {
  public:
   // Asks about the preference first: pollers that each held the word for a moment could keep it from ever being free.
+  // For the same reason it does not take a lock that it would find contested.
   template <class Access>
   HOLDFAST_DETAIL_FAST_PATH bool try_acquire() noexcept {
-    return !queue_.has_preferred_waiter(word_) && take<Access>();
+    return !queue_.has_preferred_waiter(word_) && !is_contested<Access>() && take<Access>();
   }
 
   // Takes first, because reading first would fetch the cache line twice. It is for a caller that waits if this fails.
@@ -77,6 +78,8 @@ class lock_core {
     return try_acquire<Access>() || (!limit.has_passed() && wait<Access>(limit));
   }
 
+  [[nodiscard]] Word& word() noexcept { return word_; }
+
   template <class Access>
   HOLDFAST_DETAIL_FAST_PATH void release() noexcept {
     const auto give_back = [this] { Access::give_back(word_); };
@@ -89,12 +92,17 @@ class lock_core {
 
  private:
   template <class Access>
-  HOLDFAST_DETAIL_FAST_PATH bool take() noexcept {
-    if (!Access::take(word_)) return false;
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool is_contested() const noexcept {
     if constexpr (requires { Access::is_contested(word_); }) {
-      if (!HOLDFAST_DETAIL_LIKELY(!Access::is_contested(word_))) return give_up<Access>();
+      return Access::is_contested(word_);
+    } else {
+      return false;
     }
-    return true;
+  }
+
+  template <class Access>
+  HOLDFAST_DETAIL_FAST_PATH bool take() noexcept {
+    return Access::take(word_) && (HOLDFAST_DETAIL_LIKELY(!is_contested<Access>()) || give_up<Access>());
   }
 
   template <class Access>

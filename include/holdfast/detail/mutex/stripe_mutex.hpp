@@ -55,9 +55,7 @@ struct sole_read_access {
 struct counted_read_access {
   static constexpr bool admits_others = true;
   static bool looks_free(const stripe_words& lock) noexcept { return !lock.has_writer(); }
-  // The first look keeps a reader that cannot get in from waking the other waiters.
   static bool take(stripe_words& lock) noexcept {
-    if (lock.has_writer()) return false;
     lock.readers.fetch_add(1, std::memory_order_seq_cst);
     return true;
   }
@@ -74,6 +72,9 @@ class shared_stripe_mutex : public basic_raw_mutex<stripe_write_access, lifetime
   void lock_shared() noexcept { core_.acquire<counted_read_access>(); }
   HOLDFAST_DETAIL_SLOW_PATH bool try_lock_shared() noexcept { return core_.try_acquire<counted_read_access>(); }
   void unlock_shared() noexcept { core_.release<counted_read_access>(); }
+
+  // For a writer in a forked child, which lacks any reader that was about to find this writer and leave.
+  void forget_readers() noexcept { core_.word().readers.store(0, std::memory_order_relaxed); }
 
   template <wait_limit Limit>
   bool lock_shared_within(const Limit& limit) noexcept {

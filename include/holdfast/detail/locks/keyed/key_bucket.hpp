@@ -9,7 +9,6 @@
 //           inflated           The trees have the state. Only a thread that has the mutex changes this value.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <holdfast/detail/locks/keyed/key_node.hpp>
 #include <holdfast/detail/locks/keyed/key_queue.hpp>
@@ -121,8 +120,6 @@ class alignas(cache_line) key_bucket {
     key_waiter* const next = waiter.behind();
     queues.erase(waiter);
     if (next == nullptr) return;
-    // Otherwise each waiter would keep a free key reserved for the whole time again.
-    next->call.gives_way_since = (std::min)(next->call.gives_way_since, waiter.call.gives_way_since);
     if (waiter.wanted.status != node_status::held || !waiter.wanted.excludes(next->wanted)) wake(*next);
   }
 

@@ -54,18 +54,19 @@ class key_waiter {
     if (woken_at_ - first_since_ >= starvation_threshold()) is_starving_ = true;
     if (is_first_ && woken_at_ > held_since_)
       call.longest_hold = (std::max)(call.longest_hold, woken_at_ - held_since_);
-    held_since_ = no_deadline();
     return (word_.fetch_or(signalled, std::memory_order_relaxed) & asleep) != 0 ? &word_ : nullptr;
   }
 
   // Called after a failed attempt. `gives_way` means that the key was free, and is reserved for an older call. Gives
   // whether the key will be kept for this waiter, in which case it is worth a spin.
   bool prepare_to_sleep(bool gives_way) noexcept {
+    const steady_time time = sync::now();
+    // While this thread was suspended, any number of holds may have begun and ended.
+    const bool has_lapsed = time >= preference_end();
+    held_since_ = gives_way ? no_deadline() : has_lapsed ? time : (std::min)(held_since_, time);
     word_.store(0, std::memory_order_relaxed);
     woken_at_ = no_deadline();
     gives_way_ = gives_way;
-    const steady_time time = sync::now();
-    held_since_ = gives_way ? no_deadline() : (std::min)(held_since_, time);
     if (is_first_ && time - call.since >= starvation_threshold()) is_starving_ = true;
     return is_first_ && is_starving_ && !gives_way;
   }
@@ -108,7 +109,9 @@ class key_waiter {
   bool gives_way_ = false;
   steady_time first_since_{};
   steady_time woken_at_ = no_deadline();
-  steady_time held_since_ = no_deadline();  // The first waiter has seen no release since then, and the key was held.
+  // Since when the key has been held against the first waiter. That one has preference after 1 ms, so the holds that
+  // keep it out any longer began before then.
+  steady_time held_since_ = no_deadline();
   wait_word word_{0};
 };
 
@@ -155,6 +158,8 @@ class key_queues {
   void pass_front(key_waiter& from, key_waiter& to) noexcept {
     firsts_.replace(from, to);
     from.is_first_ = false;
+    // Otherwise each waiter would keep a free key reserved for the whole time again.
+    to.call.gives_way_since = from.call.gives_way_since;
     make_first(to);
   }
 

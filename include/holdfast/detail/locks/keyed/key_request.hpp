@@ -51,21 +51,19 @@ class key_request {
   // Some of the claims may be held already. `guard` is the guard that gets them, with any that it had before.
   key_request(Buckets& buckets, const pool_identity& pool, const held_guards<hold>& mine,
               const claim_span<claim>& claims, const hold& guard) noexcept
-      : buckets_(buckets), pool_(pool), mine_(mine), claims_(claims), guard_(guard) {
-    call_.holds_keys = mine.has_keys_in(claims.pool);
-  }
+      : buckets_(buckets), pool_(pool), mine_(mine), claims_(claims), guard_(guard) {}
 
   // After try_all or wait_for_all the call holds all of its keys or none, also if the keys' equality throws. try_all
   // gives null on success, and otherwise the key that is in the way.
   claim* try_all(bool will_wait) {
-    heeds_reservations_ = will_wait && !call_.holds_keys;
+    heeds_reservations_ = will_wait;
     return take_all();
   }
 
   // After try_all has failed: a key that this thread may not enter again, and so would await for ever, or else null.
   // The keys before `blocked` could be taken, so it is none of those.
   const claim* find_reentry(const claim* blocked) const {
-    if (pool_.is_reentrant() || !call_.holds_keys) return nullptr;
+    if (pool_.is_reentrant() || !holds_keys()) return nullptr;
     for (const claim* wanted = blocked; wanted != claims_.end(); ++wanted) {
       key_bucket& bucket = buckets_.of(*wanted);
       if (bucket.looks_empty()) continue;
@@ -82,7 +80,8 @@ class key_request {
   template <wait_limit Limit>
   bool wait_for_all(claim* blocked, wait_graph& graph, const Limit& limit) {
     call_.since = sync::now();
-    heeds_reservations_ = !call_.holds_keys;
+    call_.holds_keys = holds_keys();
+    heeds_reservations_ = true;
     const scope_exit end_reservations{[this] { cancel_reservations(); }};
     while (!limit.has_passed() && wait_for(*blocked, graph, limit)) {
       blocked = take_all();
@@ -94,6 +93,9 @@ class key_request {
 
  private:
   enum class refusal { none, held_by_another, kept_for_a_waiter, reserved };
+
+  // It may look through all of the thread's guards, so only a call that meets a conflict asks it.
+  [[nodiscard]] bool holds_keys() const noexcept { return mine_.has_keys_in(claims_.pool); }
 
   // The weakest mode that conflicts with that of `wanted`.
   static lock_mode weakest_rival(const key_node& wanted) noexcept {
@@ -181,7 +183,7 @@ class key_request {
       return is_older(*other.reserver, other, call_, wanted) && other.excludes(wanted) &&
              time < other.reserver->reservation_end() && buckets_.same_key(other, wanted);
     });
-    if (older == nullptr) return false;
+    if (older == nullptr || holds_keys()) return false;
     call_.gives_way_since = (std::min)(call_.gives_way_since, time);
     const key_call& reserver = *older->reserver;
     retry_at_ = (std::min)(reserver.reservation_end(), call_.gives_way_since + reserver.reservation_length());
@@ -221,6 +223,7 @@ class key_request {
   // Gives true once it holds this one key, and false if the limit passes first.
   template <class Limit>
   bool wait_for(claim& wanted, wait_graph& graph, const Limit& limit) {
+    call_.gives_way_since = no_deadline();
     key_bucket& bucket = buckets_.of(wanted);
     const auto attempt = [&] {
       if (bucket.try_hold_if_empty(wanted)) return true;

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <holdfast/detail/common/scope_exit.hpp>
 #include <holdfast/detail/locks/keyed/key_buckets.hpp>
 #include <holdfast/detail/locks/keyed/key_request.hpp>
 #include <holdfast/detail/locks/keyed/wait_graph.hpp>

@@ -13,6 +13,7 @@
 // among those that its thread holds.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -84,6 +85,7 @@ class stripe_array {
     if constexpr (is_native) {
       const steady_time start = sync::now();
       for (int round = 0; suits_any_order(request) && round < sync::spin_rounds * sync::spin_rounds; ++round) {
+        if (has_modes && reads_stripe_of(request, *busy)) break;
         if (!take(*busy, busy->mode, wait)) return busy;
         busy = try_each(request, first_attempt{}, busy);
         if (busy == nullptr) return nullptr;
@@ -169,6 +171,13 @@ class stripe_array {
     return wait.lock(mutex);
   }
 
+  // Whether the call also reads a key on the stripe of one that it writes. It may then be in its own way.
+  static bool reads_stripe_of(const stripe_hold& request, const stripe_claim& written) noexcept {
+    return std::any_of(request.begin(), request.end(), [&](const stripe_claim& each) {
+      return each.mode < written.mode && index_of(each.hash) == index_of(written.hash);
+    });
+  }
+
   static void share(stripe_claim& claim, const stripe_claim& holder) noexcept {
     claim.stripe_mode = holder.stripe_mode;
     claim.release = stripe_release::none;
@@ -197,6 +206,7 @@ class stripe_array {
     claim.stripe_mode = lock_mode::exclusive;
     claim.release = is_nested ? stripe_release::none : stripe_release::unlock_all;
     if (is_nested) return true;
+    if constexpr (is_native && has_modes) claim.process = sync::process_id();
     std::size_t taken = 0;
     scope_exit undo{[&] {
       while (taken > 0) stripes_[--taken].mutex.unlock();
@@ -213,15 +223,23 @@ class stripe_array {
     if constexpr (has_modes) {
       if (claim.release == stripe_release::unlock_shared) return mutex_of(claim).unlock_shared();
     }
+    recover_from_fork(claim);
     for (stripe& each : stripes_) each.mutex.unlock();
   }
 
-  void pass_on_all(const stripe_hold& ended, const held_stripes& mine) noexcept {
-    ended.claims->release = stripe_release::none;
-    if (const stripe_hold* const heir = mine.find_whole(ended.pool)) {
-      heir->claims->release = stripe_release::unlock_all;
-      return;
+  // A program may fork under `lock_all`, so that the child has a pool in which no other thread is halfway through a
+  // call.
+  void recover_from_fork([[maybe_unused]] const stripe_claim& whole) noexcept {
+    if constexpr (is_native && has_modes) {
+      if (whole.process == sync::process_id()) return;
+      for (stripe& each : stripes_) each.mutex.forget_readers();
     }
+  }
+
+  void pass_on_all(const stripe_hold& ended, const held_stripes& mine) noexcept {
+    if (const stripe_hold* const heir = mine.find_whole(ended.pool)) return std::swap(*heir->claims, *ended.claims);
+    ended.claims->release = stripe_release::none;
+    recover_from_fork(*ended.claims);
     for (std::size_t index = 0; index < Stripes; ++index) {
       stripe_claim* const heir = find_on_stripe(mine, ended.pool, index);
       heir != nullptr ? void(heir->release = stripe_release::unlock) : void(stripes_[index].mutex.unlock());

@@ -27,6 +27,7 @@ struct stripe_claim {
   // These two are set when the key is taken.
   lock_mode stripe_mode = lock_mode::none;  // How the thread holds the key's stripe, which may be stronger.
   stripe_release release = stripe_release::none;
+  std::uint32_t process = 0;  // For the whole pool: the process that locked it.
 };
 
 // A few claims stay in the order of the call. More stand in sorted runs, one for each bit of their count from `few`

@@ -22,11 +22,13 @@ template <class Array>
 HOLDFAST_DETAIL_SLOW_PATH void publish_keys(thread_use& use, Array& stripes, const stripe_hold& request,
                                             const recent_texts& texts) noexcept {
   for (const stripe_claim& claim : request) {
-    std::atomic<std::uint32_t>& last_key = stripes.last_key(claim.hash);
-    const std::uint32_t own = top_of(claim.hash) | 1U;
-    const bool is_only_key = claim.release != stripe_release::none || last_key.load(std::memory_order_relaxed) == own;
-    last_key.store(is_only_key && claim.kind != key_kind::whole_pool ? own : 0, std::memory_order_relaxed);
+    stripes.last_key(claim.hash).store(top_of(claim.hash) | 1U, std::memory_order_relaxed);
     use.keys.add(claim.key(), texts.find(claim.key()));
+  }
+  for (const stripe_claim& claim : request) {
+    std::atomic<std::uint32_t>& last_key = stripes.last_key(claim.hash);
+    const bool is_only_key = last_key.load(std::memory_order_relaxed) == (top_of(claim.hash) | 1U);
+    if (!is_only_key || claim.kind == key_kind::whole_pool) last_key.store(0, std::memory_order_relaxed);
   }
   use.count_taken(request.count);
 }

@@ -1,8 +1,7 @@
 // Which calls a thread may make on a striped pool while it holds keys of that pool.
 //
-// A thread waits for a stripe only while it holds nothing but lower ones, so no ring of threads can wait for each
-// other. A second call might want a lower stripe, so it may not wait. It is judged by key and mode, and never by
-// stripe, so that a wrong call fails on every run.
+// A second call might want a lower stripe than the thread holds, so it may not wait (stripe_array.hpp). It is judged by
+// key and mode, and never by stripe, so that a wrong call fails on every run.
 #pragma once
 
 #include <algorithm>
