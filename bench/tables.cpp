@@ -39,11 +39,12 @@ std::vector<target> targets() {
       {"95% shared locks, 4 hot keys, 8 threads", shared, 1},
       {"lock 2 keys, uniform, 1 thread", {"std::scoped_lock"}, 1.1, "holdfast keyed"},
       {"lock 2 keys, skewed, 32 threads", {"holdfast"}, 0.5, "holdfast keyed"},
-      {"pairs of 5 exact keys, 16 threads", {"holdfast"}, 0.5, "a tenth of them nested"},
+      {"pairs of 5 exact keys, 20 us held, 16 threads", {"holdfast"}, 0.5, "a tenth of them nested"},
+      {"a pair in a function, 1 thread", {"holdfast"}, 1 / 1.5, "in another module"},
       {busy, {"std::mutex"}, 2.0 / 3},
       {busy, {"std::mutex"}, 2.0 / 3, "holdfast keyed"},
   };
-  for (const char* form : {"with a time-out", "moved into a member", "under another pool", "from another module"}) {
+  for (const char* form : {"with a time-out", "moved into a member", "under another pool"}) {
     all.push_back({"forms of a pair, 1 thread", {"holdfast"}, 1 / 1.5, form});
   }
   for (const std::string ours : {"holdfast", "holdfast keyed", "holdfast::mutex", "holdfast::shared_mutex"}) {

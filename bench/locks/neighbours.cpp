@@ -51,6 +51,11 @@ void add_forms(const std::string& workload) {
   });
 }
 
+[[gnu::noinline]] void lock_pair_in_this_module(holdfast::striped_mutex<>& pool, const void* a, const void* b) {
+  const auto guard = pool.lock(a, b);
+  no_work{}();
+}
+
 // With `is_mixed`, one call in ten takes its two keys one after the other, the lower first.
 void measure_five_keys(benchmark::State& state, bool is_mixed) {
   const auto pool = std::make_unique<holdfast::keyed_mutex<int>>();
@@ -63,10 +68,10 @@ void measure_five_keys(benchmark::State& state, bool is_mixed) {
       if (is_mixed && drawn < 20) {
         const auto lower = pool.lock(std::min(a, b));
         const auto higher = pool.lock(std::max(a, b));
-        return no_work{}();
+        return busy_for<20'000>{}();
       }
       const auto guard = pool.lock(a, b);
-      no_work{}();
+      busy_for<20'000>{}();
     };
   });
 }
@@ -93,10 +98,12 @@ void measure_beside_busy_cores(benchmark::State& state) {
 
 const bool registered = [] {
   add_forms<holdfast::striped_mutex<>>("forms of a pair");
-  add_form<holdfast::striped_mutex<>>("forms of a pair", "from another module", &lock_pair_in_other_module);
+  // Both pay for the call of a function.
+  add_form<holdfast::striped_mutex<>>("a pair in a function", "holdfast", &lock_pair_in_this_module);
+  add_form<holdfast::striped_mutex<>>("a pair in a function", "in another module", &lock_pair_in_other_module);
   add_forms<holdfast::keyed_mutex<>>("forms of a keyed pair");
 
-  const std::string five = "pairs of 5 exact keys, 16 threads";
+  const std::string five = "pairs of 5 exact keys, 20 us held, 16 threads";
   add_self_timed(five, "holdfast", [](benchmark::State& state) { measure_five_keys(state, false); });
   add_self_timed(five, "a tenth of them nested", [](benchmark::State& state) { measure_five_keys(state, true); });
 

@@ -185,7 +185,8 @@ struct published_keys {
     for (std::uint64_t hash = 1; hash <= 3; ++hash) {
       key = {hash, mode_of(hash), key_kind::text};
       text.set_text(hash, std::string_view{std::string(hash, static_cast<char>(hash))});
-      keys.add(key, &text);
+      keys.add(std::array{holdfast::detail::stripe_claim{hash, key.mode, key.kind}},
+               [&](auto& /*key*/) { return &text; });
       hash == 1 ? keys.clear() : keys.remove(key);
     }
   }

@@ -8,7 +8,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <holdfast/detail/locks/keys/call_concepts.hpp>
+#include <holdfast/detail/locks/keys/key_label.hpp>
 #include <holdfast/detail/locks/keys/key_list.hpp>
 #include <holdfast/detail/locks/keys/wait_policy.hpp>
 #include <holdfast/detail/mutex/stop_limit.hpp>
@@ -25,6 +27,7 @@ namespace holdfast::inline v0_3 {
 /// Every call takes any number of keys, in any order, with repeats; `shared(key)` and `each(range)` are keys too. It
 /// gets all of them or none, also when it raises or a key's hash or copy throws. A call that could wait also raises
 /// `errc::lock_order` if the pool's monitor has `order_check::raise` and the call would invert the order of its pools.
+/// Any call on a striped_mutex raises `std::errc::no_lock_available` if the thread holds 4,096 such guards.
 template <class Table>
 class lock_pool {
   using claim = typename Table::hold::claim;
@@ -160,14 +163,32 @@ class lock_pool {
   // Limit is a wait policy, a stop_limit, a duration or a time point.
   template <class Limit, class... Keys>
   HOLDFAST_DETAIL_FAST_PATH guard_for<Keys...> acquire(const Limit& limit, detail::lock_mode mode, Keys&... keys) {
+    // Hashing a key may call a function, after which a compiler would no longer know how many claims the guard has. So
+    // a pool that keeps only hashes works them out before there is a guard, unless a range leaves that number open
+    // anyway.
+    constexpr bool hashes_first = Table::keeps_only_hashes && !(detail::key_argument<Keys>::is_range || ...);
+    std::uint64_t hashes[sizeof...(Keys)] = {};
+    std::size_t hashed = 0;
+    if constexpr (hashes_first) {
+      const auto hash = [&](auto& key, detail::lock_mode /*asked*/)
+                            HOLDFAST_DETAIL_FAST_LAMBDA { hashes[hashed++] = table_.hash_of(key); };
+      detail::for_each_key(hash, mode, keys...);
+    }
     return {detail::from_pool{}, table_, [&](auto& hold) HOLDFAST_DETAIL_FAST_LAMBDA {
-              const auto add = [&](auto& key, detail::lock_mode asked)
-                                   HOLDFAST_DETAIL_FAST_LAMBDA { table_.add(hold, key, asked); };
+              const auto add = [&]<class Key>(Key& key, detail::lock_mode asked) HOLDFAST_DETAIL_FAST_LAMBDA {
+                if constexpr (hashes_first) {
+                  hold.emplace(claim{hashes[hold.count], asked, detail::kind_of<Key>()});
+                } else {
+                  table_.add(hold, key, asked);
+                }
+              };
               detail::for_each_key(add, mode, keys...);
               [[maybe_unused]] const bool acquired = table_.acquire(hold, limit);
               // A thread that requests a stop and then unlocks must not find that the waiter got in after all.
               if constexpr (detail::wait_limit<Limit>) {
-                if (acquired && limit.has_passed()) table_.release(hold);
+                if (!acquired || !limit.has_passed()) return;
+                table_.release(hold);
+                hold.disown();
               }
             }};
   }

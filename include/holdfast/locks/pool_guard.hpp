@@ -54,8 +54,7 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
   /// Releases what this guard holds, then takes over from `other`.
   HOLDFAST_DETAIL_FAST_PATH pool_guard& operator=(pool_guard&& other) noexcept {
     if (this != &other) {
-      if (owns_lock()) unlock();
-      keys_.clear();
+      if (keys_.pool != nullptr) clear();
       take_over(other);
     }
     return *this;
@@ -72,6 +71,7 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
   void lock() {
     if (owns_lock()) detail::raise(std::errc::resource_deadlock_would_occur, "lock() on a guard that holds its keys");
     if (keys_.pool == nullptr) detail::raise(std::errc::operation_not_permitted, "lock() on an empty guard");
+    Table::reset(keys_);
     table().acquire(keys_, detail::wait_forever{});
   }
 
@@ -80,6 +80,7 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
   void unlock() {
     if (!owns_lock()) detail::raise(std::errc::operation_not_permitted, "unlock() on a guard that holds nothing");
     table().release(keys_);
+    keys_.disown();
   }
 
   /// Adds keys to those that the guard holds. If it can have them without waiting, it gives true. Otherwise it releases
@@ -118,9 +119,15 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
 
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH Table& table() const noexcept { return *static_cast<Table*>(keys_.pool); }
 
+  void clear() noexcept {
+    if (owns_lock()) table().release(keys_);
+    keys_.clear();
+  }
+
   template <std::size_t OtherCapacity>
   HOLDFAST_DETAIL_FAST_PATH void take_over(pool_guard<Table, OtherCapacity>& other) noexcept {
     const bool is_held = other.owns_lock();
+    if (is_held) other.keys_.require_own();
     if (is_held) other.table().begin_move(other.keys_, !other.keys_.on_heap());
     keys_.move_claims_from(other.keys_);
     if (is_held) table().end_move(other.keys_, keys_);

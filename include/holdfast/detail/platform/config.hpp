@@ -63,6 +63,13 @@
 #define HOLDFAST_DETAIL_LIKELY(...) (__VA_ARGS__)
 #endif
 
+// For a loop whose count is often a small constant. GCC keeps such a loop if its body has an atomic operation.
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
+#define HOLDFAST_DETAIL_UNROLL_SHORT_LOOP _Pragma("GCC unroll 4")
+#else
+#define HOLDFAST_DETAIL_UNROLL_SHORT_LOOP
+#endif
+
 #if defined(_MSC_VER)
 #define HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]
 #else

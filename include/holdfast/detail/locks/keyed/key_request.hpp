@@ -113,12 +113,19 @@ class key_request {
     for (claim& each : claims_) {
       if (each.status == node_status::held) continue;
       key_bucket& bucket = buckets_.of(each);
-      if (bucket.try_hold_if_empty(each)) continue;
+      if (bucket.try_hold_if_empty(each) || repeats_previous_key(each)) continue;
       const std::lock_guard guard{bucket};
       if (!take(each)) return &each;
     }
     undo.cancel();
     return nullptr;
+  }
+
+  // It spares a call such as lock(a, a) the bucket's lock.
+  [[nodiscard]] bool repeats_previous_key(const claim& wanted) const {
+    if (&wanted == claims_.begin()) return false;
+    const claim& previous = (&wanted)[-1];
+    return previous.hash == wanted.hash && buckets_.covers(claims_, previous, wanted);
   }
 
   void give_back() noexcept {

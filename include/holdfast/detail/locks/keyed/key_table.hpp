@@ -30,6 +30,7 @@ class key_table : public exact_keys<Key, Hash, Equal> {
 
  public:
   using hold = key_hold<Key>;
+  static constexpr bool keeps_only_hashes = false;
 
   template <class Wait>
   static constexpr bool offers = true;
@@ -55,18 +56,18 @@ class key_table : public exact_keys<Key, Hash, Equal> {
   }
 
   HOLDFAST_DETAIL_FAST_PATH void release(hold& ended) noexcept {
-    held_by_thread_().remove(ended);
-    pool_record* const record = identity_.record();
-    if (!HOLDFAST_DETAIL_LIKELY(record == nullptr)) count_released(*record, ended.count);
+    const bool has_left = identity_.record() == nullptr && sync::per_thread<held_guards<hold>>().pop(ended);
+    if (!HOLDFAST_DETAIL_LIKELY(has_left)) leave(ended);
     for (claim& each : ended) {
       if (HOLDFAST_DETAIL_LIKELY(each.status == node_status::held)) buckets_.of(each).release(each);
     }
   }
 
+  static void reset(hold& /*released*/) noexcept {}
+
   // Keys move between these two calls, outside every bucket's lock. Other threads may go on comparing a key that its
   // move does not change.
   void begin_move(hold& from, bool claims_move) noexcept {
-    held_by_thread_().remove(from);
     if (!claims_move || std::is_trivially_copyable_v<Key>) return;
     for (claim& each : from) {
       if (each.status == node_status::absent) continue;
@@ -77,7 +78,7 @@ class key_table : public exact_keys<Key, Hash, Equal> {
 
   void end_move(hold& from, hold& to) noexcept {
     if (to.claims != from.claims) relink(from, to.claims);
-    held_by_thread_().push(to);
+    held_by_thread_().replace(from, to);
   }
 
   // Puts each of `copies` in the place of its original.
@@ -108,6 +109,7 @@ class key_table : public exact_keys<Key, Hash, Equal> {
     if (held_by_thread_().has_keys_in(this, &all)) return take(added, all, wait_forever{});
     all.count = old_count;
     release(all);
+    all.disown();
     all.count += added.count;
     return false;
   }
@@ -155,8 +157,10 @@ class key_table : public exact_keys<Key, Hash, Equal> {
     return with_wait_policy(limit, wait);
   }
 
-  HOLDFAST_DETAIL_SLOW_PATH static void count_released(pool_record& record, std::size_t keys) noexcept {
-    if (thread_use* const use = record.find_own_use()) use->count_released(keys);
+  HOLDFAST_DETAIL_SLOW_PATH void leave(hold& ended) noexcept {
+    held_by_thread_().remove(ended);
+    pool_record* const record = identity_.record();
+    if (thread_use* const use = record != nullptr ? record->find_own_use() : nullptr) use->count_released(ended.count);
   }
 
   // A call for keys that its thread holds, in a strong enough mode, never waits.

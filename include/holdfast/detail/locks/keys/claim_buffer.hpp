@@ -82,6 +82,9 @@ class claim_buffer : public Hold {
 
   [[nodiscard]] bool on_heap() const noexcept { return heap_ != nullptr; }
 
+  // Where the claims are unless they are on the heap.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH const claim* local() const noexcept { return local_; }
+
   HOLDFAST_DETAIL_FAST_PATH void clear() noexcept {
     destroy();
     heap_ = nullptr;

@@ -25,7 +25,11 @@ struct guard_link {
     if (!HOLDFAST_DETAIL_LIKELY(thread == sync::thread_id())) abort_for_foreign_guard();
   }
 
-  std::uintptr_t thread = 0;  // It is zero unless the guard holds its keys, and only then are the links set.
+  // For a guard that has left the list and lives on. One that ends is spared these stores.
+  HOLDFAST_DETAIL_FAST_PATH void disown() noexcept { *this = {}; }
+
+  // All three are zero unless the guard holds its keys.
+  std::uintptr_t thread = 0;
   Hold* older = nullptr;
   Hold* newer = nullptr;
 };
@@ -37,20 +41,35 @@ class held_guards {
 
   HOLDFAST_DETAIL_FAST_PATH void push(Hold& hold) noexcept {
     hold.thread = sync::thread_id();
-    hold.newer = nullptr;
-    hold.older = newest_;
-    if (newest_ != nullptr) newest_->newer = &hold;
+    if (!HOLDFAST_DETAIL_LIKELY(newest_ == nullptr)) {
+      hold.older = newest_;
+      newest_->newer = &hold;
+    }
     newest_ = &hold;
+  }
+
+  // Removes the guard if it is the newest, which also proves that this is the right thread and the right module's list.
+  HOLDFAST_DETAIL_FAST_PATH bool pop(const Hold& hold) noexcept {
+    if (!HOLDFAST_DETAIL_LIKELY(newest_ == &hold)) return false;
+    newest_ = hold.older;
+    if (!HOLDFAST_DETAIL_LIKELY(hold.older == nullptr)) hold.older->newer = nullptr;
+    return true;
   }
 
   // Aborts unless this thread locked the guard. Emulated thread-local storage is reset while a thread exits, so a guard
   // that ends after that may have no newer one and yet not be the newest.
   HOLDFAST_DETAIL_FAST_PATH void remove(Hold& hold) noexcept {
     hold.require_own();
-    hold.thread = 0;
     if (hold.older != nullptr) hold.older->newer = hold.newer;
     if (hold.newer != nullptr) hold.newer->older = hold.older;
-    if (HOLDFAST_DETAIL_LIKELY(newest_ == &hold)) newest_ = hold.older;
+    if (newest_ == &hold) newest_ = hold.older;
+  }
+
+  // `to` has a copy of the links of `from`.
+  HOLDFAST_DETAIL_FAST_PATH void replace(const Hold& from, Hold& to) noexcept {
+    if (to.older != nullptr) to.older->newer = &to;
+    if (to.newer != nullptr) to.newer->older = &to;
+    if (newest_ == &from) newest_ = &to;
   }
 
   [[nodiscard]] Hold* newest() const noexcept { return newest_; }
@@ -80,10 +99,15 @@ class thread_record {
  public:
   constexpr explicit thread_record(Record& (*function)() noexcept) noexcept : function_(function) {}
 
-  // The comparison and the direct call stand in one function, so they name the same module's copy even if the dynamic
-  // linker binds this function to another module's.
+  // Gives null unless the caller is that module. The comparison and the call stand in one function, so they name the
+  // same copy even if the dynamic linker binds this function to another module's.
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH Record* if_in_this_module() const noexcept {
+    return HOLDFAST_DETAIL_LIKELY(function_.is(&sync::per_thread<Record>)) ? &sync::per_thread<Record>() : nullptr;
+  }
+
   HOLDFAST_DETAIL_FAST_PATH Record& operator()() const noexcept {
-    return HOLDFAST_DETAIL_LIKELY(function_.is(&sync::per_thread<Record>)) ? sync::per_thread<Record>() : function_();
+    Record* const own = if_in_this_module();
+    return own != nullptr ? *own : function_();
   }
 
  private:

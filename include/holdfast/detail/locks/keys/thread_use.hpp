@@ -37,17 +37,26 @@ class held_keys {
  public:
   enum : std::size_t { slots = 16 };
 
-  // `text` is the key's label if it is a text, or else null.
-  HOLDFAST_DETAIL_FAST_PATH void add(const held_key& key, const key_label* text) noexcept {
-    const slot_set used = used_.load(std::memory_order_relaxed);
-    const auto index = static_cast<std::size_t>(std::countr_one(used));
-    if (index >= slots) return omitted_.store(omitted() + 1, std::memory_order_relaxed);
-    version_ += std::uint64_t{1} << 32U;
-    const std::uint64_t tag =
-        version_ | byte_at(0, key.mode) | byte_at(1, key.kind) | (text != nullptr ? store_text(index, *text) : 0);
-    heads_[index].hash.store(key.hash, std::memory_order_release);
-    heads_[index].tag.store(tag, std::memory_order_release);
-    used_.store(used | 1U << index, std::memory_order_release);
+  // Adds the `key()` of each claim. `text_of(key)` gives its label if it is a text, or else null.
+  template <class Claims, class TextOf>
+  HOLDFAST_DETAIL_FAST_PATH void add(const Claims& claims, TextOf text_of) noexcept {
+    slot_set used = used_.load(std::memory_order_relaxed);
+    const std::uint64_t version = version_ += std::uint64_t{1} << 32U;
+    for (const auto& claim : claims) {
+      const auto index = static_cast<std::size_t>(std::countr_one(used));
+      if (index >= slots) {
+        omitted_.store(omitted() + 1, std::memory_order_relaxed);
+        continue;
+      }
+      const held_key key = claim.key();
+      const key_label* const text = text_of(key);
+      const std::uint64_t tag =
+          version | byte_at(0, key.mode) | byte_at(1, key.kind) | (text != nullptr ? store_text(index, *text) : 0);
+      heads_[index].hash.store(key.hash, std::memory_order_release);
+      heads_[index].tag.store(tag, std::memory_order_release);
+      used |= used + 1;
+    }
+    used_.store(used, std::memory_order_release);
   }
 
   void remove(const held_key& key) noexcept {

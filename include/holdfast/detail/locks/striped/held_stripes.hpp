@@ -49,8 +49,14 @@ class held_stripes : public held_guards<stripe_hold> {
   enum : std::size_t { most_guards = 4096 };
 
   // For the start of a call: whether the thread holds keys of the pool. It marks the guards that have them.
-  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool meets_guard_of(const void* pool) const {
-    return !HOLDFAST_DETAIL_LIKELY(empty()) && mark_guards_of(pool);
+  bool mark_guards_of(const void* pool) const {
+    bool found = false;
+    std::size_t guards = 0;
+    for (stripe_hold* hold = newest(); hold != nullptr; hold = hold->older) {
+      if (hold->pool == pool && hold->count != 0) found = hold->has_others_to_tell = true;
+      if (++guards == most_guards) raise_too_many_guards();
+    }
+    return found;
   }
 
   // Gives one of the thread's claims with a hash from `first` to `last`, or null. A stripe is such a range.
@@ -76,16 +82,6 @@ class held_stripes : public held_guards<stripe_hold> {
   recent_texts texts;
 
  private:
-  HOLDFAST_DETAIL_SLOW_PATH bool mark_guards_of(const void* pool) const {
-    bool found = false;
-    std::size_t guards = 0;
-    for (stripe_hold* hold = newest(); hold != nullptr; hold = hold->older) {
-      if (hold->pool == pool && hold->count != 0) found = hold->has_met_another = true;
-      if (++guards == most_guards) raise_too_many_guards();
-    }
-    return found;
-  }
-
   [[noreturn]] HOLDFAST_DETAIL_SLOW_PATH static void raise_too_many_guards() {
     detail::raise(std::errc::no_lock_available,
                   "a thread may hold 4,096 guards of striped pools at most. Put the keys into one guard, with "

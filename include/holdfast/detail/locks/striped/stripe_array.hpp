@@ -4,9 +4,10 @@
 // the order of its keys. That needs no sort, and cannot deadlock, since a try never waits. If a stripe is another
 // thread's, the call gives back the others, waits for that one with nothing held, and tries the rest again.
 //
-// That alone could starve. So after 1 ms, or after some rounds, the call sorts its keys and waits for each stripe in
-// turn, from the lowest address to the highest. A thread therefore waits only while it holds nothing or nothing but
-// lower stripes, and no ring of threads can wait for each other.
+// If it then meets another busy stripe, it sorts its keys and waits for each stripe in turn, from the lowest address to
+// the highest, and so is sure to get in. More rounds of trying would only let two calls keep each other out. A thread
+// therefore waits only while it holds nothing or nothing but lower stripes, and no ring of threads can wait for each
+// other.
 //
 // Three kinds of call keep to the address order from the start. A stripe of the user's type may lack `try_lock` or be
 // recursive. A call for very many keys would meet its own stripes too often. A nested call must look each stripe up
@@ -63,33 +64,52 @@ class stripe_array {
     return is_native && request.count < stripe_hold::few && !request.is_whole_pool();
   }
 
-  // Tries the stripes in the order of the call. `awaited` is a claim that is held already, or null. A key that must be
-  // written counts as busy if its stripe has been taken to read another of the call's keys.
+  // Tries the stripes in the order of the call. Unlike the others, it stops at the first failure and gives nothing
+  // back.
+  //
+  // A processor may start no load until a try has finished. So the cache lines are asked for beforehand, and each
+  // stripe's address is worked out before the previous try. That also shows two keys in a row on one stripe.
   template <class Attempt>
-  HOLDFAST_DETAIL_FAST_PATH stripe_claim* try_each(const stripe_hold& request, Attempt attempt,
-                                                   stripe_claim* awaited = nullptr) noexcept {
-    stripe_claim* const first = request.begin();
-    stripe_claim* const last = request.end();
-    // Each try waits for its cache line, so without this the lines would be fetched one after another.
-    for (stripe_claim* each = first; last - first > 2 && each != last; ++each) os::prefetch_to_write(&mutex_of(*each));
-    for (stripe_claim* each = first; each != last; ++each) {
-      if (each == awaited || HOLDFAST_DETAIL_LIKELY(take(*each, each->mode, attempt))) continue;
-      if (!share_or_give_back(first, *each, awaited)) return each;
+  HOLDFAST_DETAIL_FAST_PATH stripe_claim* begin_tries(stripe_claim* claims, std::size_t count,
+                                                      Attempt attempt) noexcept {
+    if (count == 0) return nullptr;
+    for (std::size_t index = 0; count > 2 && index != count; ++index) os::prefetch_to_write(&mutex_of(claims[index]));
+    const Mutex* previous = nullptr;
+    Mutex* next = &mutex_of(*claims);
+    HOLDFAST_DETAIL_UNROLL_SHORT_LOOP
+    for (std::size_t index = 0; index != count; ++index) {
+      Mutex* const mutex = next;
+      if (index + 1 != count) next = &mutex_of(claims[index + 1]);
+      if (!HOLDFAST_DETAIL_LIKELY(mutex != previous && take(*mutex, claims[index], attempt))) return claims + index;
+      previous = mutex;
     }
     return nullptr;
+  }
+
+  // Goes on after begin_tries has failed. A key that must be written counts as busy if its stripe has been taken to
+  // read another of the call's keys.
+  template <class Attempt>
+  stripe_claim* finish_tries(const stripe_hold& request, stripe_claim* failed, Attempt attempt) noexcept {
+    while (failed != nullptr && share_or_give_back(request.begin(), *failed, nullptr)) {
+      failed =
+          std::find_if(failed + 1, request.end(), [&](auto& each) { return !take(mutex_of(each), each, attempt); });
+      if (failed == request.end()) return nullptr;
+    }
+    return failed;
   }
 
   // For a request that has found the stripe of `busy` taken.
   template <class Wait>
   stripe_claim* wait_for_each(const stripe_hold& request, stripe_claim* busy, const Wait& wait) {
     if constexpr (is_native) {
-      const steady_time start = sync::now();
-      for (int round = 0; suits_any_order(request) && round < sync::spin_rounds * sync::spin_rounds; ++round) {
-        if (has_modes && reads_stripe_of(request, *busy)) break;
-        if (!take(*busy, busy->mode, wait)) return busy;
-        busy = try_each(request, first_attempt{}, busy);
-        if (busy == nullptr) return nullptr;
-        if (sync::now() - start >= starvation_threshold()) break;
+      if (suits_any_order(request)) {
+        request.reset();
+        if (!take(mutex_of(*busy), *busy, wait)) return busy;
+        const auto has_stripe = [&](stripe_claim& each) {
+          return &each == busy || take(mutex_of(each), each, first_attempt{}) ||
+                 share_or_give_back(request.begin(), each, busy);
+        };
+        if (std::all_of(request.begin(), request.end(), has_stripe)) return nullptr;
       }
     }
     return take_in_order(request, wait);
@@ -107,7 +127,8 @@ class stripe_array {
       lock_mode wanted = lock_mode::none;
       for (; last != request.end() && index_of(last->hash) == index; ++last) wanted = stronger(wanted, last->mode);
       const stripe_claim* const had = mine != nullptr ? find_on_stripe(*mine, request.pool, index) : nullptr;
-      if (had != nullptr ? had->stripe_mode < wanted : !take(*first, wanted, wait)) return first;
+      first->expect(wanted);
+      if (had != nullptr ? had->stripe_mode < wanted : !take(mutex_of(*first), *first, wait)) return first;
       if (had != nullptr) share(*first, *had);
       for (stripe_claim* each = first + 1; each != last; ++each) share(*each, *first);
       // The call may now wait with this stripe before it has published its keys, so the last key must not stay.
@@ -154,12 +175,9 @@ class stripe_array {
   }
 
   template <class Wait>
-  HOLDFAST_DETAIL_FAST_PATH bool take(stripe_claim& claim, lock_mode mode, const Wait& wait) {
-    Mutex& mutex = mutex_of(claim);
-    claim.stripe_mode = mode;
-    claim.release = stripe_release::unlock;
+  HOLDFAST_DETAIL_FAST_PATH static bool take(Mutex& mutex, stripe_claim& claim, const Wait& wait) {
     if constexpr (shareable_by<Mutex, Wait>) {
-      if (mode == lock_mode::shared) {
+      if (claim.stripe_mode == lock_mode::shared) {
         if constexpr (is_native) {
           const bool waits_next = std::is_same_v<Wait, first_attempt>;
           if (HOLDFAST_DETAIL_LIKELY(waits_next ? mutex.read_alone_at_once() : mutex.try_read_alone())) return true;
@@ -171,21 +189,13 @@ class stripe_array {
     return wait.lock(mutex);
   }
 
-  // Whether the call also reads a key on the stripe of one that it writes. It may then be in its own way.
-  static bool reads_stripe_of(const stripe_hold& request, const stripe_claim& written) noexcept {
-    return std::any_of(request.begin(), request.end(), [&](const stripe_claim& each) {
-      return each.mode < written.mode && index_of(each.hash) == index_of(written.hash);
-    });
-  }
-
   static void share(stripe_claim& claim, const stripe_claim& holder) noexcept {
     claim.stripe_mode = holder.stripe_mode;
     claim.release = stripe_release::none;
   }
 
   // After a failed try: says whether the call has that stripe already, and otherwise gives back what it has.
-  HOLDFAST_DETAIL_SLOW_PATH bool share_or_give_back(stripe_claim* first, stripe_claim& failed,
-                                                    stripe_claim* awaited) noexcept {
+  bool share_or_give_back(stripe_claim* first, stripe_claim& failed, stripe_claim* awaited) noexcept {
     const auto covers = [&](const stripe_claim& held) {
       return index_of(held.hash) == index_of(failed.hash) && held.stripe_mode >= failed.mode;
     };

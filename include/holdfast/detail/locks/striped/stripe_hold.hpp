@@ -21,12 +21,17 @@ enum class stripe_release : unsigned char { none, unlock, unlock_shared, unlock_
 struct stripe_claim {
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH held_key key() const noexcept { return {hash, mode, kind}; }
 
+  // Before a try, a claim says what is true after nearly every one that succeeds. That spares the try two stores.
+  void expect(lock_mode wanted) noexcept {
+    stripe_mode = wanted;
+    release = stripe_release::unlock;
+  }
+
   std::uint64_t hash;
   lock_mode mode;  // What was asked for the key. Nesting is judged by this.
   key_kind kind;
-  // These two are set when the key is taken.
-  lock_mode stripe_mode = lock_mode::none;  // How the thread holds the key's stripe, which may be stronger.
-  stripe_release release = stripe_release::none;
+  lock_mode stripe_mode = mode;  // How the thread holds the key's stripe, which may be stronger.
+  stripe_release release = stripe_release::unlock;
   std::uint32_t process = 0;  // For the whole pool: the process that locked it.
 };
 
@@ -38,6 +43,11 @@ struct stripe_hold : claim_span<stripe_claim>, guard_link<stripe_hold> {
 
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH bool is_whole_pool() const noexcept {
     return count == 1 && claims->kind == key_kind::whole_pool;
+  }
+
+  // For claims that have been tried or held, and are to be tried again.
+  void reset() const noexcept {
+    for (stripe_claim& each : *this) each.expect(each.mode);
   }
 
   // Sorts by hash, and so by stripe. It writes nothing if they are sorted, since a report may be reading them.
@@ -69,8 +79,9 @@ struct stripe_hold : claim_span<stripe_claim>, guard_link<stripe_hold> {
 
   [[nodiscard]] stripe_claim* find(std::uint64_t hash) const noexcept { return find(hash, hash); }
 
-  // Whether the thread has had another guard on the pool since this one was locked. They may then share stripes.
-  bool has_met_another = false;
+  // Its end must do more than unlock: the pool has a monitor, or the thread has had another guard on the pool since
+  // this one was locked, so that they may share stripes.
+  bool has_others_to_tell = false;
 
  private:
   static constexpr auto comes_before = [](const stripe_claim& a, const stripe_claim& b) noexcept {

@@ -19,22 +19,24 @@ constexpr std::uint32_t top_of(std::uint64_t hash) noexcept { return static_cast
 
 // Shows the keys of a call that has just taken them. Array is a stripe_array.
 template <class Array>
-HOLDFAST_DETAIL_SLOW_PATH void publish_keys(thread_use& use, Array& stripes, const stripe_hold& request,
+HOLDFAST_DETAIL_FAST_PATH void publish_keys(thread_use& use, Array& stripes, const stripe_hold& request,
                                             const recent_texts& texts) noexcept {
+  bool may_share_stripes = false;
   for (const stripe_claim& claim : request) {
     stripes.last_key(claim.hash).store(top_of(claim.hash) | 1U, std::memory_order_relaxed);
-    use.keys.add(claim.key(), texts.find(claim.key()));
+    may_share_stripes |= claim.release != stripe_release::unlock;
   }
-  for (const stripe_claim& claim : request) {
-    std::atomic<std::uint32_t>& last_key = stripes.last_key(claim.hash);
-    const bool is_only_key = last_key.load(std::memory_order_relaxed) == (top_of(claim.hash) | 1U);
-    if (!is_only_key || claim.kind == key_kind::whole_pool) last_key.store(0, std::memory_order_relaxed);
+  for (const stripe_claim* claim = request.begin(); may_share_stripes && claim != request.end(); ++claim) {
+    std::atomic<std::uint32_t>& last_key = stripes.last_key(claim->hash);
+    const bool is_only_key = last_key.load(std::memory_order_relaxed) == (top_of(claim->hash) | 1U);
+    if (!is_only_key || claim->kind == key_kind::whole_pool) last_key.store(0, std::memory_order_relaxed);
   }
+  use.keys.add(request, [&](const held_key& key) { return texts.find(key); });
   use.count_taken(request.count);
 }
 
 // It is called before the stripes are given back, so that a report never shows a key that has passed to another thread.
-HOLDFAST_DETAIL_SLOW_PATH inline void withdraw_keys(pool_record& record, const stripe_hold& ended) noexcept {
+inline void withdraw_keys(pool_record& record, const stripe_hold& ended) noexcept {
   thread_use* const use = record.find_own_use();
   if (use == nullptr) return;
   if (ended.count >= use->keys_held()) {

@@ -1,8 +1,8 @@
 // The inside of a striped pool: what its calls and guards do to the stripes (stripe_array.hpp) and to the thread's list
 // of its guards (held_stripes.hpp). That list provides re-entry and the nesting rule (stripe_nesting.hpp).
 //
-// Every call takes one path, whatever its keys, its time-out and its module. `acquire` and `release` are inlined, and
-// call out only for a busy stripe, a monitor, or a thread that has other guards.
+// Every call takes the same steps, whatever its keys and its time-out: its guard joins the list, and it tries its
+// stripes. That much is inlined for a thread that has no other guard, on a pool of this module that has no monitor.
 #pragma once
 
 #include <cstddef>
@@ -29,6 +29,7 @@ class stripe_table {
 
  public:
   using hold = stripe_hold;
+  static constexpr bool keeps_only_hashes = true;
 
   template <class Key>
   static constexpr call_fault fault_of = c_string<Key> && !text_literal<Key> ? call_fault::text_or_address
@@ -45,47 +46,59 @@ class stripe_table {
   static constexpr std::size_t index_of(std::uint64_t hash) noexcept { return array::index_of(hash); }
 
   template <class Key>
-  HOLDFAST_DETAIL_FAST_PATH void add(auto& buffer, Key& key, lock_mode mode) const {
+  HOLDFAST_DETAIL_FAST_PATH std::uint64_t hash_of(Key& key) const {
     const std::uint64_t hash = hash_stripe_key(key);
     if constexpr (printable_text<Key>) {
       // An error or a report may name the keys only of a call on a monitored pool, or of a nested one.
       held_stripes& mine = held_by_thread_();
       if (!HOLDFAST_DETAIL_LIKELY(mine.empty() && !identity_.is_monitored())) mine.texts.remember(hash, key);
     }
-    buffer.emplace(stripe_claim{hash, mode, kind_of<Key>()});
+    return hash;
+  }
+
+  template <class Key>
+  HOLDFAST_DETAIL_FAST_PATH void add(auto& buffer, Key& key, lock_mode mode) const {
+    buffer.emplace(stripe_claim{hash_of(key), mode, kind_of<Key>()});
   }
 
   [[nodiscard]] bool holds(auto& key) const {
     return held_by_thread_().has_key(this, hash_stripe_key(key), lock_mode::shared);
   }
 
+  // The guard joins the list first, so that those stores finish while the processor fetches the stripes.
   template <class Limit>
   HOLDFAST_DETAIL_FAST_PATH bool acquire(hold& request, const Limit& limit) {
-    held_stripes& mine = held_by_thread_();
-    const bool is_nested = mine.meets_guard_of(this);
-    if (!(HOLDFAST_DETAIL_LIKELY(!is_nested) ? take(request, limit, mine) : take_nested(request, limit, nullptr)))
-      return false;
-    request.has_met_another = is_nested;
-    mine.push(request);
-    return true;
+    stripe_claim* failed = nullptr;
+    if constexpr (array::is_native) {
+      stripe_claim* const claims = request.claims;
+      const std::size_t count = request.count;
+      held_stripes* const mine = array::suits_any_order(request) ? held_by_thread_.if_in_this_module() : nullptr;
+      if (HOLDFAST_DETAIL_LIKELY(mine != nullptr && mine->empty() && !identity_.is_monitored())) {
+        tsan::group_lock as_one_mutex = announce<Limit>(request);
+        mine->push(request);
+        failed = stripes_.begin_tries(claims, count, attempt<Limit>{});
+        if (HOLDFAST_DETAIL_LIKELY(failed == nullptr)) return as_one_mutex.keep(), true;
+      }
+    }
+    return acquire_out_of_line(request, limit, failed);
   }
 
-  HOLDFAST_DETAIL_FAST_PATH void release(hold& ended) noexcept {
-    held_stripes& mine = held_by_thread_();
-    mine.remove(ended);
-    pool_record* const record = identity_.record();
-    if (!HOLDFAST_DETAIL_LIKELY(record == nullptr)) withdraw_keys(*record, ended);
-    if (!HOLDFAST_DETAIL_LIKELY(!ended.has_met_another)) stripes_.pass_on(ended, mine);
-    if (HOLDFAST_DETAIL_TSAN && ended.count != 0 && !mine.has_keys_in(this))
-      tsan::group_lock::release(&held_by_thread_);
-    stripes_.give_back(ended.begin(), ended.end());
+  // It finds the claims without loading their address, which would stand between the last lock and the first unlock.
+  template <std::size_t Capacity>
+  HOLDFAST_DETAIL_FAST_PATH void release(claim_buffer<hold, Capacity>& ended) noexcept {
+    if (!HOLDFAST_DETAIL_LIKELY(!ended.has_others_to_tell && !ended.on_heap() &&
+                                sync::per_thread<held_stripes>().pop(ended)))
+      return release_out_of_line(ended);
+    if (ended.count != 0) tsan::group_lock::release(&held_by_thread_);
+    stripes_.give_back(ended.local(), ended.local() + ended.count);
   }
 
-  // A guard leaves the list while it moves. Nothing points to its claims, so they need no care.
-  HOLDFAST_DETAIL_FAST_PATH void begin_move(hold& from, bool /*claims_move*/) noexcept {
-    held_by_thread_().remove(from);
-  }
-  HOLDFAST_DETAIL_FAST_PATH void end_move(hold& /*from*/, hold& to) noexcept { held_by_thread_().push(to); }
+  // For a guard that is to take its keys again.
+  static void reset(const hold& released) noexcept { released.reset(); }
+
+  // Nothing points to a guard's claims, so they need no care when it moves.
+  static void begin_move(const hold& /*from*/, bool /*claims_move*/) noexcept {}
+  HOLDFAST_DETAIL_FAST_PATH void end_move(hold& from, hold& to) noexcept { held_by_thread_().replace(from, to); }
   static void relink(const hold& /*from*/, stripe_claim* /*copies*/) noexcept {}
 
   [[nodiscard]] static bool covers(const hold& guard, const stripe_claim& wanted) noexcept {
@@ -101,14 +114,16 @@ class stripe_table {
     const held_stripes& mine = held_by_thread_();
     bool acquired = false;
     if (mine.has_keys_in(this, &all)) {
-      mine.find_in(this, [](hold& each) { return each.has_met_another = true, false; });
-      all.has_met_another = true;
+      mine.mark_guards_of(this);
+      all.has_others_to_tell = true;
       acquired = take_nested(added, wait_forever{}, &all);
     } else if constexpr (array::can_try) {
-      acquired = old_count != 0 ? take_nested(added, before_waiting{}, &all) : take(added, before_waiting{}, mine);
+      acquired =
+          old_count != 0 ? take_nested(added, before_waiting{}, &all) : take(added, before_waiting{}, mine, nullptr);
     }
     if (!acquired) {
-      release(all);
+      release_out_of_line(all);
+      all.disown();
       return false;
     }
     all.count += added.count;
@@ -118,29 +133,64 @@ class stripe_table {
 
  private:
   template <class Limit>
+  using attempt = std::conditional_t<std::is_same_v<Limit, wait_forever>, first_attempt, never_wait>;
+
+  // ThreadSanitizer aborts at 64 locks on one thread, so it hears only of a thread's first keys in the pool.
+  template <class Limit>
+  HOLDFAST_DETAIL_FAST_PATH tsan::group_lock announce(const hold& request) noexcept {
+    return {request.count != 0 ? &held_by_thread_ : nullptr, !std::is_same_v<Limit, wait_forever>};
+  }
+
+  template <class Limit>
   HOLDFAST_DETAIL_FAST_PATH thread_use* begin_call(bool could_wait) {
     return identity_.begin_call<Limit>([this] { return pool_description{"striped_mutex", Stripes, nullptr, this}; },
                                        [could_wait](const thread_use& /*use*/) { return could_wait; });
   }
 
-  // For a thread that holds no key of this pool. ThreadSanitizer aborts at 64 locks on one thread, so it hears only of
-  // such a call.
+  // If `failed` is not null, the guard is in the list and has the stripes of the claims before that one.
   template <class Limit>
-  HOLDFAST_DETAIL_FAST_PATH bool take(const hold& request, const Limit& limit, const held_stripes& mine) {
-    constexpr bool waits_forever = std::is_same_v<Limit, wait_forever>;
-    tsan::group_lock as_one_mutex{request.count != 0 ? &held_by_thread_ : nullptr, !waits_forever};
+  HOLDFAST_DETAIL_SLOW_PATH bool acquire_out_of_line(hold& request, const Limit& limit, stripe_claim* failed) {
+    held_stripes& mine = held_by_thread_();
+    if (failed != nullptr) {
+      mine.remove(request);
+      request.disown();
+    }
+    const bool is_nested = mine.mark_guards_of(this);
+    if (!(is_nested ? take_nested(request, limit, nullptr) : take(request, limit, mine, failed))) return false;
+    request.has_others_to_tell = is_nested || identity_.is_monitored();
+    mine.push(request);
+    return true;
+  }
+
+  HOLDFAST_DETAIL_SLOW_PATH void release_out_of_line(hold& ended) noexcept {
+    held_stripes& mine = held_by_thread_();
+    mine.remove(ended);
+    if (pool_record* const record = identity_.record()) withdraw_keys(*record, ended);
+    if (ended.has_others_to_tell && mine.has_keys_in(this)) {
+      stripes_.pass_on(ended, mine);
+    } else if (ended.count != 0) {
+      tsan::group_lock::release(&held_by_thread_);
+    }
+    stripes_.give_back(ended.begin(), ended.end());
+  }
+
+  // For a thread that holds no key of this pool.
+  template <class Limit>
+  HOLDFAST_DETAIL_FAST_PATH bool take(const hold& request, const Limit& limit, const held_stripes& mine,
+                                      [[maybe_unused]] stripe_claim* failed) {
+    tsan::group_lock as_one_mutex = announce<Limit>(request);
     thread_use* const use = begin_call<Limit>(request.count != 0);
     stripe_claim* busy = request.begin();
     if constexpr (array::is_native) {
-      using attempt = std::conditional_t<waits_forever, first_attempt, never_wait>;
-      if (HOLDFAST_DETAIL_LIKELY(array::suits_any_order(request))) busy = stripes_.try_each(request, attempt{});
+      if (array::suits_any_order(request)) {
+        if (failed == nullptr) failed = stripes_.begin_tries(request.claims, request.count, attempt<Limit>{});
+        busy = failed != nullptr ? stripes_.finish_tries(request, failed, attempt<Limit>{}) : nullptr;
+      }
     }
-    if (!HOLDFAST_DETAIL_LIKELY(busy == nullptr) && !take_slowly(request, busy, limit, use)) return false;
+    if (busy != nullptr && !take_slowly(request, busy, limit, use)) return false;
     as_one_mutex.keep();
-    if (!HOLDFAST_DETAIL_LIKELY(use == nullptr)) {
-      if (busy == nullptr) use->count_call();
-      publish_keys(*use, stripes_, request, mine.texts);
-    }
+    if (use != nullptr && busy == nullptr) use->count_call();
+    if (use != nullptr) publish_keys(*use, stripes_, request, mine.texts);
     return true;
   }
 
@@ -164,8 +214,8 @@ class stripe_table {
     const held_stripes& mine = held_by_thread_();
     if (!admits_nested_call(identity_, mine, request, extended, may_wait<Limit>)) return false;
     thread_use* const use = begin_call<Limit>(!may_wait<Limit>);
-    using attempt = std::conditional_t<may_wait<Limit>, wait_forever, never_wait>;
-    const stripe_claim* const busy = stripes_.take_in_order(request, attempt{}, &mine);
+    using policy = std::conditional_t<may_wait<Limit>, wait_forever, never_wait>;
+    const stripe_claim* const busy = stripes_.take_in_order(request, policy{}, &mine);
     if (!finish_call<Limit>(request, busy, use, [] { return false; })) return false;
     if (use != nullptr) publish_keys(*use, stripes_, request, mine.texts);
     return true;
