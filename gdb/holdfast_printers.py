@@ -104,13 +104,22 @@ class MapPrinter:
         return "map"
 
 
+def stripe_count(table):
+    storage = table["stripes_"]["stripes_"]
+    items = plain_type(storage["items_"])
+    return items.range()[1] + 1 if items.code == gdb.TYPE_CODE_ARRAY else int(storage["size_"])
+
+
 class StripedMutex(MapPrinter):
     def heading(self):
-        stripes = int(plain_type(self.value["table_"]).template_argument(0))
-        return "%s, %d stripes" % (title("striped_mutex", self.value["table_"]), stripes)
+        return "%s, %d stripes" % (title("striped_mutex", self.value["table_"]), stripe_count(self.value["table_"]))
 
     def pairs(self):
-        for index, stripe in enumerate(elements(self.value["table_"]["stripes_"]["stripes_"])):
+        items = self.value["table_"]["stripes_"]["stripes_"]["items_"]
+        if plain_type(items).code != gdb.TYPE_CODE_ARRAY:
+            items = object_at(first_pointer(items), plain_type(items).template_argument(0)).address
+        for index in range(min(stripe_count(self.value["table_"]), 16 * MOST_ITEMS)):
+            stripe = items[index]
             if not plain_type(stripe["mutex"]).name.startswith("holdfast::v0_3::detail::"):
                 yield index, stripe["mutex"]
                 continue
@@ -152,16 +161,13 @@ class AsyncKeyedMutex(MapPrinter):
 
     def pairs(self):
         table = self.value["table_"]
-        index = table["queues_"]["index"]
-        trees = list(elements(index["fixed_"]))
-        if int(index["heap_"]) != 0:
-            count = min(len(trees) << min(int(index["extra_bits_"]), 32), 16 * MOST_ITEMS)
-            trees = (index["heap_"][at] for at in range(count))
-        for tree in trees:
-            for first in tree_nodes(tree):
-                for node in ring(first, "next"):
-                    state = "admitted" if node["is_admitted"] else "awaited"
-                    yield key_of(node, table, plain_type(node)), in_mode(state, node["mode"])
+        queues = (ring(first, "next") for bucket in elements(table["buckets_"]) for first in tree_nodes(bucket["firsts"]))
+        nodes = list(itertools.islice(itertools.chain.from_iterable(queues), MOST_ITEMS))
+        # A request that is admitted to some keys holds none until it is admitted to all.
+        waiting = {int(node["waiter"]) for node in nodes if not node["is_admitted"]}
+        for node in nodes:
+            state = "awaited" if int(node["waiter"]) in waiting else "held"
+            yield key_of(node, table, plain_type(node)), in_mode(state, node["mode"])
 
 
 def stripe_key_text(hashed, kind):
@@ -200,7 +206,7 @@ class PoolGuard(MapPrinter):
                 yield claim["key"], mode_name(claim["mode"])
                 continue
             hashed, kind = int(claim["hash"]), int(claim["kind"])
-            stripe = ", stripe %d" % ((hashed >> 32) * int(self.table_type.template_argument(0)) >> 32)
+            stripe = ", stripe %d" % ((hashed >> 32) * stripe_count(object_at(int(self.keys["pool"]), self.table_type)) >> 32)
             yield stripe_key_text(hashed, kind), mode_name(claim["mode"]) + (stripe if kind != WHOLE_POOL else "")
 
 

@@ -125,6 +125,17 @@ check_long_torture() {
   done
 }
 
+# The adapters on today's Asio and Boost, and the manual's bridge to folly's cancellation. Each variable is a prefix.
+check_frameworks() {
+  configure frameworks -DHOLDFAST_USE_ASIO=ON -DHOLDFAST_ASIO_INCLUDE="${ASIO_ROOT:?}/include" \
+    -DHOLDFAST_BOOST_ASIO_INCLUDE="${BOOST_ROOT:?}/include" -DHOLDFAST_FOLLY_ROOT="${FOLLY_ROOT:?}"
+  local program
+  for program in asio boost_asio folly; do
+    cmake --build build/frameworks --parallel "$jobs" --target test_$program | { grep -v '^\[[0-9]*/[0-9]*\] ' || true; }
+    timeout 120 build/frameworks/tests/async/test_$program --gtest_brief=1
+  done
+}
+
 check_format() { git ls-files '*.hpp' '*.cpp' '*.cu' | xargs clang-format-19 --dry-run --Werror; }
 
 # Version 22 passes over the system's headers, and so takes less than half the time of 19.

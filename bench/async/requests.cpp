@@ -1,5 +1,6 @@
 // The asynchronous pool without an executor: a request that is granted at once, and very long queues.
 #include <coroutine>
+#include <deque>
 #include <exception>
 #include <holdfast/async_keyed_mutex.hpp>
 #include <locks/workload.hpp>
@@ -29,7 +30,7 @@ struct detached {
   };
 };
 
-// Each contender locks and unlocks `steps` random pairs, none of which has to wait.
+// Each contender locks and unlocks `steps` random pairs, none of which has to wait: each thread has keys of its own.
 struct holdfast_pairs {
   detached run(key_stream stream, std::size_t steps) {
     for (std::size_t step = 0; step < steps; ++step) {
@@ -41,11 +42,12 @@ struct holdfast_pairs {
   holdfast::async_keyed_mutex<> pool;
 };
 
+template <class Pool>
 struct blocking_pairs {
   void run(key_stream stream, std::size_t steps) {
-    for (std::size_t step = 0; step < steps; ++step) pool.with(stream.at<2>(step), no_work{});
+    for (std::size_t step = 0; step < steps; ++step) pool.with(stream.template at<2>(step), no_work{});
   }
-  scoped_lock_pool pool;
+  Pool pool;
 };
 
 #if HOLDFAST_BENCH_FOLLY
@@ -72,16 +74,37 @@ struct folly_pairs {
 #endif
 
 template <class Contender>
-void measure_pairs(benchmark::State& state) {
-  constexpr std::size_t steps = 50'000;
+void measure_pairs(benchmark::State& state, int threads) {
+  const std::size_t steps = threads == 1 ? 200'000 : 1'000'000;
   const auto contender = std::make_unique<Contender>();
-  const key_stream stream{spread::uniform, 0};
-  contender->run(stream, steps);
+  const auto warm_up = [&] { contender->run(key_stream{spread::uniform, 0}, 50'000); };
+  warm_up();
+  state.counters["allocations a pair"] = static_cast<double>(support::allocations_in(warm_up)) / 50'000;
   for (auto _ : state) {
     const clock::time_point start = clock::now();
-    const std::size_t allocations = support::allocations_in([&] { contender->run(stream, steps); });
-    state.SetIterationTime(std::chrono::duration<double>(clock::now() - start).count() / steps);
-    state.counters["allocations a pair"] = static_cast<double>(allocations) / steps;
+    support::run_threads(
+        threads, [&](int thread) { contender->run(key_stream{spread::uniform, thread}.with_keys_of(thread), steps); });
+    state.SetIterationTime(std::chrono::duration<double>(clock::now() - start).count() / static_cast<double>(steps) /
+                           threads);
+  }
+}
+
+template <class Contender>
+void add_pairs(const char* contender, int threads) {
+  add_self_timed(with_threads("await 2 free keys", threads), contender,
+                 [threads](benchmark::State& state) { measure_pairs<Contender>(state, threads); });
+}
+
+// Each of the readers of one key adds a key of its own.
+void measure_extending_readers(benchmark::State& state, int readers) {
+  const auto pool = std::make_unique<holdfast::async_keyed_mutex<int>>();
+  for (auto _ : state) {
+    std::deque<holdfast::async_keyed_mutex<int>::guard> guards;
+    for (int index = 0; index < readers; ++index) guards.push_back(pool->try_lock_shared(-1));
+    const clock::time_point start = clock::now();
+    int key = 0;
+    for (auto& guard : guards) benchmark::DoNotOptimize(guard.extend(holdfast::shared(-1), ++key).wait());
+    state.SetIterationTime(std::chrono::duration<double>(clock::now() - start).count() / readers);
   }
 }
 
@@ -117,12 +140,19 @@ void measure_queue(benchmark::State& state, int waiters, bool on_one_key) {
 }
 
 const bool registered = [] {
-  const std::string pair = "await 2 free keys";
-  add_self_timed(pair, "holdfast", measure_pairs<holdfast_pairs>);
-  add_self_timed(pair, "std::scoped_lock", measure_pairs<blocking_pairs>);
+  for (const int threads : {1, 2}) {
+    add_pairs<holdfast_pairs>("holdfast", threads);
+    add_pairs<blocking_pairs<holdfast_pool<holdfast::keyed_mutex<>>>>("keyed_mutex", threads);
+    add_pairs<blocking_pairs<scoped_lock_pool>>("std::scoped_lock", threads);
 #if HOLDFAST_BENCH_FOLLY
-  add_self_timed(pair, "folly::coro::Mutex in a map", measure_pairs<folly_pairs>);
+    add_pairs<folly_pairs>("folly::coro::Mutex in a map", threads);
 #endif
+  }
+  for (const int readers : {3'000, 30'000}) {
+    add_self_timed(
+        "readers of one key each extend, per reader", std::to_string(readers) + " readers",
+        [readers](benchmark::State& state) { measure_extending_readers(state, readers); }, 3);
+  }
   for (const bool on_one_key : {true, false}) {
     for (const int waiters : {10'000, 1'000'000}) {
       add_self_timed(

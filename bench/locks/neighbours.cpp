@@ -2,6 +2,7 @@
 #include <atomic>
 #include <chrono>
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -56,6 +57,10 @@ void add_forms(const std::string& workload) {
   no_work{}();
 }
 
+struct run_time_stripes : holdfast::striped_mutex<std::dynamic_extent> {
+  run_time_stripes() : striped_mutex(256) {}
+};
+
 // With `is_mixed`, one call in ten takes its two keys one after the other, the lower first.
 void measure_five_keys(benchmark::State& state, bool is_mixed) {
   const auto pool = std::make_unique<holdfast::keyed_mutex<int>>();
@@ -98,6 +103,10 @@ void measure_beside_busy_cores(benchmark::State& state) {
 
 const bool registered = [] {
   add_forms<holdfast::striped_mutex<>>("forms of a pair");
+  add_form<run_time_stripes>("forms of a pair", "on a run-time stripe count", [](auto& pool, object* a, object* b) {
+    const auto guard = pool.lock(a, b);
+    no_work{}();
+  });
   // Both pay for the call of a function.
   add_form<holdfast::striped_mutex<>>("a pair in a function", "holdfast", &lock_pair_in_this_module);
   add_form<holdfast::striped_mutex<>>("a pair in a function", "in another module", &lock_pair_in_other_module);

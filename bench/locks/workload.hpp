@@ -25,9 +25,16 @@ class key_stream {
   key_stream(spread keys, int thread) : offset_(static_cast<std::size_t>(thread) * 4099) {
     static const std::vector<std::uint16_t> drawn[] = {draw(spread::uniform), draw(spread::skewed),
                                                        draw(spread::four_hot)};
-    static std::vector<object> objects(key_count);
+    static std::vector<object> objects(2 * key_count);
     indices_ = drawn[static_cast<int>(keys)].data();
     objects_ = objects.data();
+  }
+
+  // For one of two threads, which then have no key in common.
+  [[nodiscard]] key_stream with_keys_of(int thread) const {
+    key_stream apart = *this;
+    apart.objects_ += static_cast<std::size_t>(thread) * key_count;
+    return apart;
   }
 
   template <std::size_t Count>

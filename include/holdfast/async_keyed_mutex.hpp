@@ -104,6 +104,24 @@ class async_keyed_mutex {
     return try_acquire(detail::lock_mode::shared, keys...);
   }
 
+  /// Wakes the oldest waiter in a guard's `wait` on this key, if there is one. The key need not be held. If that
+  /// waiter's predicate is false, or it gives up, the notification passes to the next that was waiting already. It may
+  /// run that waiter's predicate and continuation.
+  template <class Argument>
+    requires detail::one_key_of<table, Argument>
+  void notify_one(Argument&& key) {
+    table_.notify(key, detail::notify_count::one);
+  }
+
+  /// Wakes every waiter in a guard's `wait` on this key. The key need not be held.
+  template <class Argument>
+    requires detail::one_key_of<table, Argument>
+  void notify_all(Argument&& key) {
+    table_.notify(key, detail::notify_count::all);
+  }
+
+  HOLDFAST_DETAIL_REFUSE_CALLS(void, notify_one, key_fault<table, Keys...>);
+  HOLDFAST_DETAIL_REFUSE_CALLS(void, notify_all, key_fault<table, Keys...>);
   HOLDFAST_DETAIL_REFUSE_CALLS(request_for<>, lock, key_fault<table, Keys...>);
   HOLDFAST_DETAIL_REFUSE_CALLS(request_for<>, lock_shared, key_fault<table, Keys...>);
   HOLDFAST_DETAIL_REFUSE_CALLS(guard, try_lock, key_fault<table, Keys...>);
@@ -115,7 +133,7 @@ class async_keyed_mutex {
     guard_for<Keys...> result;
     auto& claims = detail::async_access::claims_of(result);
     claims.add(table_, mode, keys...);
-    table_.count_call();
+    claims.begin_call({"", 0});
     if (!claims.try_acquire()) {
       claims.count_refusal();
       claims.release();

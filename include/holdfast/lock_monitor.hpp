@@ -17,6 +17,7 @@
 #include <iosfwd>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 namespace holdfast::inline v0_3 {
 
@@ -55,6 +56,13 @@ class lock_monitor {
   [[nodiscard]] lock_report report() const {
     auto* const state = static_cast<detail::monitor_state*>(core_.state.load(std::memory_order_acquire));
     return state != nullptr ? state->report() : lock_report{};
+  }
+
+  /// Gives the counts alone, one entry for each pool, for a metrics endpoint. Unlike `report` it looks at no keys, and
+  /// so takes none of a pool's locks.
+  [[nodiscard]] std::vector<lock_counters> counters() const {
+    auto* const state = static_cast<detail::monitor_state*>(core_.state.load(std::memory_order_acquire));
+    return state != nullptr ? state->counters() : std::vector<lock_counters>{};
   }
 
  private:

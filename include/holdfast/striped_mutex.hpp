@@ -8,6 +8,7 @@
 // long, use keyed_mutex.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/locks/striped/stripe_table.hpp>
@@ -17,6 +18,7 @@
 #include <holdfast/mutex.hpp>
 #include <holdfast/pool_options.hpp>
 #include <holdfast/shared_mutex.hpp>
+#include <span>
 #include <type_traits>
 
 namespace holdfast::inline v0_3 {
@@ -31,6 +33,8 @@ using stripe_for =
 /// A fixed pool of `Stripes` mutexes, picked by key, whose calls cannot deadlock with each other. It has the try, timed
 /// and shared calls of lock_pool exactly when `Mutex` supports them. A call takes any number of keys, in any order,
 /// with repeats, and gets all or none; `shared(key)` and `each(range)` are keys too.
+///
+/// With `std::dynamic_extent` for `Stripes`, the constructor takes the number.
 ///
 /// As a key, a pointer is its address, and a smart pointer its pointee's. Numbers are equal by value, and strings,
 /// views and literals by text. A path is its generic text, with repeated separators collapsed. Other types use
@@ -52,7 +56,16 @@ class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::str
   striped_mutex() = default;
 
   /// Makes a pool with a name, with a monitor, or with re-entry. It may be `constinit`.
-  constexpr explicit striped_mutex(const pool_options& options) : lock_pool<table>(detail::from_pool{}, options) {}
+  constexpr explicit striped_mutex(const pool_options& options)
+    requires(Stripes != std::dynamic_extent)
+      : lock_pool<table>(detail::from_pool{}, options) {}
+
+  /// Makes a pool whose stripes are on the heap. Raises `std::errc::invalid_argument` unless there are from 1 to
+  /// 16,777,216.
+  template <std::integral Count>
+    requires(Stripes == std::dynamic_extent)
+  explicit striped_mutex(Count stripes, const pool_options& options = {})
+      : lock_pool<table>(detail::from_pool{}, stripes, options) {}
 
   /// Blocks until this thread holds every key. Raises `errc::nested_lock` if it holds any already, unless the pool is
   /// re-entrant and it holds them all.
@@ -66,14 +79,32 @@ class striped_mutex : public lock_pool<detail::stripe_table<Stripes, detail::str
 
   /// Gives the index of the stripe of `key`, below `Stripes`. The mapping may differ between versions of holdfast.
   template <class Key>
-    requires detail::keys_of<table, Key> && detail::stripe_key<Key>
+    requires(Stripes != std::dynamic_extent) && detail::keys_of<table, Key> && detail::stripe_key<Key>
   [[nodiscard]] static std::size_t stripe_of(Key&& key) {
-    return table::index_of(detail::hash_stripe_key(key));
+    return detail::stripe_index(detail::hash_stripe_key(key), Stripes);
+  }
+
+  /// Gives the index of the stripe of `key`, where the number of stripes was given at run time.
+  template <class Key>
+    requires(Stripes == std::dynamic_extent) && detail::keys_of<table, Key> && detail::stripe_key<Key>
+  [[nodiscard]] std::size_t stripe_of(Key&& key) const {
+    return detail::stripe_index(detail::hash_stripe_key(key), stripe_count());
   }
   HOLDFAST_DETAIL_REFUSE_CALLS(std::size_t, stripe_of, key_fault<table, Keys...>);
 
   /// The number of stripes.
-  [[nodiscard]] static constexpr std::size_t stripe_count() noexcept { return Stripes; }
+  template <std::size_t Fixed = Stripes>
+    requires(Fixed != std::dynamic_extent)
+  [[nodiscard]] static constexpr std::size_t stripe_count() noexcept {
+    return Stripes;
+  }
+
+  /// The number of stripes that was given at run time.
+  template <std::size_t Fixed = Stripes>
+    requires(Fixed == std::dynamic_extent)
+  [[nodiscard]] std::size_t stripe_count() const noexcept {
+    return this->table_.stripe_count();
+  }
 };
 
 /// A striped_mutex that also has the `_shared` calls, and takes `shared(key)`.

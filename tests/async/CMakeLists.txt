@@ -1,4 +1,5 @@
-holdfast_add_test(async request_test.cpp withdrawal_test.cpp extend_test.cpp failure_test.cpp property_test.cpp)
+holdfast_add_test(async request_test.cpp withdrawal_test.cpp extend_test.cpp failure_test.cpp property_test.cpp
+                  wait_test.cpp)
 # In a unity build, GCC takes the frame of a coroutine that holds a lambda for a type in a header.
 target_compile_options(test_async PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
@@ -11,6 +12,28 @@ foreach(library asio boost_asio)
     holdfast_test_lacks(${library}.all "this build has no ${library}; Debian has libasio-dev and libboost1.81-dev")
   endif()
 endforeach()
+
+if(TARGET holdfast_asio)
+  holdfast_add_plugin(asio_plugin asio_plugin.cpp)
+  target_link_libraries(asio_plugin PRIVATE holdfast_asio holdfast_test_support)
+  target_compile_definitions(asio_plugin PRIVATE SUPPORT_BUILDING_MODULE)
+  target_compile_definitions(test_asio PRIVATE ASIO_PLUGIN="$<TARGET_FILE:asio_plugin>")
+  add_dependencies(test_asio asio_plugin)
+endif()
+
+# Debian has no folly, so only `tests/check.sh frameworks` builds this. The bridge is cut out of the manual.
+if(HOLDFAST_FOLLY_ROOT)
+  file(READ ${PROJECT_SOURCE_DIR}/docs/async.md manual)
+  string(REGEX MATCH "#include <folly/CancellationToken.h>[^`]*" bridge "${manual}")
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/folly_token.hpp "${bridge}")
+  holdfast_add_test(folly folly_test.cpp)
+  target_include_directories(test_folly SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${HOLDFAST_FOLLY_ROOT}/include)
+  target_compile_definitions(test_folly PRIVATE GLOG_USE_GLOG_EXPORT)
+  target_compile_options(test_folly PRIVATE -Wno-subobject-linkage)
+  target_link_directories(test_folly PRIVATE ${HOLDFAST_FOLLY_ROOT}/lib)
+  target_link_libraries(test_folly PRIVATE folly glog fmt boost_context)
+  target_link_options(test_folly PRIVATE LINKER:--allow-shlib-undefined)
+endif()
 
 if(HOLDFAST_TEST_BUILDS)
   find_program(HOLDFAST_CLANG_TIDY NAMES clang-tidy-19)

@@ -7,15 +7,18 @@
 namespace asio = boost::asio;
 using error_code = boost::system::error_code;
 #define ASIO_LOCK holdfast::boost_asio_lock
+#define ASIO_RELEASE BOOST_ASIO_VERSION
 #else
 #include <holdfast/asio.hpp>
 #include <asio.hpp>
 #include <asio/experimental/awaitable_operators.hpp>
 using asio::error_code;
 #define ASIO_LOCK holdfast::asio_lock
+#define ASIO_RELEASE ASIO_VERSION
 #endif
 // clang-format on
 
+#include <filesystem>
 #include <memory>
 #include <numeric>
 #include <vector>
@@ -186,3 +189,147 @@ TEST_F(Asio, ContextMayBeDestroyedWhileAnotherThreadReleases) {
     ASSERT_TRUE(pool.try_lock(1));
   }
 }
+
+TEST_F(Asio, TimeOutGivesTimedOutAndAGrantOrAStopDoesNotWaitForIt) {
+  auto held = pool.try_lock(1);
+  std::vector<error_code> errors;
+  auto handler = asio::bind_executor(*io, [&](error_code error, guard locked) {
+    EXPECT_EQ(!error, locked.owns_lock());
+    errors.push_back(error);
+    if (held) held.unlock();
+  });
+  ASIO_LOCK(pool.lock(1, 2), 1ms, handler);
+  ASIO_LOCK(pool.lock(1), std::chrono::hours::max(), handler);
+  io->run();
+  EXPECT_EQ(errors, (std::vector<error_code>{asio::error::timed_out, {}}));
+#if HOLDFAST_DETAIL_STOP_TOKEN
+  held = pool.try_lock(1);
+  std::stop_source source;
+  ASIO_LOCK(pool.lock(1).until(source.get_token()), 1h, handler);
+  source.request_stop();
+  io->restart();
+  io->run();
+  EXPECT_EQ(errors.back(), asio::error::operation_aborted);
+#endif
+}
+
+TEST_F(Asio, TimeOutNeedsNoExecutorAndEndsWithItsContext) {
+  const auto held = pool.try_lock(1);
+  EXPECT_THROW(static_cast<void>(ASIO_LOCK(pool.lock(1), 1ms, asio::use_future).get()), std::exception);
+  const auto captured = std::make_shared<int>();
+  ASIO_LOCK(pool.lock(1), 1h, asio::bind_executor(*io, [captured](error_code, guard) {}));
+  io.reset();
+  EXPECT_EQ(captured.use_count(), 1);
+}
+
+TEST_F(Asio, WaitOnAKeyGivesTrueOrTimesOut) {
+  auto locked = pool.try_lock(1);
+  bool is_ready = false;
+  std::vector<std::pair<error_code, bool>> results;
+  auto handler = asio::bind_executor(*io, [&](error_code error, bool result) { results.emplace_back(error, result); });
+  ASIO_LOCK(locked.wait([&] { return is_ready; }), handler);
+  is_ready = true;
+  pool.notify_one(1);
+  io->run();
+  ASIO_LOCK(locked.wait([] { return false; }), 1ms, handler);
+  io->restart();
+  io->run();
+  EXPECT_EQ(results, (decltype(results){{{}, true}, {asio::error::timed_out, false}}));
+  EXPECT_FALSE(locked);
+}
+
+TEST_F(Asio, DetachedRequestTakesAndReleasesItsKeys) {
+  auto held = pool.try_lock(1);
+  ASIO_LOCK(pool.lock(1, 2), asio::detached);
+  EXPECT_FALSE(pool.try_lock(2).owns_lock());
+  held.unlock();
+  EXPECT_TRUE(pool.lock(1, 2).wait().owns_lock());
+}
+
+// It keeps its counts in an object that the handler owns, as a session's own memory would be.
+struct memory_counts {
+  int made = 0;
+  int live = 0;
+  ~memory_counts() { EXPECT_EQ(live, 0); }
+};
+
+template <class T>
+struct counting_allocator {
+  using value_type = T;
+  explicit counting_allocator(memory_counts& its_counts) : counts(&its_counts) {}
+  template <class Other>
+  counting_allocator(const counting_allocator<Other>& other) : counts(other.counts) {}
+  T* allocate(std::size_t count) { return ++counts->made, ++counts->live, std::allocator<T>{}.allocate(count); }
+  void deallocate(T* memory, std::size_t count) { --counts->live, std::allocator<T>{}.deallocate(memory, count); }
+  bool operator==(const counting_allocator&) const = default;
+  memory_counts* counts;
+};
+
+TEST_F(Asio, HandlersAllocatorIsUsedAndIsFreeBeforeTheHandlerRunsOrEnds) {
+  int calls = 0;
+  const auto request_with_own_memory = [&] {
+    const auto own = std::make_shared<memory_counts>();
+    auto handler = asio::bind_executor(*io, [&calls, own](error_code, guard) {
+      EXPECT_TRUE(own->made > 0 && own->live == 0);
+      ++calls;
+    });
+    ASIO_LOCK(pool.lock(1), asio::bind_allocator(counting_allocator<char>{*own}, std::move(handler)));
+  };
+  request_with_own_memory();
+  request_with_own_memory();
+  io->run();
+  EXPECT_EQ(calls, 2);
+  auto held = pool.try_lock(1);
+  request_with_own_memory();
+  held.unlock();
+  io.reset();
+}
+
+TEST_F(Asio, HandlerMayHaveItsTypeErased) {
+#if ASIO_RELEASE >= 102400
+  auto held = pool.try_lock(1);
+  int calls = 0;
+  for (const int key : {1, 2}) {
+    ASIO_LOCK(pool.lock(key), asio::any_completion_handler<void(error_code, guard)>{
+                                  asio::bind_executor(*io, [&](error_code error, guard locked) {
+                                    calls += !error && locked && io->get_executor().running_in_this_thread() ? 1 : 0;
+                                  })});
+  }
+  held.unlock();
+  io->run();
+  EXPECT_EQ(calls, 2);
+#else
+  GTEST_SKIP() << "this Asio has no any_completion_handler";
+#endif
+}
+
+TEST_F(Asio, CancelAfterEndsARequest) {
+#if ASIO_RELEASE >= 103100
+  const auto held = pool.try_lock(1);
+  error_code outcome;
+  ASIO_LOCK(pool.lock(1),
+            asio::cancel_after(10ms, asio::bind_executor(*io, [&](error_code error, guard) { outcome = error; })));
+  io->run();
+  EXPECT_EQ(outcome, asio::error::operation_aborted);
+#else
+  GTEST_SKIP() << "this Asio has no cancel_after";
+#endif
+}
+
+#if defined(ASIO_PLUGIN)
+TEST_F(Asio, ContextMayEndAfterAPluginThatWaitedOnItIsUnloaded) {
+  namespace os = holdfast::detail::os;
+  std::string why;
+  void* const plugin = os::open_library(std::filesystem::path{ASIO_PLUGIN}.c_str(), why);
+  ASSERT_NE(plugin, nullptr) << why;
+  auto held = pool.try_lock(1);
+  bool got_it = false;
+  using wait_for_key = void (*)(async_pool&, asio::io_context&, bool&);
+  reinterpret_cast<wait_for_key>(os::find_symbol(plugin, "wait_for_key"))(pool, *io, got_it);
+  held.unlock();
+  io->run();
+  os::close_library(plugin);
+  io.reset();
+  EXPECT_TRUE(got_it);
+}
+#endif

@@ -26,6 +26,9 @@ void misuse([[maybe_unused]] const char* text, [[maybe_unused]] const std::vecto
   const auto guard = striped.lock(unhashable{});
 #elif defined(UNHASHABLE_EXACT_KEY)
   holdfast::keyed_mutex<unhashable> pool;
+#elif defined(DOWNGRADE_ON_EXCLUSIVE_POOL)
+  auto guard = striped.lock(1);
+  guard.downgrade();
 #elif defined(DISCARDED_GUARD)
   striped.lock(1);
 #elif defined(SHARED_ON_EXCLUSIVE_POOL)

@@ -19,6 +19,9 @@ foreach(page IN LISTS pages)
   set_tests_properties(docs.${name} PROPERTIES TIMEOUT 120)
 endforeach()
 
+holdfast_add_test(recipes lock_recipes_test.cpp)
+target_include_directories(test_recipes PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 add_test(NAME docs.links
   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_links.cmake)
 set_tests_properties(docs.links PROPERTIES TIMEOUT 120)

@@ -12,6 +12,10 @@ KEY_TABLE = "locks/keyed/key_table.hpp"
 STRIPES = "locks/striped/stripe_table.hpp"
 LOCKING = "locks/striped/stripe_array.hpp"
 SHARED_STRIPE = "mutex/stripe_mutex.hpp"
+CONDITIONS = "locks/keys/conditions.hpp"
+SLEEPER = "locks/keys/sleeping_thread.hpp"
+WAIT_GOAL = "locks/async/wait_goal.hpp"
+GUARD = "../locks/pool_guard.hpp"
 STOP = "mutex/stop_limit.hpp"
 WAITER = "locks/async/waiter.hpp"
 CONTINUATIONS = "locks/async/continuations.hpp"
@@ -22,10 +26,11 @@ ASYNC_CLAIMS = "locks/async/async_claims.hpp"
 ORDERED = {
     QUEUE: mutex("stripe: three threads", "mutex: a waiter gives up"),
     RAW: mutex("writer and reader", "raw_mutex"),
-    SHARED_STRIPE: pools("a sole reader"),
-    BUCKET: pools("a bucket"),
+    SHARED_STRIPE: pools("a sole reader", "striped: a downgrade"),
+    BUCKET: pools("a bucket", "a guard moves", "keyed: extend grows"),
+    SLEEPER: pools("a notification after", "striped: a notification against"),
     "locks/keys/thread_use.hpp": pools("published keys"),
-    WAITER: tasks("copies of a task"),
+    WAITER: tasks("copies of a task", "releases in two buckets"),
     CONTINUATIONS: tasks("many keys for a thread"),
 }
 
@@ -46,23 +51,42 @@ STRONGER_THAN_NEEDED = [
 ]
 
 PLANTED = [
-    ("a grant that ignores a failed step", ASYNC_QUEUES, "waiter.step(request_phase::waiting, request_phase::granted)", "(waiter.step(request_phase::waiting, request_phase::granted) || true)", tasks("withdrawal against a grant")),
-    ("a grant of the first key that comes free", ASYNC_QUEUES, "--waiter.keys_awaited == 0", "true", tasks("two releases")),
+    ("a grant that ignores a failed step", ASYNC_QUEUES, "waiter.claim()", "(waiter.claim() || true)", tasks("withdrawal against a grant")),
+    ("a grant of the first key that comes free", ASYNC_QUEUES, "waiter.count_admission()", "true", tasks("two releases")),
     ("no admission of a task behind a reader", ASYNC_QUEUES, "!node->is_first && !admits_behind(*node->previous, node->mode)", "!node->is_first", tasks("readers share")),
-    ("a stop that keeps its place in the queues", WAITER, "ready.push(*this);\n    release_keys(ready);", "ready.push(*this);", tasks("grant against stop")),
-    ("a stop that is lost before joining", WAITER, "step(request_phase::created, request_phase::stopped)", "false", tasks("stop against joining")),
-    ("an abandoned request that keeps its keys", WAITER, "last == request_phase::waiting || last == request_phase::granted", "last == request_phase::waiting", tasks("withdrawal against a grant")),
+    ("a stop that keeps its place in the queues", WAITER, "ready) noexcept {\n    release_keys(ready);", "ready) noexcept {\n    static_cast<void>(ready);", tasks("grant against stop")),
+    ("a stop that is lost before joining", WAITER, "    request_phase last = request_phase::created;\n", "if (phase() == request_phase::created) return;\nrequest_phase last = request_phase::created;\n", tasks("stop against joining")),
+    ("an abandoned request that keeps its keys", WAITER, "last != request_phase::created && last != request_phase::stopped", "last == request_phase::waiting", tasks("withdrawal against a grant")),
     ("a withdrawal that keeps the queue's reference", WAITER, "if (last == request_phase::waiting) release();", "", tasks("withdrawal against a grant")),
     ("a dropped task that abandons nothing", WAITER, "if (!waiter_->is_finished()) waiter_->abandon();", "", tasks("never resumed")),
-    ("a task that resumes a finished request", WAITER, "finish() != request_phase::finished", "(static_cast<void>(finish()), true)", tasks("withdrawal against a grant")),
-    ("no reference for the queue", ASYNC_TABLE, "if (next == request_phase::waiting) waiter.retain();", "", tasks("two releases")),
-    ("an early stop that enqueue ignores", ASYNC_TABLE, "!waiter.step(request_phase::created, next)", "!waiter.step(request_phase::created, next) && false", tasks("stop against joining")),
-    ("a relink without the mutex", ASYNC_TABLE, "const std::lock_guard guard{mutex_};\n    claim* copy", "claim* copy", tasks("a guard moves")),
-    ("a pool's mutex that must outlast its unlock", ASYNC_TABLE, "  raw_mutex mutex_;", "  stripe_mutex mutex_;", tasks("the pool ends")),
+    ("a task that resumes a finished request", WAITER, "if (finish() == request_phase::finished) return;", "static_cast<void>(finish());", tasks("withdrawal against a grant")),
+    ("no reference for the queue", WAITER, "    retain();\n", "", tasks("two releases")),
+    ("an early stop that enqueue ignores", ASYNC_TABLE, "if (waiter.begin_waiting(from))", "if (waiter.begin_waiting(from) || true)", tasks("stop against joining")),
+    ("a relink without the mutex", ASYNC_TABLE, "const locked_buckets locked = lock(originals);", "", tasks("a guard moves")),
+    ("a pool's mutex that must outlast its unlock", ASYNC_QUEUES, "  raw_mutex mutex;", "  stripe_mutex mutex;", tasks("the pool ends")),
     ("no wake of a waiting thread", CONTINUATIONS, "sync::wake_one(&resumed_);", "", tasks("two releases: a thread")),
     ("an extend that hides its release", ASYNC_CLAIMS, "if (acquired) return true;", "if (acquired || true) return true;", tasks("extend against a release")),
     ("a withdrawal that does not wait for a stop", WAITER, "if (last == request_phase::stopping) {", "if (last == request_phase::stopping) {\n return request_phase::stopped;", tasks("withdrawal during a stop")),
     ("no wake-up after a stop", WAITER, "sync::wake_all(&phase_);", "", tasks("withdrawal during a stop")),
+    ("buckets that are locked in the order of the call", ASYNC_QUEUES, "a < b ? a : b", "a", tasks("joining several queues")),
+    ("a second bucket that is not locked", ASYNC_QUEUES, "if (a != b) higher_->mutex.lock();", "higher_ = lower_;", tasks("joining several queues")),
+    ("no admission after a downgrade", ASYNC_TABLE, "if (each.is_queued) request_bucket::admit_from(*each.next, ready);", "static_cast<void>(ready);", tasks("a downgrade")),
+    ("a task that swallows a notification", WAIT_GOAL, "predicate()) return false;\n    entries.pass_on(ready);", "predicate()) return false;", tasks("a notification against a stop", "a notification against a withdrawal")),
+    ("a task that gives up and swallows a notification", WAIT_GOAL, "entries.leave();\n    entries.pass_on(ready);", "entries.leave();\nstatic_cast<void>(ready);", tasks("a notification against a withdrawal")),
+    ("a task that begins to wait after its release", WAIT_GOAL, "[&] { return waiter.begin_waiting(from); }))", "[] { return true; }) && waiter.begin_waiting(from))", tasks("a notification against a release")),
+    ("a stop that is lost while a task is woken", WAITER, "if (last >= request_phase::granted) return;", "if (last >= request_phase::woken) return;", tasks("a notification against a stop")),
+    ("a withdrawal that does not wait for a predicate", WAITER, "} else if (last == request_phase::testing) {", "} else if (false) {", tasks("a notification against a withdrawal")),
+
+    ("a thread that joins the lists after its release", GUARD, "entries.join(table(), keys_, self);\n        unlock();", "unlock();\nentries.join(table(), keys_, self);", pools("striped: a notification after")),
+    ("a thread that swallows a notification", GUARD, "{ entries.pass_on(ready); }", "{}", pools("striped: a notification is passed on")),
+    ("a thread that gives up without claiming itself", SLEEPER, " || claim()) return;", " || true) return;", pools("striped: a notification against")),
+    ("no wake-up of a notified thread", SLEEPER, "sync::wake_one(word);", "static_cast<void>(word);", pools("striped: a notification after")),
+    ("a notification that goes round for ever", CONDITIONS, "notified.notified_up_to, notify_count::one", "last_ticket_, notify_count::one", pools("striped: a notification ends")),
+    ("a notification that stops at a waiter that has one", CONDITIONS, "!entry.waiter->claim()) continue;", "!entry.waiter->claim()) return;", pools("striped: two notifications")),
+    ("a downgrade that frees its stripe", SHARED_STRIPE, "lock.word.store(stripe_words::sole_reader,", "lock.word.store(0,", pools("striped: a downgrade against")),
+    ("no wake-up by a stripe's downgrade", SHARED_STRIPE, "core_.release<downgrading_access>();", "downgrading_access::give_back(core_.word());", pools("striped: a downgrade wakes")),
+    ("a downgrade that frees its key", BUCKET, "    readers_.insert(writer);\n", "writer.status = node_status::absent;\n", pools("keyed: a downgrade against")),
+    ("no wake-up by a key's downgrade", BUCKET, "wake_first_waiters(writer.hash);", "", pools("keyed: a downgrade wakes")),
 
     ("no wake-up", QUEUE, "sync::wake_one(wakes);", "{}", mutex("two threads")),
     ("no wake-up of the preferred waiter", QUEUE, "sync::wake_all(flags);", "{}", mutex("hand-off")),
@@ -116,15 +140,15 @@ PLANTED = [
     ("a stripe that does not pass to the thread's other guard", STRIPES, "stripes_.pass_on(ended, mine);", "{}", pools("striped: extend beside")),
     ("an extend that waits with its stripes", STRIPES, "} else if constexpr (array::can_try) {\n", "} else if constexpr (array::can_try) {\nwhile (!acquired)", pools("striped: crossed extends")),
     ("an extend that releases stripes beside another guard", STRIPES, "acquired = take_nested(added, wait_forever{}, &all);", "", pools("striped: extend beside")),
-    ("an extend that always gives true", "../locks/pool_guard.hpp", "return held_throughout;", "return true;", pools("crossed extends")),
+    ("an extend that always gives true", GUARD, "return held_throughout;", "return true;", pools("crossed extends")),
     ("an extend that waits with its keys", KEY_TABLE, "if (held_by_thread_().has_keys_in(this, &all))", "if (true)", pools("keyed: crossed extends")),
     ("an extend that releases keys beside another guard", KEY_TABLE, "if (held_by_thread_().has_keys_in(this, &all))", "if (false)", pools("keyed: extend beside")),
-    ("no relinking when a guard grows", "../locks/pool_guard.hpp", "table().relink(keys_, copies);", "", pools("keyed: extend grows")),
+    ("no relinking when a guard grows", GUARD, "table().relink(keys_, copies);", "", pools("keyed: extend grows")),
 
     ("an inflation that drops the holder", BUCKET, "holders_like(holder).insert(holder);", "static_cast<void>(holder);", pools("a bucket")),
     ("a deflation with waiters", BUCKET, "if (queues.empty() && ", "if (", pools("a bucket")),
     ("a deflation with several nodes", BUCKET, "holders.has_several() || ", "", pools("several nodes")),
-    ("a deflation with a writer and a reader", BUCKET, " || (!writers_.empty() && !readers_.empty())", "", pools("a move, equal hashes")),
+    ("a deflation with a writer and a reader", BUCKET, " || (!writers_.empty() && !readers_.empty())", "", pools("a reader meets")),
     ("a deflation with reservations", BUCKET, " && reservations.empty()", "", pools("keyed: crossed", "a reservation")),
     ("no wake-up of a key's waiter", BUCKET, "if (sleeper != nullptr) sync::wake_one(sleeper);", "", pools("keyed: hand-off")),
     ("no wake-up of a second key's waiter", BUCKET, "if (to_wake_ != nullptr) sync::wake_one(to_wake_);", "", pools("two queues")),

@@ -41,6 +41,8 @@ void hold_a_pair(holdfast::striped_mutex<1>& pool) {
 
 [[noreturn]] void show_everything() {
   holdfast::striped_mutex<1, std::mutex> standard;
+  holdfast::striped_mutex<std::dynamic_extent> sized{3};
+  const auto of_sized = sized.lock(1);
   const auto listed = images.lock_shared(1U, 2U, 3U);
 
   holdfast::keyed_mutex<std::string> files{holdfast::pool_options{.name = "files", .monitor = &monitor}};
@@ -54,7 +56,7 @@ void hold_a_pair(holdfast::striped_mutex<1>& pool) {
 
   holdfast::async_keyed_mutex<int> accounts;
   const auto account = accounts.try_lock(7);
-  accounts.lock_shared(7).then([](auto /*guard*/) {});
+  accounts.lock_shared(7, 8).then([](auto /*guard*/) {});
 
   holdfast::snapshot_cell<std::string> settings{"old"};
   settings.store("new");

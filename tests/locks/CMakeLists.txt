@@ -4,7 +4,7 @@ set_target_properties(locks_visible_module PROPERTIES CXX_VISIBILITY_PRESET defa
 holdfast_add_test(locks
   error_test.cpp mutex_test.cpp guard_test.cpp pool_test.cpp pool_failure_test.cpp pool_property_test.cpp
   stripe_key_test.cpp striped_mutex_test.cpp keyed_mutex_test.cpp modules_test.cpp sanitizer_test.cpp
-  extend_test.cpp stop_test.cpp clock_test.cpp keyed_fairness_test.cpp reentry_test.cpp exact_key_test.cpp)
+  extend_test.cpp stop_test.cpp clock_test.cpp keyed_fairness_test.cpp reentry_test.cpp exact_key_test.cpp wait_test.cpp)
 target_link_libraries(test_locks PRIVATE locks_module locks_visible_module)
 
 holdfast_add_test(wakes wake_test.cpp)
@@ -17,6 +17,7 @@ holdfast_add_compile_fail_test(locks.cpp UNHASHABLE "needs a std::hash: pass the
 holdfast_add_compile_fail_test(locks.cpp UNHASHABLE_EXACT_KEY "needs a std::hash: specialise that")
 holdfast_add_compile_fail_test(locks.cpp DISCARDED_GUARD "a discarded guard unlocks at once")
 holdfast_add_compile_fail_test(locks.cpp SHARED_ON_EXCLUSIVE_POOL "use holdfast::striped_shared_mutex")
+holdfast_add_compile_fail_test(locks.cpp DOWNGRADE_ON_EXCLUSIVE_POOL "cannot downgrade: use holdfast::striped_shared_mutex")
 holdfast_add_compile_fail_test(locks.cpp NO_STRIPES "at least one stripe")
 holdfast_add_compile_fail_test(locks.cpp NO_KEY "name at least one")
 holdfast_add_compile_fail_test(locks.cpp RANGE_WITHOUT_EACH "does not convert ... holdfast::each")

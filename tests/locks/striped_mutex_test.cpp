@@ -39,7 +39,8 @@ static_assert(forms_offered<basic_lockable>() == 0 && forms_offered<std::mutex>(
 static_assert(forms_offered<std::timed_mutex>() == 3 && forms_offered<holdfast::mutex>() == 3);
 static_assert(forms_offered<std::shared_mutex>() == 5);
 static_assert(forms_offered<std::shared_timed_mutex>() == 15 && forms_offered<holdfast::shared_mutex>() == 15);
-static_assert(sizeof(holdfast::striped_mutex<256>) == 257 * std::size_t{64}, "a cache line a stripe, and one more");
+static_assert(sizeof(holdfast::striped_mutex<256>) == (256 + 17) * std::size_t{64},
+              "a cache line a stripe, and 17 more");
 
 }  // namespace
 

@@ -464,6 +464,117 @@ struct extend_against_release : async_scenario<3> {
   guard_type extended;
 };
 
+// Two requests name keys of two buckets in opposite orders, and a third names three. Their queues must agree.
+struct joining_several_queues : async_scenario<3> {
+  void run(int thread) {
+    int other = 1;
+    while (holdfast::detail::mix(static_cast<std::uint64_t>(other)) >> 63U == 0) ++other;
+    if (thread == 2) return pool->lock(key(other), key(0), key(other)).then(writer(0));
+    submit<form::thread>(pool->lock(key(thread == 0 ? 0 : other), key(thread == 0 ? other : 0)), writer(0));
+  }
+  void check() { check_that(3); }
+};
+
+// Each thread releases one of the request's keys, in a bucket of its own.
+struct releases_in_two_buckets : async_scenario<2> {
+  void run(int thread) {
+    int other = 1;
+    while (holdfast::detail::mix(static_cast<std::uint64_t>(other)) >> 63U == 0) ++other;
+    guard_type guard = hold(thread == 0 ? 0 : other);
+    take_turn(1 + thread);
+    // On the heap, its keys pass to the guard with no lock that would order the data.
+    if (thread == 0)
+      pool->lock(holdfast::each(std::array{key(0), key(other), key(0), key(0), key(0)})).then(writer(0, 1));
+    meet();
+    write_and_unlock(guard, thread);
+  }
+  void check() { check_that(1); }
+};
+
+// Waiting on a key, and downgrading.
+
+enum class ending { stop, withdrawal, time_out };
+
+// The older waiter never takes what the notification is about, and gives up at any moment. The younger must get it.
+template <ending How>
+struct notification_against_ending : async_scenario<3> {
+  enum { notifier, quitter, stopper };
+
+  void run(int thread) {
+    if (thread == stopper) {
+      take_turn(2);
+      return How == ending::stop ? stops.request_stop() : void();
+    }
+    if (thread == quitter) return quit();
+    take_turn(1);
+    guards[1] = pool->lock(key(0)).wait();
+    guards[1].wait([this] { return data[0].read() == 1; }).then([this](bool came_true) {
+      RL_ASSERT(came_true);
+      guards[1].unlock();
+      ++answers;
+    });
+    take_turn(2);
+    guard_type guard = pool->lock(key(0)).wait();
+    write_and_unlock(guard, 0);
+    pool->notify_one(key(0));
+  }
+
+  void quit() {
+    guards[0] = hold(0);
+    auto request = guards[0].wait([this, state = watched{}] { return state.use(), data[0].read() == 2; });
+    if (How == ending::stop)
+      return request.until(token()).then([this](bool came_true) { answers += came_true ? 0 : 1; });
+    ++answers;
+    if (How == ending::time_out) {
+      RL_ASSERT(!request.wait_for(time_limit()));
+      return;
+    }
+    const coroutine waiting = await_then(std::move(request), [](bool /*came_true*/) { RL_ASSERT(false); });
+    take_turn(2);
+    waiting.handle.destroy();
+  }
+  void check() { check_that(2); }
+
+  guard_type guards[2];
+};
+
+// The notifier may take the key at the very moment that the waiter releases it.
+template <form Form>
+struct notification_against_release : async_scenario<2> {
+  void run(int thread) {
+    guard_type guard = pool->lock(key(0)).wait();
+    if (thread == 0) {
+      write_and_unlock(guard, 0);
+      return pool->notify_one(key(0));
+    }
+    kept = std::move(guard);
+    submit<Form>(kept.wait([this] { return data[0].read() == 1; }), [this](bool came_true) {
+      RL_ASSERT(came_true);
+      write_and_unlock(kept, 0);
+      ++answers;
+    });
+  }
+  void check() { check_that(1); }
+
+  guard_type kept;
+};
+
+struct downgrade_against_a_writer : async_scenario<2> {
+  void run(int thread) {
+    guard_type guard = thread == 0 ? hold(0) : guard_type{};
+    meet();
+    if (thread == 1) {
+      pool->lock_shared(key(0)).then([this](guard_type /*guard*/) { answers += data[0].read(); });
+      return follow(0);
+    }
+    data[0].write();
+    guard.downgrade();
+    wait_until([this] { return answers == 1; });
+    RL_ASSERT(data[0].read() == 1);
+  }
+  void check() { check_that(1); }
+};
+
 // The end of the pool.
 
 // Thread 1 ends the pool as soon as it has had the key. Thread 0 may still be inside its release.
@@ -534,6 +645,15 @@ void check_async(runner& models) {
   models.check<guard_moves>("a guard moves", {1, 3'000});
   models.check<extend_against_release<form::callback>>("extend against a release: a callback", {1, 3'000});
   models.check<extend_against_release<form::thread>>("extend against a release: a thread", {1, 3'000});
+  models.check<joining_several_queues>("joining several queues", {1, 5'000});
+  models.check<releases_in_two_buckets>("releases in two buckets", {1, 3'000});
+  models.check<notification_against_ending<ending::stop>>("a notification against a stop", {0, 10'000});
+  models.check<notification_against_ending<ending::withdrawal>>("a notification against a withdrawal", {0, 10'000});
+  models.check<notification_against_ending<ending::time_out>>("a notification against a time-out", {0, 10'000});
+  models.check<notification_against_release<form::coroutine>>("a notification against a release: a coroutine",
+                                                              {1, 5'000});
+  models.check<notification_against_release<form::thread>>("a notification against a release: a thread", {1, 5'000});
+  models.check<downgrade_against_a_writer>("a downgrade against a writer", {2, 3'000});
   models.check<last_holder_ends_pool<form::coroutine>>("the pool ends: after a coroutine", {2, 3'000});
   models.check<last_holder_ends_pool<form::thread>>("the pool ends: after a thread", {2, 3'000});
   models.check<stopped_waiter_ends_pool>("the pool ends: after a stop", {2, 3'000});

@@ -1,5 +1,5 @@
 // clang-format off
-#include "pool_scenarios.hpp"
+#include "wait_scenarios.hpp"
 // clang-format on
 
 #include <holdfast/keyed_mutex.hpp>
@@ -82,6 +82,21 @@ struct holder_meets_a_moving_guard : pool_scenario<colliding, 2, true> {
     meet();
     RL_ASSERT(pool.try_lock(key(0)).owns_lock());
     RL_ASSERT(!pool.try_lock(key(1)).owns_lock());
+  }
+};
+
+// Nor can a key that is moved for writing be one that this thread reads. The bucket has a writer and a reader.
+struct reader_meets_a_moving_guard : pool_scenario<colliding, 2> {
+  void run(int thread) {
+    auto guard = thread == 0 ? pool.lock_shared(key(0)) : pool.lock(key(1));
+    meet();
+    if (thread == 1) {
+      const auto moved = std::move(guard);
+      RL_ASSERT(!pool.try_lock(key(0)).owns_lock());
+      return take_turn(1);
+    }
+    RL_ASSERT(pool.try_lock_shared(key(0)).owns_lock());
+    take_turn(2);
   }
 };
 
@@ -514,6 +529,7 @@ struct holder_passes_one_that_gives_way : pool_scenario<keyed, 4> {
     } else if (thread == holder) {
       const auto first = pool.lock(key(1));
       take_turn(5);
+      pass(100us);
       const auto second = pool.lock(key(0));
     } else {
       take_turn(thread == caller ? 1 : 4);
@@ -640,11 +656,13 @@ struct extend_beside_another_guard : pool_scenario<keyed, 3> {
 
 void check_keyed(runner& models) {
   check_either_pool<keyed>(models, "keyed");
+  check_waits<keyed>(models, "keyed");
   models.check<with_slow_wakes<mixed_calls<colliding>>>("keyed: many keys, modes, a move, equal hashes", {0, 20'000});
   models.check<bucket_inflates>("keyed: a bucket inflates and deflates", {2, 10'000});
   models.check<bucket_is_shared>("keyed: a bucket has several nodes", {1, 10'000});
   models.check<guard_moves>("keyed: a guard moves", {2, 10'000});
   models.check<holder_meets_a_moving_guard>("keyed: a holder meets a moving guard", {2, 3'000});
+  models.check<reader_meets_a_moving_guard>("keyed: a reader meets a moving guard", {2, 3'000});
   models.check<two_queues_with_one_hash>("keyed: two queues with one hash", {0, 3'000});
   models.check<with_slow_wakes<one_key_and_a_quitter>>("keyed: a waiter times out", {0, 20'000});
   models.check<hand_off<false>>("keyed: hand-off", {2, 3'000});

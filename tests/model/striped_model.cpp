@@ -1,5 +1,5 @@
 // clang-format off
-#include "pool_scenarios.hpp"
+#include "wait_scenarios.hpp"
 // clang-format on
 
 #include <holdfast/striped_mutex.hpp>
@@ -27,6 +27,10 @@ struct striped {
 
 struct two_keys_on_one_stripe : pool_scenario<striped, 2> {
   void run(int thread) {
+    if (thread == 0) {
+      const auto reading = pool.lock_shared(key(0));
+      data[0].read();
+    }
     const auto guard = thread == 0 ? pool.lock(key(0), key(3)) : pool.lock(shared(key(3)), key(0));
     data[0].write();
   }
@@ -200,7 +204,8 @@ struct published_keys {
 
 void check_striped(runner& models) {
   check_either_pool<striped>(models, "striped");
-  models.check<two_keys_on_one_stripe>("striped: two keys on one stripe", {3, 10'000});
+  check_waits<striped>(models, "striped");
+  models.check<two_keys_on_one_stripe>("striped: two keys on one stripe", {2, 10'000});
   models.check<pair_backs_off>("striped: a pair backs off", {1, 10'000});
   models.check<with_slow_wakes<mixed_calls<striped>>>("striped: many keys, modes, nesting, a time-out", {1, 30'000});
   models.check<extend_beside_another_guard>("striped: extend beside another guard", {1, 5'000});

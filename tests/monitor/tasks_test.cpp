@@ -15,7 +15,7 @@ TEST_F(Tasks, WaitingRequestIsNoHolderOfTheKeysThatAreFree) {
   ASSERT_EQ(std::tuple(during.holders.size(), during.waiters.size()), std::tuple(1U, 1U));
   EXPECT_EQ(keys_of(during.holders[0]), "1");
   EXPECT_EQ(keys_of(during.waiters[0]), "1 2s");
-  EXPECT_TRUE(contains(to_string(monitor.report()), "a task holds 1\n"));
+  EXPECT_TRUE(contains(to_string(monitor.report()), "a task with request 1 holds 1, "));
 
   held.unlock();
   const auto after = only_pool();
@@ -88,4 +88,59 @@ TYPED_TEST(ManyTasksOnAThread, AreRefusedWhereReentryWouldLoseTheirUpdates) {
   executor.run();
   EXPECT_EQ(total, 1);
   EXPECT_EQ(std::count_if(tasks.begin(), tasks.end(), [](const task& each) { return each.failed(); }), 99);
+}
+
+TEST_F(Tasks, ReportNamesEachRequestsLineAndTheCycleOfATaskThatLocksTwice) {
+  const int first_line = __LINE__ + 2;
+  const auto locks_twice = [](async_pool& keys, manual_executor& executor) -> task {
+    const auto first = co_await keys.lock(1);
+    co_await next_turn{executor};
+    const auto second = co_await keys.lock(2);
+  };
+  manual_executor executor;
+  task stuck = locks_twice(pool, executor);
+  const int thread_line = __LINE__ + 1;
+  const joining_thread both = waiting_thread([&] { EXPECT_TRUE(pool.lock(1, 2).wait().owns_lock()); });
+  executor.run();
+  std::this_thread::sleep_for(100ms);
+
+  const auto seen = only_pool();
+  ASSERT_EQ(std::tuple(seen.holders.size(), seen.waiters.size()), std::tuple(1U, 2U));
+  EXPECT_EQ(std::tuple(seen.holders[0].request, seen.holders[0].line), std::tuple(1U, first_line));
+  EXPECT_GE(seen.holders[0].age, 100ms);
+  EXPECT_EQ(std::tuple(seen.waiters[0].id, seen.waiters[0].line), std::tuple(both.get_id(), thread_line));
+  EXPECT_EQ(std::tuple(seen.waiters[1].id, seen.waiters[1].line), std::tuple(std::thread::id{}, first_line + 2));
+  EXPECT_EQ(std::tuple(seen.waiters[0].behind.at(0), seen.waiters[1].behind.at(0)), std::tuple(1U, 2U));
+  const std::string text = to_string(monitor.report());
+  const auto place = [](int line) { return "tasks_test.cpp:" + std::to_string(line) + ')'; };
+  EXPECT_TRUE(contains(text, place(first_line + 2) + " waits behind request 2 ("));
+  EXPECT_TRUE(contains(text, place(thread_line) + ", which waits for request 1 ("));
+  EXPECT_TRUE(contains(text, "with extend"));
+  stuck.destroy();
+}
+
+TEST_F(Tasks, CountersHaveTheTimeOutsOfEveryKindOfPool) {
+  striped stripes{named("stripes")};
+  keyed keys{named("keys")};
+  const auto held = pool.try_lock(1);
+  const other_holder holder{[&] { return std::pair{stripes.lock(1), keys.lock(1)}; }};
+  EXPECT_FALSE(pool.lock(1).wait_for(1ms).owns_lock() || pool.try_lock(1).owns_lock());
+  EXPECT_FALSE(stripes.try_lock_for(1ms, 1).owns_lock() || stripes.try_lock(1).owns_lock());
+  EXPECT_FALSE(keys.try_lock_for(1ms, 1).owns_lock() || keys.try_lock(1).owns_lock());
+  const std::vector<holdfast::lock_counters> all = monitor.counters();
+  ASSERT_EQ(all.size(), 3U);
+  for (const holdfast::lock_counters& each : all) {
+    EXPECT_EQ(std::tuple(each.calls, each.waits, each.timeouts), std::tuple(3U, 2U, 1U)) << each.name;
+    EXPECT_GT(each.total_wait, 0ns);
+  }
+  EXPECT_EQ(std::tuple(all[1].name, all[1].type, all[1].stripes), std::tuple("stripes", "striped_mutex", 256U));
+}
+
+TEST_F(Tasks, DowngradedKeysAreReportedAsShared) {
+  striped stripes{named("stripes")};
+  auto guard = stripes.lock(1);
+  guard.downgrade();
+  EXPECT_EQ(keys_of(only_pool().holders.at(0)), "1s");
+  guard.unlock();
+  EXPECT_TRUE(only_pool().holders.empty());
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <holdfast/async_keyed_mutex.hpp>
 #include <holdfast/factory.hpp>
 #include <holdfast/keyed_mutex.hpp>
 #include <holdfast/lock_monitor.hpp>
@@ -75,6 +76,19 @@ TYPED_TEST(SharedLines, AreNoneForCallsInNeighbouringPlacesWithOrWithoutAMonitor
 TYPED_TEST(SharedLines, AreOneForReadersOfOneKey) {
   TypeParam pool;
   EXPECT_EQ(lines_that_both_write([&](int /*thread*/) { EXPECT_TRUE(pool.lock_shared(7).owns_lock()); }), 1);
+}
+
+TEST(SharedLinesOfTasks, AreNoneForRequestsInNeighbouringBucketsWithOrWithoutAMonitor) {
+  holdfast::lock_monitor monitor;
+  for (holdfast::lock_monitor* const watcher : {static_cast<holdfast::lock_monitor*>(nullptr), &monitor}) {
+    holdfast::async_keyed_mutex<int, same_number> pool{holdfast::pool_options{.monitor = watcher}};
+    const auto requests = [&](int thread) {
+      auto guard = pool.lock(key_in_place(thread), key_in_place(thread + 2)).wait();
+      EXPECT_TRUE(guard.extend(key_in_place(thread + 4)).wait());
+      pool.notify_one(key_in_place(thread));
+    };
+    EXPECT_EQ(lines_that_both_write(requests), 0);
+  }
 }
 
 TEST(SharedLinesOfReads, AreNoneForACell) {

@@ -39,6 +39,7 @@ struct shared_objects {
   std::array<long, accounts> by_key{};
   holdfast::async_keyed_mutex<int> async;
   std::array<long, accounts> by_request{};
+  int permits[3] = {2, 2, 2};  // One count in each pool.
 #if HOLDFAST_DETAIL_STOP_TOKEN
   holdfast::snapshot_cell<std::stop_source> stopper{std::stop_source{}};
 #endif
@@ -88,10 +89,14 @@ void transfer(auto& pool, std::array<long, accounts>& balances, std::mt19937& ra
     const bool held_throughout = guard.extend(holdfast::shared(added));
     REQUIRE(pool.holds(from, to, added) && (!held_throughout || balances[from] == before));
   }
-  const auto again = pool.lock(to);
+  auto again = pool.lock(to);
   --balances[from];
   sometimes_yield(random);
-  ++balances[to];
+  const long written = ++balances[to];
+  guard.downgrade();
+  if (below(random, 2) == 0) again.unlock();
+  sometimes_yield(random);
+  REQUIRE(balances[to] == written);
 }
 
 void striped_transfer(std::mt19937& random) { transfer(all->striped, all->by_stripe, random); }
@@ -139,8 +144,39 @@ void async_transfer(std::mt19937& random) {
 void async_audit(std::mt19937& /*random*/) {
   std::array<int, accounts> keys{};
   std::iota(keys.begin(), keys.end(), 0);
-  const auto guard = all->async.lock_shared(holdfast::each(keys)).wait();
+  auto guard = all->async.lock(holdfast::each(keys)).wait();
+  guard.downgrade();
   REQUIRE(std::accumulate(all->by_request.begin(), all->by_request.end(), 0L) == 0);
+}
+
+// A lost notification leaves a waiter with no time-out asleep beside a free permit, which the watchdog reports. No
+// allocation fails here, or a permit could not be given back.
+void use_a_permit(std::mt19937& random) {
+  constexpr int key = accounts;
+  const int which = below(random, 3);
+  const bool is_patient = below(random, 2) == 0;
+  int& permits = all->permits[which];
+  const auto is_free = [&permits] { return permits > 0; };
+  const auto use = [&](auto& pool, auto lock, auto wait) {
+    auto guard = lock(pool);
+    if (!wait(guard)) return;
+    REQUIRE(--permits >= 0);
+    guard.unlock();
+    sometimes_yield(random);
+    guard = lock(pool);
+    ++permits;
+    if (below(random, 2) == 0) guard.unlock();
+    pool.notify_one(key);
+  };
+  const auto lock = [](auto& pool) { return pool.lock(int{key}); };
+  const auto wait = [&](auto& guard) {
+    return is_patient ? (guard.wait(is_free), true) : guard.wait_for(200us, is_free);
+  };
+  if (which == 0) return use(all->striped, lock, wait);
+  if (which == 1) return use(all->keyed, lock, wait);
+  use(
+      all->async, [&](auto& pool) { return lock(pool).wait(); },
+      [&](auto& guard) { return is_patient ? guard.wait(is_free).wait() : guard.wait(is_free).wait_for(200us); });
 }
 
 void audit(std::mt19937& /*random*/) {
@@ -259,6 +295,7 @@ void do_something(std::mt19937& random) {
       read_registry,    use_plugin,     reload_plugin, wait_until_stopped, async_transfer, async_audit};
   operations.fetch_add(1, std::memory_order_relaxed);
   if (below(random, 10) == 0) return use_contexts(random);
+  if (below(random, 8) == 0) return use_a_permit(random);
   if (below(random, 500) == 0) return deploy(1 + below(random, 2), ++deployments);
 
   const auto operation = may_run_out_of_memory[random() % may_run_out_of_memory.size()];
@@ -281,6 +318,7 @@ void check_at_rest() {
   for (int key = 0; key < accounts; ++key) {
     REQUIRE(all->keyed.try_lock(key).owns_lock() && all->striped.try_lock(key).owns_lock());
   }
+  REQUIRE(all->permits[0] == 2 && all->permits[1] == 2 && all->permits[2] == 2);
   REQUIRE(setting::alive == 1 && all->cell.read()->up == all->updates);
   REQUIRE(all->heard == all->halves.generation());
   REQUIRE(all->loader.collect().kept.empty() && all->loader.loaded().size() == 1);

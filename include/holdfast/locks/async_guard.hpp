@@ -5,13 +5,16 @@
 //   decltype(nodes)::guard member;   // name it as Pool::guard, since its template arguments are internal
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/locks/async/async_claims.hpp>
 #include <holdfast/detail/locks/async/request_state.hpp>
+#include <holdfast/detail/locks/async/wait_goal.hpp>
 #include <holdfast/detail/locks/keys/call_concepts.hpp>
 #include <holdfast/locks/async_request.hpp>
 #include <system_error>
+#include <utility>
 
 namespace holdfast::inline v0_3 {
 
@@ -25,6 +28,9 @@ class [[nodiscard("a discarded guard unlocks at once")]] async_guard {
   using extension = async_request<
       detail::request_state<detail::async_claims<Table, (Capacity == 0 || Arguments < Capacity ? Capacity : Arguments)>,
                             detail::extend_goal<async_guard>>>;
+  template <class Predicate>
+  using condition = async_request<
+      detail::request_state<detail::async_claims<Table, Capacity>, detail::wait_goal<async_guard, Predicate>>>;
 
  public:
   /// Makes an empty guard, with no keys.
@@ -77,6 +83,25 @@ class [[nodiscard("a discarded guard unlocks at once")]] async_guard {
     return {detail::async_access{}, {this}, claims_.table(), detail::lock_mode::exclusive, keys...};
   }
   HOLDFAST_DETAIL_REFUSE_CALLS(extension<0>, extend, key_fault<Table, Keys...>);
+
+  /// Gives an async_request that ends once `predicate()` is true, and then gives true. Until then it releases the keys,
+  /// waits until the pool notifies one of them, and locks them again. The predicate runs with the keys held, on any
+  /// thread, and must not block. The guard must stay where it is until the request is over. If the request is stopped
+  /// or times out, it gives false and leaves the guard empty. An exception of the predicate goes to whoever takes the
+  /// result. Raises `std::errc::operation_not_permitted` if the guard holds no key.
+  template <std::predicate Predicate>
+    requires std::move_constructible<Predicate>
+  condition<Predicate> wait(Predicate predicate) HOLDFAST_DETAIL_LIFETIME_BOUND {
+    detail::wait_goal<async_guard, Predicate>::require_keys(*this);
+    return {detail::async_access{}, {this, std::move(predicate)}, claims_.table(), detail::lock_mode::none};
+  }
+
+  /// Makes every key of the guard shared, and lets no writer in between. That may run the continuations of readers.
+  /// Raises `std::errc::operation_not_permitted` if the guard holds nothing.
+  void downgrade() {
+    if (!owns_lock()) detail::raise(std::errc::operation_not_permitted, "downgrade() on a guard that holds nothing");
+    claims_.downgrade();
+  }
 
   /// Whether it holds keys.
   [[nodiscard]] bool owns_lock() const noexcept { return claims_.is_queued(); }

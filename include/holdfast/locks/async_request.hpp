@@ -1,4 +1,4 @@
-// holdfast::async_request: what `lock` on an async_keyed_mutex, and `extend` on its guard, return.
+// holdfast::async_request: what `lock` on an async_keyed_mutex, and `extend` and `wait` on its guard, return.
 //
 //   auto guard = co_await accounts.lock(a, b).on(post).until(stop);   // in a coroutine
 //   accounts.lock(a, b).then([](auto guard) {});                      // with a callback
@@ -8,10 +8,12 @@
 #pragma once
 
 #include <concepts>
+#include <holdfast/detail/common/scope_exit.hpp>
 #include <holdfast/detail/locks/async/continuations.hpp>
 #include <holdfast/detail/locks/async/request_state.hpp>
+#include <holdfast/detail/locks/keys/wait_policy.hpp>
+#include <holdfast/detail/platform/call_site.hpp>
 #include <holdfast/detail/platform/config.hpp>
-#include <holdfast/detail/platform/stop_token.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -25,7 +27,8 @@ class HOLDFAST_DETAIL_WARN_UNUSED
     [[nodiscard("a request locks nothing by itself: co_await it, or call wait() or then()")]] async_request {
  public:
   /// What the request gives. For `lock` it is a guard, which is empty if the request was stopped. For `extend` it is a
-  /// `bool` that says whether the keys were held throughout.
+  /// `bool` that says whether the keys were held throughout. For a guard's `wait` it says whether the predicate came
+  /// true.
   using result_type = typename State::result_type;
 
   /// @private Only a pool or a guard calls this.
@@ -33,13 +36,18 @@ class HOLDFAST_DETAIL_WARN_UNUSED
   HOLDFAST_DETAIL_FAST_PATH async_request(detail::async_access /*tag*/, typename State::goal_type goal,
                                           typename State::claims_type::table_type& pool, detail::lock_mode mode,
                                           Keys&... keys)
-      : state_(goal) {
+      : state_(std::move(goal)) {
     state_.claims.add(pool, mode, keys...);
   }
 
   /// @private Only `on` calls this.
   async_request(detail::async_access /*tag*/, State& state, Post& post)
       : post_(std::move(post)), state_(std::move(state)) {}
+
+  /// @private Only `until` calls this.
+  template <class OtherState>
+  async_request(detail::async_access /*tag*/, OtherState& state, Post& post, typename State::stop_type& stop)
+      : post_(std::move(post)), state_(state, std::move(stop)) {}
 
   /// Takes over the keys, executor and stop token of `other`.
   async_request(async_request&& other) = default;  // NOLINT(performance-noexcept-move-constructor): as the executor's
@@ -63,15 +71,15 @@ class HOLDFAST_DETAIL_WARN_UNUSED
     return detail::async_access::make<async_request<State, Executor>>(state_, post);
   }
 
-#if HOLDFAST_DETAIL_STOP_TOKEN
   /// Gives this request with a stop token. If a stop is requested before the keys are granted, the request leaves the
-  /// queues and goes on without them. A stopped `extend` gives false and leaves its guard empty.
-  async_request until(std::stop_token stop) {
+  /// queues and goes on without them. A stopped `extend` or `wait` gives false and leaves its guard empty. The token is
+  /// a `std::stop_token`, or any other that has the members of C++26's `stoppable_token`, whose source must last until
+  /// the request goes on.
+  template <detail::stoppable_token Token = detail::usual_stop_token>
+  async_request<typename State::template with_stop<Token>, Post> until(Token stop) {
     state_.require_unused();
-    state_.stop = std::move(stop);
-    return std::move(*this);
+    return {detail::async_access{}, state_, post_, stop};
   }
-#endif
 
   /// Awaits the result, and suspends the coroutine only if the keys cannot be had at once. Without an executor, it is
   /// resumed on the thread that released or stopped it. Destroying the suspended coroutine withdraws the request.
@@ -81,28 +89,57 @@ class HOLDFAST_DETAIL_WARN_UNUSED
   /// resumed. A callback that throws terminates the program.
   template <std::move_constructible Callback>
     requires std::invocable<Callback&, result_type>
-  void then(Callback callback) {
+  void then(Callback callback, detail::call_site site = detail::call_site::current()) {
     detail::ready_list ready;
-    if (state_.begin(ready)) return detail::call_back(callback, state_);
+    if (state_.begin(ready, site)) return detail::call_back(callback, state_);
     const detail::waiter_ref waiter{new detail::callback_waiter<State, Post, Callback>{state_, post_, callback}};
-    if (!waiter->start()) waiter->resume_once();
+    if (!waiter->start(ready)) waiter->resume_once();
   }
 
   /// Blocks this thread until the keys are granted or the request is stopped. It uses no executor. If it has to
   /// wait inside a continuation, it first runs those that this thread has let in.
-  [[nodiscard]] result_type wait() {
-    if (detail::ready_list ready; state_.begin(ready)) return state_.result();
-    // This thread's pending continuations run before the request is queued, since they may wait for its keys. There
-    // are two queues of them if another module built the pool.
-    state_.claims.table().run_queue_of_thread()().run_all();
-    detail::sync::per_thread<detail::run_queue>().run_all();
-    const detail::waiter_ref waiter{new detail::thread_waiter<State>{state_}};
-    if (waiter->start()) waiter->sleep_until_resumed();
-    return waiter->result();
+  [[nodiscard]] result_type wait(detail::call_site site = detail::call_site::current()) {
+    return block(detail::wait_forever{}, site);
+  }
+
+  /// As `wait`, but after `timeout` the request is stopped, and so gives an empty guard or false.
+  template <class Rep, class Period>
+  [[nodiscard]] result_type wait_for(const std::chrono::duration<Rep, Period>& timeout,
+                                     detail::call_site site = detail::call_site::current()) {
+    return block(timeout, site);
+  }
+
+  /// As `wait`, but at `deadline`, on any clock, the request is stopped, and so gives an empty guard or false.
+  template <class Clock, class Duration>
+  [[nodiscard]] result_type wait_until(const std::chrono::time_point<Clock, Duration>& deadline,
+                                       detail::call_site site = detail::call_site::current()) {
+    return block(deadline, site);
   }
 
  private:
   friend struct detail::async_access;
+
+  template <class Limit>
+  result_type block(const Limit& limit, detail::call_site site) {
+    if (detail::ready_list ready; state_.begin(ready, site, detail::sync::thread_id())) return state_.result();
+    // This thread's pending continuations run before the request is queued, since they may wait for its keys. There
+    // are two queues of them if another module built the pool.
+    detail::run_queue& pool_queue = state_.claims.table().run_queue_of_thread()();
+    pool_queue.run_all();
+    detail::sync::per_thread<detail::run_queue>().run_all();
+    const detail::waiter_ref waiter{new detail::thread_waiter<State>{state_}};
+    if (detail::ready_list ready; !waiter->start(ready)) return waiter->result();
+    pool_queue.run_all();  // A guard's wait has only now released its keys.
+    {
+      // It does nothing to a request that has been resumed. Otherwise the time is up, or the clock has thrown.
+      const detail::scope_exit give_up{[&] {
+        waiter->stop(detail::stop_cause::timeout);
+        waiter->sleep_until_resumed(detail::deadline{});
+      }};
+      detail::with_wait_policy(limit, [&](const auto& policy) { return waiter->sleep_until_resumed(policy.limit()); });
+    }
+    return waiter->result();
+  }
 
   HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS Post post_;
   State state_;

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/locks/keys/call_concepts.hpp>
+#include <holdfast/detail/locks/keys/conditions.hpp>
 #include <holdfast/detail/locks/keys/key_label.hpp>
 #include <holdfast/detail/locks/keys/key_list.hpp>
 #include <holdfast/detail/locks/keys/wait_policy.hpp>
@@ -141,6 +142,23 @@ class lock_pool {
     return all;
   }
 
+  /// Wakes the oldest waiter in a guard's `wait` on this key, if there is one. The key need not be held. If that
+  /// waiter's predicate is false, or it gives up, the notification passes to the next that was waiting already.
+  template <class Argument>
+    requires detail::one_key_of<Table, Argument>
+  void notify_one(Argument&& key) {
+    table_.notify(key, detail::notify_count::one);
+  }
+
+  /// Wakes every waiter in a guard's `wait` on this key. The key need not be held.
+  template <class Argument>
+    requires detail::one_key_of<Table, Argument>
+  void notify_all(Argument&& key) {
+    table_.notify(key, detail::notify_count::all);
+  }
+
+  HOLDFAST_DETAIL_REFUSE_CALLS(void, notify_one, key_fault<Table, Keys...>);
+  HOLDFAST_DETAIL_REFUSE_CALLS(void, notify_all, key_fault<Table, Keys...>);
   HOLDFAST_DETAIL_REFUSE_CALLS(guard, lock, pool_fault<Table, detail::wait_forever, false, Keys...>);
   HOLDFAST_DETAIL_REFUSE_CALLS(guard, try_lock, pool_fault<Table, detail::never_wait, false, Keys...>);
   HOLDFAST_DETAIL_REFUSE_CALLS(guard, try_lock_for, timed_fault<Table, detail::wait_until, false, Keys...>);

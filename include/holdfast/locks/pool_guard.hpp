@@ -2,16 +2,21 @@
 //
 //   auto guard = locks.lock(&child);
 //   while (!guard.extend(child.parent)) {}   // for a key that is known only under the first
+//   guard.wait([&] { return child.is_ready; });   // until locks.notify_one(&child)
 //   decltype(locks)::guard member;           // name it as Pool::guard, since its template arguments are internal
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/common/scope_exit.hpp>
 #include <holdfast/detail/locks/keys/call_concepts.hpp>
 #include <holdfast/detail/locks/keys/claim_buffer.hpp>
 #include <holdfast/detail/locks/keys/held_guards.hpp>
+#include <holdfast/detail/locks/keys/sleeping_thread.hpp>
 #include <holdfast/detail/locks/keys/wait_policy.hpp>
+#include <holdfast/detail/mutex/stop_limit.hpp>
+#include <holdfast/detail/platform/stop_token.hpp>
 #include <system_error>
 #include <utility>
 
@@ -105,6 +110,51 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
   }
   HOLDFAST_DETAIL_REFUSE_CALLS(bool, extend, pool_fault<Table, detail::wait_forever, false, Keys...>);
 
+  /// Returns once `predicate()` is true, which it calls with the keys held. Until then it releases the keys, sleeps
+  /// until the pool notifies one of them, and locks them again. Raises `errc::nested_lock` if the thread has another
+  /// guard on the pool or this one is from `lock_all`, and `std::errc::operation_not_permitted` if it holds no key. If
+  /// locking again raises, the guard is left unlocked.
+  template <std::predicate Predicate>
+  void wait(Predicate predicate) {
+    wait_within(detail::wait_forever{}, predicate);
+  }
+
+  /// As `wait`, but it sleeps for `timeout` at most. It gives `predicate()`, and holds the keys either way.
+  template <class Rep, class Period, std::predicate Predicate>
+  [[nodiscard]] bool wait_for(const std::chrono::duration<Rep, Period>& timeout, Predicate predicate) {
+    return wait_within(timeout, predicate);
+  }
+
+  /// As `wait`, but it sleeps until `deadline` at most, on any clock. It gives `predicate()`, and holds the keys either
+  /// way.
+  template <class Clock, class Duration, std::predicate Predicate>
+  [[nodiscard]] bool wait_until(const std::chrono::time_point<Clock, Duration>& deadline, Predicate predicate) {
+    return wait_within(deadline, predicate);
+  }
+
+#if HOLDFAST_DETAIL_STOP_TOKEN
+  /// As `wait`, but a stop request ends the sleep too. It gives `predicate()`, and holds the keys either way.
+  template <std::predicate Predicate>
+  [[nodiscard]] bool wait_until(const std::stop_token& stop, Predicate predicate) {
+    return wait_within(detail::stop_limit{stop}, predicate);
+  }
+#endif
+
+  /// Makes every key of the guard shared, and lets no writer in between. A stripe stays exclusive while another guard
+  /// of the thread needs that. Raises `std::errc::operation_not_permitted` if the guard holds nothing, or is from
+  /// `lock_all`.
+  template <class Pool = Table>
+    requires Pool::can_downgrade
+  void downgrade() {
+    if (!owns_lock()) detail::raise(std::errc::operation_not_permitted, "downgrade() on a guard that holds nothing");
+    keys_.require_own();
+    table().downgrade(keys_);
+  }
+  template <class Pool = Table>
+    requires(!Pool::can_downgrade)
+  void downgrade(...) const HOLDFAST_DETAIL_REFUSED(
+      "the pool's mutex type cannot downgrade: use holdfast::striped_shared_mutex, or give it unlock_and_lock_shared");
+
   /// Whether the keys are held.
   [[nodiscard]] bool owns_lock() const noexcept { return keys_.thread != 0; }
   /// Whether the keys are held, for `if (auto guard = pool.try_lock(...))`. A temporary guard has no such test,
@@ -118,6 +168,29 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
   friend class pool_guard;
 
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH Table& table() const noexcept { return *static_cast<Table*>(keys_.pool); }
+
+  template <class Limit, class Predicate>
+  bool wait_within(const Limit& limit, Predicate& predicate) {
+    if (!owns_lock() || keys_.count == 0) detail::raise_wait_without_keys();
+    keys_.require_own();
+    table().require_only_guard(keys_);
+    if (predicate()) return true;
+    detail::condition_entries entries;
+    return detail::with_wait_policy(limit, [&](const auto& policy) {
+      while (!policy.limit().has_passed()) {
+        detail::ready_list ready;
+        detail::scope_exit pass_on{[&] { entries.pass_on(ready); }};
+        detail::sleeping_thread self;
+        entries.join(table(), keys_, self);
+        unlock();
+        self.sleep(policy.limit());
+        entries.leave();
+        lock();
+        if (predicate()) return pass_on.cancel(), true;
+      }
+      return false;
+    });
+  }
 
   void clear() noexcept {
     if (owns_lock()) table().release(keys_);

@@ -52,6 +52,13 @@ struct sole_read_access {
   static void give_back(stripe_words& lock) noexcept { lock.free_word(); }
 };
 
+// The release pairs with a counted reader's look at the word.
+struct downgrading_access {
+  static void give_back(stripe_words& lock) noexcept {
+    lock.word.store(stripe_words::sole_reader, std::memory_order_release);
+  }
+};
+
 struct counted_read_access {
   static constexpr bool admits_others = true;
   static bool looks_free(const stripe_words& lock) noexcept { return !lock.has_writer(); }
@@ -72,6 +79,9 @@ class shared_stripe_mutex : public basic_raw_mutex<stripe_write_access, lifetime
   void lock_shared() noexcept { core_.acquire<counted_read_access>(); }
   HOLDFAST_DETAIL_SLOW_PATH bool try_lock_shared() noexcept { return core_.try_acquire<counted_read_access>(); }
   void unlock_shared() noexcept { core_.release<counted_read_access>(); }
+
+  // The writer becomes the sole reader, and waiting readers are woken as by an unlock.
+  void unlock_and_lock_shared() noexcept { core_.release<downgrading_access>(); }
 
   // For a writer in a forked child, which lacks any reader that was about to find this writer and leave.
   void forget_readers() noexcept { core_.word().readers.store(0, std::memory_order_relaxed); }

@@ -119,6 +119,13 @@ inline void* find_symbol(void* library, const char* name) noexcept {
 
 inline void close_library(void* library) noexcept { ::FreeLibrary(static_cast<HINSTANCE__*>(library)); }
 
+// Keeps the module that has this address mapped until the process ends.
+inline void keep_module_loaded(const void* address) noexcept {
+  constexpr unsigned long pin_by_address = 0x1 | 0x4;
+  HINSTANCE__* module = nullptr;
+  ::GetModuleHandleExW(pin_by_address, static_cast<const wchar_t*>(address), &module);
+}
+
 inline const void* mapped_as(const path_char* path) noexcept { return ::GetModuleHandleW(path); }
 
 // Whether `library`, which was opened as `path` and has been closed, is mapped all the same.
@@ -184,6 +191,15 @@ inline void* find_symbol(void* library, const char* name) noexcept { return ::dl
 inline void close_library(void* library) noexcept {
   [[maybe_unused]] const dynamic_loader_lock ordered{};
   ::dlclose(library);
+}
+
+// Keeps the module that has this address mapped until the process ends. It fails for the program, which needs no
+// keeping.
+inline void keep_module_loaded(const void* address) noexcept {
+  [[maybe_unused]] const dynamic_loader_lock ordered{};
+  Dl_info module{};
+  if (::dladdr(address, &module) == 0) return;
+  if (::dlopen(module.dli_fname, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD) == nullptr) ::dlerror();
 }
 
 // The handle that opening `path` would give without mapping anything, or null. It is good only for comparing.

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <holdfast/detail/common/scope_exit.hpp>
-#include <holdfast/detail/locks/async/run_queue.hpp>
 #include <holdfast/detail/locks/async/waiter.hpp>
 #include <holdfast/detail/locks/keys/claim_buffer.hpp>
 #include <holdfast/detail/locks/keys/key_list.hpp>
+#include <holdfast/detail/locks/keys/run_queue.hpp>
 #include <utility>
 
 namespace holdfast::inline v0_3::detail {
@@ -24,13 +25,16 @@ class async_claims {
   // Continuations run last of all, since one may put a new guard where this one was.
   HOLDFAST_DETAIL_FAST_PATH ~async_claims() {
     ready_list ready;
-    if (is_queued_ && buffer_.count > 0) table().release(buffer_, ready);
+    if (is_queued_ && buffer_.count > 0) table().release(buffer_, ready, [] {});
     buffer_.~claim_buffer();
+    delete note_;
   }
 
   // Whether the claims are in the pool's queues, either holding their keys or waiting for them.
   [[nodiscard]] bool is_queued() const noexcept { return is_queued_; }
   [[nodiscard]] Table& table() const noexcept { return *static_cast<Table*>(buffer_.pool); }
+  [[nodiscard]] const typename Table::hold& keys() const noexcept { return buffer_; }
+  [[nodiscard]] bool is_empty() const noexcept { return buffer_.count == 0; }
 
   template <class... Keys>
   HOLDFAST_DETAIL_FAST_PATH void add(Table& pool, lock_mode mode, Keys&... keys) {
@@ -41,23 +45,41 @@ class async_claims {
 
   void move_to_heap() { buffer_.move_to_heap(); }
 
-  bool try_acquire() { return is_queued_ = table().try_acquire(buffer_, 0, buffer_.on_heap()); }
+  // `blocked_thread` is the id of a thread that will block for the request, or zero.
+  HOLDFAST_DETAIL_FAST_PATH void begin_call(call_site site, std::uintptr_t blocked_thread = 0) {
+    if (!HOLDFAST_DETAIL_LIKELY(!table().count_call())) make_note(site, blocked_thread);
+  }
+
+  HOLDFAST_DETAIL_FAST_PATH bool try_acquire() { return is_queued_ = table().try_acquire(buffer_, 0, note_); }
 
   void count_refusal() { table().count_refusal(buffer_); }
 
   // Says whether the waiter waits. If it does, *this may be gone already.
-  bool enqueue(async_waiter& waiter) {
+  bool enqueue(async_waiter& waiter, request_phase from) {
     is_queued_ = true;
     scope_exit undo{[this] { is_queued_ = false; }};
-    const request_phase phase = table().enqueue(buffer_, waiter);
+    const request_phase phase = table().enqueue(buffer_, waiter, from, note_);
     if (phase != request_phase::stopped) undo.cancel();
     return phase == request_phase::waiting;
   }
 
   // Leaves *this empty, and adds the requests that this grants to `ready`.
   void release(ready_list& ready) noexcept {
-    if (std::exchange(is_queued_, false) && buffer_.count > 0) table().release(buffer_, ready);
+    if (std::exchange(is_queued_, false) && buffer_.count > 0) table().release(buffer_, ready, [] {});
     buffer_.clear();
+    delete std::exchange(note_, nullptr);
+  }
+
+  // Releases the keys and remembers them. Gives what `then()` gives, which may hand *this to another thread.
+  template <class Then>
+  bool release_and_then(ready_list& ready, Then then) noexcept {
+    is_queued_ = false;
+    return table().release(buffer_, ready, then);
+  }
+
+  void downgrade() noexcept {
+    ready_list ready;
+    table().downgrade(buffer_, ready);
   }
 
   void release() noexcept {
@@ -83,8 +105,14 @@ class async_claims {
       other.table().relink(other.buffer_, move_claims);
     } else {
       move_claims();
+      // Only a debugger reads it now, and would take the claims for those of a later waiter at that address.
+      if (is_queued_ && buffer_.on_heap() && buffer_.count > 0 && buffer_.claims->waiter != nullptr) {
+        for (auto& each : buffer_) each.waiter = nullptr;
+      }
     }
     other.buffer_.clear();
+    // Queued claims point to their note. Others keep the note of the request that is about to queue them.
+    if (is_queued_ || note_ == nullptr) std::swap(note_, other.note_);
   }
 
   // *this is held. It takes the claims of `added` too, if it can without waiting. Otherwise it releases its own, moves
@@ -99,11 +127,11 @@ class async_claims {
       buffer_.reserve(buffer_.count + 1, [&](auto* copies) { table().relink(buffer_, [copies] { return copies; }); });
       buffer_.emplace(std::move(each));
     }
-    const bool acquired = buffer_.count == held || table().try_acquire(buffer_, held, buffer_.on_heap());
+    const bool acquired = buffer_.count == held || table().try_acquire(buffer_, held, note_);
     undo.cancel();
     added.buffer_.clear();
     if (acquired) return true;
-    table().release(buffer_, ready);
+    table().release(buffer_, ready, [] {});
     is_queued_ = false;
     added.take_from(*this);
     return false;
@@ -113,6 +141,11 @@ class async_claims {
   template <class, std::size_t>
   friend class async_claims;
 
+  HOLDFAST_DETAIL_SLOW_PATH void make_note(call_site site, std::uintptr_t blocked_thread) {
+    delete std::exchange(note_, new request_note{site, blocked_thread});
+  }
+
+  const request_note* note_ = nullptr;
   union {
     claim_buffer<typename Table::hold, Capacity> buffer_;
   };

@@ -7,7 +7,7 @@
 #include <holdfast/detail/locks/async/request_state.hpp>
 #include <holdfast/detail/locks/async/waiter.hpp>
 #include <holdfast/detail/mutex/deadline.hpp>
-#include <holdfast/detail/platform/stop_token.hpp>
+#include <holdfast/detail/platform/call_site.hpp>
 #include <optional>
 #include <utility>
 
@@ -19,35 +19,50 @@ class request_waiter : public async_waiter {
  public:
   // Joins the queues, and says whether the request waits. If not, the caller goes on with it. If so, another thread may
   // have resumed it before this returns.
-  bool start() {
-#if HOLDFAST_DETAIL_STOP_TOKEN
+  bool start([[maybe_unused]] ready_list& ready) {
     on_stop_.emplace(state_.stop, stopper{this});
-#endif
-    return state_.claims.enqueue(*this);
+    if constexpr (has_predicate) {
+      return state_.goal.start(*this, state_.claims, ready);
+    } else {
+      return state_.claims.enqueue(*this, request_phase::created);
+    }
   }
 
-  typename State::result_type result() noexcept { return state_.result(); }
+  typename State::result_type result() { return state_.result(); }
 
  protected:
-  request_waiter(State& state, run_queue_function queue, bool only_wakes = false) noexcept
-      : async_waiter(queue, only_wakes), state_(std::move(state)) {}
+  request_waiter(State& state, run_queue_function queue) noexcept
+      : async_waiter(queue, has_predicate), state_(std::move(state)) {}
 
   explicit request_waiter(State& state) noexcept : request_waiter(state, state.claims.table().run_queue_of_thread()) {}
 
-  [[nodiscard]] bool has_keys() const noexcept { return state_.claims.is_queued() || state_.goal.held_throughout; }
-
-  void release_keys(ready_list& ready) noexcept final { state_.claims.release(ready); }
+  [[nodiscard]] bool has_keys() const noexcept { return state_.has_keys(); }
 
  private:
+  using stops = stop_traits<typename State::stop_type>;
+  static constexpr bool has_predicate = State::goal_type::has_predicate;
+
   struct stopper {
     void operator()() const noexcept { waiter->stop(); }
     async_waiter* waiter;
   };
 
+  bool go_on([[maybe_unused]] ready_list& ready) noexcept final {
+    if constexpr (has_predicate) return state_.goal.go_on(*this, state_.claims, ready);
+    return false;
+  }
+
+  void leave_stop_source() noexcept final {
+    if (!stops::owns_source) on_stop_.reset();
+  }
+
+  void release_keys(ready_list& ready) noexcept final {
+    if constexpr (has_predicate) state_.goal.withdraw(ready);
+    state_.claims.release(ready);
+  }
+
   State state_;
-#if HOLDFAST_DETAIL_STOP_TOKEN
-  std::optional<sync::stop_callback<stopper>> on_stop_;
-#endif
+  std::optional<typename stops::template callback<stopper>> on_stop_;
 };
 
 // Owns the reference that a new waiter starts with, and keeps the waiter's derived type.
@@ -113,17 +128,18 @@ class request_awaiter {
     if (waiter_) waiter_->abandon();
   }
 
-  HOLDFAST_DETAIL_FAST_PATH bool await_ready() {
+  HOLDFAST_DETAIL_FAST_PATH bool await_ready(call_site site = call_site::current()) {
+    if (begins_in_suspend) site_ = site;
     ready_list none;
-    return !begins_in_suspend && state_.begin(none);
+    return !begins_in_suspend && state_.begin(none, site);
   }
 
   template <class Handle>
   HOLDFAST_DETAIL_SLOW_PATH bool await_suspend(Handle coroutine) {
     ready_list ready;
-    if (begins_in_suspend && state_.begin(ready)) return false;
+    if (begins_in_suspend && state_.begin(ready, site_)) return false;
     waiter_ = waiter_ref{new coroutine_waiter<State, Post>{state_, post_, coroutine}};
-    return waiter_->start();
+    return waiter_->start(ready);
   }
 
   [[nodiscard("name the guard, or test the result of extend")]] HOLDFAST_DETAIL_FAST_PATH typename State::result_type
@@ -132,11 +148,12 @@ class request_awaiter {
   }
 
  private:
-  // An extend releases its keys and joins the queues in one call, so that its ready_list is never in the frame.
+  // An extend or a wait releases its keys and begins to wait in one call, so that its ready_list is never in the frame.
   static constexpr bool begins_in_suspend = State::goal_type::may_release;
 
   State& state_;
   Post& post_;
+  call_site site_{"", 0};
   waiter_ref<coroutine_waiter<State, Post>> waiter_;
 };
 
@@ -171,12 +188,16 @@ class callback_waiter final : public request_waiter<State> {
 template <class State>
 class thread_waiter final : public request_waiter<State> {
  public:
-  explicit thread_waiter(State& state) noexcept
-      : request_waiter<State>(state, state.claims.table().run_queue_of_thread(), true) {}
+  explicit thread_waiter(State& state) noexcept : request_waiter<State>(state, run_queue_function{nullptr}) {}
 
-  // The acquire pairs with the release in resume().
-  void sleep_until_resumed() noexcept {
-    while (resumed_.load(std::memory_order_acquire) == 0) sync::wait(resumed_, 0, no_deadline());
+  // Says whether it was resumed before the limit passed. The acquire pairs with the release in resume().
+  template <wait_limit Limit>
+  bool sleep_until_resumed(const Limit& limit) noexcept {
+    while (resumed_.load(std::memory_order_acquire) == 0) {
+      if (limit.has_passed()) return false;
+      limit.sleep({resumed_, 0});
+    }
+    return true;
   }
 
  private:

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <holdfast/detail/common/abort.hpp>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/locks/async/async_claims.hpp>
-#include <holdfast/detail/platform/stop_token.hpp>
+#include <holdfast/detail/locks/async/stop_tokens.hpp>
+#include <holdfast/detail/platform/call_site.hpp>
 #include <system_error>
 #include <utility>
 
@@ -32,16 +34,20 @@ HOLDFAST_DETAIL_SLOW_PATH inline void report_unused_request() noexcept {
       "then(). Call discard() if it is not wanted.");
 }
 
-// A goal is the part of a request that differs between lock() and extend(). It says what to try before waiting, what to
-// do if a stop came before that, and how the claims become a result. Claims that are not queued by then were stopped.
+// A goal is the part of a request that differs between lock(), extend() and wait(). It says what to try before waiting,
+// what to do if a stop came before that, and how the claims become a result. Claims that are not queued by then were
+// stopped.
 
 template <class Guard>
 struct lock_goal {
   using result_type = Guard;
   static constexpr bool held_throughout = false;
   static constexpr bool may_release = false;
+  static constexpr bool has_predicate = false;
 
-  static bool try_at_once(auto& claims, ready_list& /*ready*/) { return claims.try_acquire(); }
+  HOLDFAST_DETAIL_FAST_PATH static bool try_at_once(auto& claims, ready_list& /*ready*/) {
+    return claims.try_acquire();
+  }
   static void give_up(ready_list& /*ready*/) noexcept {}
   HOLDFAST_DETAIL_FAST_PATH static Guard result(auto& claims) noexcept { return async_access::make<Guard>(claims); }
 };
@@ -50,6 +56,7 @@ template <class Guard>
 struct extend_goal {
   using result_type = bool;
   static constexpr bool may_release = true;
+  static constexpr bool has_predicate = false;
 
   static void require_held(const Guard& extended) {
     if (extended) return;
@@ -79,21 +86,25 @@ struct extend_goal {
   bool held_throughout = false;
 };
 
-// Claims is an async_claims, and Goal is one of the two types above.
-template <class Claims, class Goal>
+// Claims is an async_claims, and Goal is one of the two types above or a wait_goal.
+template <class Claims, class Goal, class Stop = usual_stop_token>
 struct request_state {
   using claims_type = Claims;
   using goal_type = Goal;
+  using stop_type = Stop;
   using result_type = typename Goal::result_type;
+  template <class Token>
+  using with_stop = request_state<Claims, Goal, Token>;
 
-  explicit request_state(Goal its_goal) noexcept : goal(its_goal) {}
+  HOLDFAST_DETAIL_FAST_PATH explicit request_state(Goal its_goal) noexcept : goal(std::move(its_goal)) {}
 
-  request_state(request_state&& other) noexcept : goal(other.goal), is_used(std::exchange(other.is_used, true)) {
+  template <class OtherStop>
+  request_state(request_state<Claims, Goal, OtherStop>& other, Stop token) noexcept
+      : goal(std::move(other.goal)), is_used(std::exchange(other.is_used, true)), stop(std::move(token)) {
     claims.take_from(other.claims);
-#if HOLDFAST_DETAIL_STOP_TOKEN
-    stop = std::move(other.stop);
-#endif
   }
+
+  request_state(request_state&& other) noexcept : request_state(other, std::move(other.stop)) {}
 
   void require_unused() const {
     if (!is_used) return;
@@ -104,27 +115,25 @@ struct request_state {
 
   // Uses the request up. Says whether the result is there without waiting. An extend that releases its keys adds those
   // that it lets in to `ready`. They should run only once it has joined the queues, or they could keep it out for ever.
-  HOLDFAST_DETAIL_FAST_PATH bool begin(ready_list& ready) {
+  HOLDFAST_DETAIL_FAST_PATH bool begin(ready_list& ready, call_site site, std::uintptr_t blocked_thread = 0) {
     require_unused();
-    claims.table().count_call();
+    claims.begin_call(site, blocked_thread);
     is_used = true;
-#if HOLDFAST_DETAIL_STOP_TOKEN
-    if (sync::stop_requested(stop)) {
+    if (stop_traits<Stop>::is_stopped(stop)) {
       goal.give_up(ready);
       return true;
     }
-#endif
     return goal.try_at_once(claims, ready);
   }
 
-  HOLDFAST_DETAIL_FAST_PATH result_type result() noexcept { return goal.result(claims); }
+  HOLDFAST_DETAIL_FAST_PATH result_type result() { return goal.result(claims); }
+
+  [[nodiscard]] bool has_keys() const noexcept { return claims.is_queued() || goal.held_throughout; }
 
   Claims claims;
   HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS Goal goal;
   bool is_used = false;
-#if HOLDFAST_DETAIL_STOP_TOKEN
-  std::stop_token stop;
-#endif
+  Stop stop;
 };
 
 }  // namespace holdfast::inline v0_3::detail

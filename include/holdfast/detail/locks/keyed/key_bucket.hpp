@@ -107,6 +107,13 @@ class alignas(cache_line) key_bucket {
     if (from != nullptr && to != &holders_like(node)) wake_first_waiters(node.hash);
   }
 
+  void downgrade(key_node& writer) noexcept {
+    writers_.erase(writer);
+    writer.mode = lock_mode::shared;
+    readers_.insert(writer);
+    wake_first_waiters(writer.hash);
+  }
+
   // Waiters may have taken a moving node for their own key, so they try again.
   void replace(key_node& node, key_node& successor) noexcept {
     successor.status = node_status::held;

@@ -13,6 +13,7 @@
 #include <holdfast/detail/locks/keyed/key_request.hpp>
 #include <holdfast/detail/locks/keyed/wait_graph.hpp>
 #include <holdfast/detail/locks/keys/claim_buffer.hpp>
+#include <holdfast/detail/locks/keys/conditions.hpp>
 #include <holdfast/detail/locks/keys/exact_key.hpp>
 #include <holdfast/detail/locks/keys/held_guards.hpp>
 #include <holdfast/detail/locks/keys/pool_identity.hpp>
@@ -31,6 +32,7 @@ class key_table : public exact_keys<Key, Hash, Equal> {
  public:
   using hold = key_hold<Key>;
   static constexpr bool keeps_only_hashes = false;
+  static constexpr bool can_downgrade = true;
 
   template <class Wait>
   static constexpr bool offers = true;
@@ -114,6 +116,28 @@ class key_table : public exact_keys<Key, Hash, Equal> {
     return false;
   }
 
+  // Other threads read a node's mode under its bucket's lock.
+  void downgrade(const hold& guard) noexcept {
+    for (claim& each : guard) {
+      if (each.status == node_status::absent) each.mode = lock_mode::shared;
+      if (each.mode == lock_mode::shared) continue;
+      const std::lock_guard locked{buckets_.of(each)};
+      buckets_.of(each).downgrade(each);
+    }
+  }
+
+  [[nodiscard]] condition_table& conditions() noexcept { return conditions_; }
+  [[nodiscard]] bool is_same_key(const claim& a, const claim& b) const { return buckets_.same_key(a, b); }
+
+  HOLDFAST_DETAIL_FAST_PATH void notify(auto& argument, notify_count count) {
+    notify_key(*this, claim{argument, lock_mode::none, this->hasher()}, count);
+  }
+
+  void require_only_guard(const hold& waiting) const {
+    if (held_by_thread_().has_keys_in(this, &waiting))
+      raise_wait_beside_other_keys(describe_pool("keyed_mutex", identity_.name(), this));
+  }
+
  private:
   using buckets = key_buckets<Key, Equal>;
 
@@ -152,9 +176,11 @@ class key_table : public exact_keys<Key, Hash, Equal> {
     if (blocked == nullptr) return true;
     const auto wait = [&](const auto& policy) { return request.wait_for_all(blocked, graph_, policy.limit()); };
     if (use == nullptr) return with_wait_policy(limit, wait);
-    const scoped_wait waiting{*identity_.record(), use, buckets::label(*blocked),
-                              claim_lister<claim>{claims.begin(), claims.end()}};
-    return with_wait_policy(limit, wait);
+    scoped_wait waiting{*identity_.record(), use, buckets::label(*blocked),
+                        claim_lister<claim>{claims.begin(), claims.end()}};
+    const bool acquired = with_wait_policy(limit, wait);
+    waiting.has_timed_out = !acquired && is_timed<Limit>;
+    return acquired;
   }
 
   HOLDFAST_DETAIL_SLOW_PATH void leave(hold& ended) noexcept {
@@ -192,6 +218,7 @@ class key_table : public exact_keys<Key, Hash, Equal> {
   // the module that builds the pool.
   decltype(&list_holders) list_holders_ = nullptr;
   alignas(cache_line) wait_graph graph_;  // Every call reads the members above, and every wait writes this one.
+  condition_table conditions_;
 };
 
 }  // namespace holdfast::inline v0_3::detail

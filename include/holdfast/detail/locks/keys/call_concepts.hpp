@@ -31,6 +31,10 @@ constexpr call_fault timed_fault() noexcept {
 template <class Table, class... Keys>
 concept keys_of = key_fault<Table, Keys...>() == call_fault::none;
 
+// A plain key, with no `shared` or `each` around it.
+template <class Table, class Key>
+concept one_key_of = keys_of<Table, Key> && !key_argument<Key>::is_range && !key_argument<Key>::has_shared;
+
 template <class Table, class Wait, bool AllShared, class... Keys>
 concept pool_call = pool_fault<Table, Wait, AllShared, Keys...>() == call_fault::none;
 

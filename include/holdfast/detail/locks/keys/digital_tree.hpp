@@ -45,12 +45,6 @@ class digital_tree {
     find_below(root_, visit_and_go_on);
   }
 
-  // Empties the tree. `visit` may put each node into another.
-  template <class Visit>
-  void take_each(Visit visit) {
-    std::exchange(*this, {}).for_each(visit);
-  }
-
   void insert(Node& node) noexcept {
     node.children[0] = node.children[1] = nullptr;
     link_to(node) = &node;

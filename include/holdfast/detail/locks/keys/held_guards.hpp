@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <holdfast/detail/common/abort.hpp>
 #include <holdfast/detail/common/module_function.hpp>
+#include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/locks/keys/claim_buffer.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/platform/sync.hpp>
+#include <string>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::inline v0_3::detail {
@@ -16,6 +18,11 @@ namespace holdfast::inline v0_3::detail {
   abort_with(
       "a lock guard was moved or ended on another thread than the one that locked it (after a co_await?). "
       "Unlock before changing threads.");
+}
+
+[[noreturn]] HOLDFAST_DETAIL_SLOW_PATH inline void raise_wait_beside_other_keys(const std::string& pool) {
+  detail::raise(errc::nested_lock, "wait() would sleep while its thread holds other keys of " + pool +
+                                       ", or all of them. Wait on the thread's only guard, and name the keys.");
 }
 
 // The base of a Hold, which is what a pool sees of a guard.

@@ -95,7 +95,8 @@ template <class Argument>
 using key_in = typename key_argument<Argument>::key;
 
 template <class Visit, class... Arguments>
-HOLDFAST_DETAIL_FAST_PATH void for_each_key(Visit on_key, lock_mode mode, Arguments&... arguments) {
+HOLDFAST_DETAIL_FAST_PATH void for_each_key([[maybe_unused]] Visit on_key, [[maybe_unused]] lock_mode mode,
+                                            Arguments&... arguments) {
   (key_argument<Arguments&>::visit(arguments, mode, on_key), ...);
 }
 

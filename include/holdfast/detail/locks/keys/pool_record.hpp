@@ -2,12 +2,14 @@
 // Neither includes the other, and pool_record is all that a pool knows of it.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/locks/keys/key_label.hpp>
 #include <holdfast/detail/locks/keys/thread_use.hpp>
+#include <holdfast/detail/platform/call_site.hpp>
 #include <holdfast/detail/platform/clocks.hpp>
 #include <holdfast/detail/platform/config.hpp>
 #include <string_view>
@@ -21,13 +23,37 @@ struct listed_key {
   key_label label;
   lock_mode mode = lock_mode::none;
   const void* claim = nullptr;  // It is only compared, to match a waiter's keys with the holders'.
-  std::uintptr_t thread = 0;    // Its holder's sync::thread_id(), or zero for a task.
+  std::uintptr_t thread = 0;    // Its holder's sync::thread_id().
+};
+
+// Where and when a request of a monitored async pool was used. The end of the file's name is copied, because a guard
+// may outlive the module that asked for it.
+struct request_note {
+  request_note(call_site site, std::uintptr_t blocked_thread) noexcept : line(site.line), thread(blocked_thread) {
+    const std::string_view whole{site.file};
+    whole.substr(whole.size() - (std::min)(whole.size(), sizeof file - 1)).copy(file, sizeof file - 1);
+  }
+
+  char file[100] = {};
+  int line;
+  std::uintptr_t thread;  // The sync::thread_id() of a thread that blocks for the request, or zero.
+  steady_time since = sync::now();
+};
+
+// One key of such a request. The two pointers name requests, and are only compared.
+struct queued_key {
+  key_label label;
+  lock_mode mode;
+  request_note note;
+  const void* request;
+  const void* behind;  // The nearest that conflicts with it in this key's queue, or null if it is admitted.
 };
 
 // Receives the keys that a pool or a wait lists for a report.
 class key_sink {
  public:
   virtual void add(const listed_key& key) = 0;
+  virtual void add_queued(const queued_key& key) = 0;
 
  protected:
   ~key_sink() = default;
@@ -55,9 +81,10 @@ class pool_wait {
   void set_collision(std::uint32_t mine, std::uint32_t other) noexcept { common_bits = std::countl_zero(mine ^ other); }
   [[nodiscard]] bool is_collision() const noexcept { return common_bits >= 0; }
 
-  const thread_use* use;  // Null for a task.
+  const thread_use* use;  // Null for an async request, which its pool lists.
   key_label key;          // The key that was first found in the way.
   int common_bits = -1;   // The two keys share a stripe in every pool of up to 2^common_bits stripes.
+  bool has_timed_out = false;
 
   // These belong to the monitor.
   steady_time since{};
@@ -115,7 +142,7 @@ class scoped_wait final : public pool_wait {
   ListKeys list_;
 };
 
-// Lists the keys of a call on a pool of exact keys.
+// Lists the keys of a call on a keyed pool.
 template <class Claim>
 struct claim_lister {
   void operator()(key_sink& sink) const {

@@ -79,6 +79,10 @@ using wait_until = limited_wait<deadline>;
 template <class Limit>
 constexpr bool may_wait = !std::is_base_of_v<never_wait, Limit>;
 
+// Whether a call that gives up has run out of time, and was neither a try nor stopped.
+template <class Limit>
+constexpr bool is_timed = may_wait<Limit> && !wait_limit<Limit> && !std::is_same_v<Limit, wait_forever>;
+
 // Gives what `wait(policy)` gives, which it may call several times, or false for a try. Only here is a clock read, so a
 // time-out costs nothing while the keys are free.
 template <class Limit, class Wait>

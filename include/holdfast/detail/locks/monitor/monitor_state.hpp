@@ -43,21 +43,23 @@ class HOLDFAST_DETAIL_MODULE_LOCAL monitor_state : public counted<monitor_state>
 
   [[nodiscard]] lock_report report() {
     const std::lock_guard guard{mutex_};
-    std::vector<record*> live;
-    for (const auto& [address, each] : records_) {
-      if (!each->has_ended) live.push_back(each.get());
-    }
-    std::sort(live.begin(), live.end(), [](const record* a, const record* b) { return a->serial() < b->serial(); });
     lock_report report{{}, order_.inversions()};
-    for (record* const each : live) {
+    for (record* const each : live_records()) {
       lock_report::pool& pool = report.pools.emplace_back();
-      pool.name = each->name;
-      pool.type = each->type;
-      pool.address = each->pool.table;
-      pool.stripes = each->pool.stripes;
+      each->identify(pool);
       each->fill_in(pool, each->pool);
     }
     return report;
+  }
+
+  [[nodiscard]] std::vector<lock_counters> counters() {
+    const std::lock_guard guard{mutex_};
+    std::vector<lock_counters> all;
+    for (record* const each : live_records()) {
+      each->identify(all.emplace_back());
+      each->read_counters(all.back());
+    }
+    return all;
   }
 
  private:
@@ -73,6 +75,13 @@ class HOLDFAST_DETAIL_MODULE_LOCAL monitor_state : public counted<monitor_state>
       in_order.name = name.empty() ? describe_pool(type, name, pool.table) : name;
     }
 
+    void identify(lock_counters& counters) const {
+      counters.name = name;
+      counters.type = type;
+      counters.address = pool.table;
+      counters.stripes = pool.stripes;
+    }
+
     void check_order(thread_use& own) override { monitor.check_order(*this, static_cast<use&>(own)); }
     bool end(bool keep) noexcept override { return monitor.end(*this, keep); }
 
@@ -86,6 +95,16 @@ class HOLDFAST_DETAIL_MODULE_LOCAL monitor_state : public counted<monitor_state>
     bool has_ended = false;
     std::unique_ptr<record> abandoned;
   };
+
+  // Needs the mutex. They are in the order of their first calls.
+  [[nodiscard]] std::vector<record*> live_records() const {
+    std::vector<record*> live;
+    for (const auto& [address, each] : records_) {
+      if (!each->has_ended) live.push_back(each.get());
+    }
+    std::sort(live.begin(), live.end(), [](const record* a, const record* b) { return a->serial() < b->serial(); });
+    return live;
+  }
 
   bool end(record& ended, bool keep) noexcept {
     // This may have the last reference to *this, so it ends after the guard.

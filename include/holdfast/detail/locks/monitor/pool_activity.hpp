@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/locks/keys/pool_record.hpp>
+#include <holdfast/detail/locks/monitor/request_listing.hpp>
 #include <holdfast/detail/locks/monitor/thread_table.hpp>
 #include <holdfast/detail/locks/monitor/wait_statistics.hpp>
 #include <holdfast/lock_report.hpp>
@@ -51,6 +52,11 @@ class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public th
     return any_use([](const use& each) { return each.keys_held() > 0; });
   }
 
+  void read_counters(lock_counters& counters) {
+    const std::lock_guard guard{mutex_};
+    count(counters);
+  }
+
   // The pool cannot end meanwhile. Keys are only copied under the locks, and are turned into text afterwards.
   void fill_in(lock_report::pool& pool, const pool_description& description) {
     key_vector held;
@@ -62,19 +68,19 @@ class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public th
     std::unique_lock guard{mutex_};
     const steady_time time = sync::now();
     for (const pool_wait* wait = newest_wait_; wait != nullptr; wait = wait->older) {
-      pool.waiters.push_back(
-          entry_for(wait->use != nullptr ? static_cast<const use*>(wait->use)->thread : thread_names{}));
+      if (wait->use == nullptr) continue;
+      pool.waiters.push_back(entry_for(static_cast<const use*>(wait->use)->thread));
       pool.waiters.back().waited = time - wait->since;
       wait->list_keys(wanted);
       ends_of_wanted.push_back(wanted.keys.size());
     }
     any_use([&](const use& each) {
-      pool.calls += each.calls();
       known_thread& known = threads[each.thread.id];
       if (each.thread.serial > known.names.serial) known = {each.thread, each.keys.omitted()};
       list_stripe_keys(each, held);
       return false;
     });
+    count(pool);
     const auto statistics = std::make_unique<wait_statistics>(statistics_);
     guard.unlock();
 
@@ -92,9 +98,10 @@ class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public th
     for (const auto& [id, known] : threads) {
       if (known.omitted_keys > 0) holder_of(id, threads, pool.holders);
     }
+    list_requests(held.queued, time, pool, [&](std::uintptr_t thread) { return entry_for(threads[thread].names); });
     for (auto* const list : {&pool.holders, &pool.waiters}) std::for_each(list->begin(), list->end(), merge_repeats);
-    std::sort(pool.waiters.begin(), pool.waiters.end(),
-              [](const auto& a, const auto& b) { return a.waited > b.waited; });
+    std::stable_sort(pool.waiters.begin(), pool.waiters.end(),
+                     [](const auto& a, const auto& b) { return a.waited > b.waited; });
   }
 
  protected:
@@ -103,7 +110,9 @@ class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public th
  private:
   struct key_vector final : key_sink {
     void add(const listed_key& key) override { keys.push_back(key); }
+    void add_queued(const queued_key& key) override { queued.push_back(key); }
     std::vector<listed_key> keys;
+    std::vector<queued_key> queued;
   };
 
   struct known_thread {
@@ -113,7 +122,18 @@ class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public th
   };
   using threads_by_id = std::unordered_map<std::uintptr_t, known_thread>;
 
-  static lock_report::thread entry_for(const thread_names& names) { return {names.standard_id, names.system_id, {}}; }
+  // Needs the mutex.
+  void count(lock_counters& counters) const noexcept {
+    any_use([&](const use& each) { return counters.calls += each.calls(), false; });
+    statistics_.count(counters);
+  }
+
+  static lock_report::thread entry_for(const thread_names& names) {
+    lock_report::thread entry;
+    entry.id = names.standard_id;
+    entry.system_id = names.system_id;
+    return entry;
+  }
 
   static void list_stripe_keys(const use& holder, key_sink& sink) {
     for (std::size_t slot = 0; slot < held_keys::slots; ++slot) {
@@ -126,7 +146,6 @@ class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public th
 
   static lock_report::thread& holder_of(std::uintptr_t thread, threads_by_id& threads,
                                         std::vector<lock_report::thread>& holders) {
-    if (thread == 0) return holders.emplace_back();
     known_thread& known = threads[thread];
     if (known.place == SIZE_MAX) {
       known.place = holders.size();

@@ -10,6 +10,7 @@
 #include <holdfast/detail/locks/keys/key_label.hpp>
 #include <holdfast/lock_report.hpp>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 namespace holdfast::inline v0_3::detail {
@@ -39,6 +40,12 @@ inline std::string describe_inversion(const std::vector<std::string>& pools, std
   return text;
 }
 
+// Such as `request 3 (bank.cpp:20)`.
+inline std::string describe_request(const lock_report::thread& entry) {
+  const std::string number = "request " + decimal(static_cast<long long>(entry.request));
+  return entry.file.empty() ? number : number + " (" + entry.file + ':' + decimal(entry.line) + ')';
+}
+
 inline std::string threads_text(const std::vector<lock_report::thread>& threads, bool are_waiters) {
   constexpr std::size_t most_threads = 1000;
   constexpr std::size_t most_keys = 16;
@@ -46,6 +53,7 @@ inline std::string threads_text(const std::vector<lock_report::thread>& threads,
   for (std::size_t line = 0; line < (std::min)(threads.size(), most_threads); ++line) {
     const lock_report::thread& each = threads[line];
     text += "  " + (each.system_id != 0 ? describe_thread(each.system_id) : "a task");
+    if (each.request != 0) text += " with " + describe_request(each);
     text += are_waiters ? " has waited " + describe(each.waited) + " for " : " holds ";
     const std::size_t listed = (std::min)(each.keys.size(), most_keys);
     for (std::size_t index = 0; index < listed; ++index) {
@@ -53,6 +61,10 @@ inline std::string threads_text(const std::vector<lock_report::thread>& threads,
     }
     const std::size_t rest = each.keys.size() - listed + each.more_keys;
     if (rest > 0) text += (listed > 0 ? " and " : "") + count_of(rest, "more key");
+    if (each.request != 0 && !are_waiters) text += ", asked for " + describe(each.age) + " ago";
+    for (std::size_t index = 0; index < (std::min)(each.behind.size(), most_keys); ++index) {
+      text += (index > 0 ? " and request " : ", behind request ") + decimal(static_cast<long long>(each.behind[index]));
+    }
     text += '\n';
   }
   if (threads.size() <= most_threads) return text;
@@ -63,6 +75,7 @@ inline std::string pool_text(const lock_report::pool& pool) {
   std::string text = describe_pool(pool.type, pool.name, pool.address);
   if (pool.stripes > 0) text += ", " + count_of(pool.stripes, "stripe");
   text += "\n  " + count_of(pool.calls, "call") + ", " + count_of(pool.waits, "wait");
+  if (pool.timeouts > 0) text += ", " + count_of(pool.timeouts, "time-out");
   if (pool.stripes > 0) text += ", " + count_of(pool.collisions, "collision");
   if (pool.total_wait.count() > 0)
     text += "; waited " + describe(pool.total_wait) + " in all, " + describe(pool.longest_wait) + " at most";
@@ -102,6 +115,25 @@ inline std::string key_advice(const lock_report::pool& pool) {
   return "calls wait for the very keys that others hold, and no one key stands out. Hold keys for less time.";
 }
 
+// The monitor cannot tell which task made a request, so it names the chain that would be a cycle. That starts at the
+// oldest request which only waits its turn, behind another waiter, or else at the oldest of all.
+inline std::string cycle_advice(const lock_report::pool& pool) {
+  std::unordered_map<std::uint64_t, const lock_report::thread*> requests;
+  for (const auto* const list : {&pool.holders, &pool.waiters}) {
+    for (const lock_report::thread& each : *list) requests.emplace(each.request, &each);
+  }
+  const auto ahead_of = [&](const lock_report::thread& waiter) { return requests.at(waiter.behind.front()); };
+  const auto in_turn = std::find_if(pool.waiters.begin(), pool.waiters.end(),
+                                    [&](const auto& waiter) { return !ahead_of(waiter)->behind.empty(); });
+  const lock_report::thread& last = in_turn != pool.waiters.end() ? *in_turn : pool.waiters.front();
+  const lock_report::thread* first = ahead_of(last);
+  std::string text = describe_request(last) + " waits behind " + describe_request(*first);
+  if (!first->behind.empty()) text += ", which waits for " + describe_request(*(first = ahead_of(*first)));
+  return text +
+         ". If one task made the first and the last of these, it waits for itself, since requests are served in " +
+         "order. A task that holds keys must ask for more with extend on its guard.";
+}
+
 inline std::string advice_text(const lock_report& report) {
   constexpr std::chrono::milliseconds long_wait{100};
   std::string text;
@@ -112,8 +144,10 @@ inline std::string advice_text(const lock_report& report) {
     };
     const bool had_long_wait = pool.longest_wait >= long_wait;
     const bool is_mostly_collisions = 2 * pool.collision_wait > pool.total_wait;
-    if (!pool.waiters.empty() && pool.waiters.front().waited >= long_wait)
+    if (!pool.waiters.empty() && pool.waiters.front().waited >= long_wait) {
       advise("a call has waited " + describe(pool.waiters.front().waited) + " so far. See what the holders wait for.");
+      if (pool.waiters.front().request != 0) advise(cycle_advice(pool));
+    }
     if (!is_rare(pool.collisions, pool.calls)) {
       advise(collision_advice(pool));
     } else if (had_long_wait && is_mostly_collisions) {

@@ -72,6 +72,7 @@ class wait_statistics {
   }
 
   void end(const pool_wait& wait, std::chrono::nanoseconds length) noexcept {
+    timeouts_ += wait.has_timed_out ? 1 : 0;
     total_wait_ += length;
     longest_wait_ = (std::max)(longest_wait_, length);
     if (wait.is_collision()) collision_wait_ += length;
@@ -79,13 +80,17 @@ class wait_statistics {
     keys_.add(wait, length);
   }
 
-  // The pool's calls and stripes are filled in already.
+  void count(lock_counters& counters) const noexcept {
+    counters.waits = waits_;
+    counters.timeouts = timeouts_;
+    counters.collisions = collisions_with(0);
+    counters.total_wait = total_wait_;
+    counters.longest_wait = longest_wait_;
+    counters.collision_wait = collision_wait_;
+  }
+
+  // The pool's counters are filled in already.
   void fill_in(lock_report::pool& pool) const {
-    pool.waits = waits_;
-    pool.collisions = collisions_with(0);
-    pool.total_wait = total_wait_;
-    pool.longest_wait = longest_wait_;
-    pool.collision_wait = collision_wait_;
     pool.hottest = keys_.hottest();
     if (!is_rare(pool.collisions, pool.calls)) advise_stripes(pool);
   }
@@ -116,6 +121,7 @@ class wait_statistics {
   }
 
   std::uint64_t waits_ = 0;
+  std::uint64_t timeouts_ = 0;
   std::uint64_t collisions_[33] = {};  // By the number of top bits that the hashes of the two keys had in common.
   std::chrono::nanoseconds total_wait_{0};
   std::chrono::nanoseconds longest_wait_{0};

@@ -16,6 +16,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/common/scope_exit.hpp>
@@ -23,9 +24,10 @@
 #include <holdfast/detail/locks/keys/wait_policy.hpp>
 #include <holdfast/detail/locks/striped/held_stripes.hpp>
 #include <holdfast/detail/locks/striped/stripe_hold.hpp>
-#include <holdfast/detail/mutex/fairness.hpp>
+#include <holdfast/detail/locks/striped/stripe_storage.hpp>
 #include <holdfast/detail/platform/prefetch.hpp>
 #include <holdfast/detail/platform/sync.hpp>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -36,28 +38,32 @@ namespace holdfast::inline v0_3::detail {
 // have.
 template <std::size_t Stripes, class Mutex>
 class stripe_array {
-  static_assert(Stripes >= 1 && Stripes < (1U << 31U),
-                "the number of stripes is out of range: give a striped_mutex at least one stripe, and fewer than 2^31");
-
  public:
   static constexpr bool is_native = native_stripe<Mutex>;
   static constexpr bool has_modes = shareable_by<Mutex, wait_forever>;
   static constexpr bool can_try = lockable_by<Mutex, never_wait> && (!has_modes || shareable_by<Mutex, never_wait>);
 
-  // Grows with the hash, so claims sorted by hash are in address order.
-  static constexpr std::size_t index_of(std::uint64_t hash) noexcept {
-    return static_cast<std::size_t>((hash >> 32U) * Stripes >> 32U);
+  stripe_array() = default;
+  explicit stripe_array(std::integral auto count) : stripes_(count) {}
+
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH std::size_t size() const noexcept { return stripes_.size(); }
+  [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH std::size_t index_of(std::uint64_t hash) const noexcept {
+    return stripe_index(hash, size());
   }
 
   // The hashes of a stripe are a range, and these are its ends.
-  static constexpr std::uint64_t first_hash(std::uint64_t index) noexcept {
-    return ((index << 32U) + Stripes - 1) / Stripes << 32U;
+  [[nodiscard]] std::uint64_t first_hash(std::uint64_t index) const noexcept {
+    return ((index << 32U) + size() - 1) / size() << 32U;
   }
-  static constexpr std::uint64_t last_hash(std::uint64_t index) noexcept { return first_hash(index + 1) - 1; }
+  [[nodiscard]] std::uint64_t last_hash(std::uint64_t index) const noexcept { return first_hash(index + 1) - 1; }
+
+  HOLDFAST_DETAIL_FAST_PATH Mutex& mutex_of(const stripe_claim& claim) noexcept {
+    return at(index_of(claim.hash)).mutex;
+  }
 
   // Tells which key was last locked on a stripe. Only a monitor reads it: see stripe_monitoring.hpp.
   HOLDFAST_DETAIL_FAST_PATH std::atomic<std::uint32_t>& last_key(std::uint64_t hash) noexcept {
-    return stripes_[index_of(hash)].last_key;
+    return at(index_of(hash)).last_key;
   }
 
   [[nodiscard]] HOLDFAST_DETAIL_FAST_PATH static bool suits_any_order(const stripe_hold& request) noexcept {
@@ -161,16 +167,9 @@ class stripe_array {
   }
 
  private:
-  struct alignas(alignof(Mutex) > cache_line ? alignof(Mutex) : cache_line) stripe {
-    Mutex mutex{};
-    std::atomic<std::uint32_t> last_key{0};  // It stands here because the holder has this cache line anyway.
-  };
+  HOLDFAST_DETAIL_FAST_PATH stripe<Mutex>& at(std::size_t index) noexcept { return stripes_.begin()[index]; }
 
-  HOLDFAST_DETAIL_FAST_PATH Mutex& mutex_of(const stripe_claim& claim) noexcept {
-    return stripes_[index_of(claim.hash)].mutex;
-  }
-
-  static stripe_claim* find_on_stripe(const held_stripes& mine, const void* pool, std::size_t index) noexcept {
+  stripe_claim* find_on_stripe(const held_stripes& mine, const void* pool, std::size_t index) const noexcept {
     return mine.find_claim(pool, first_hash(index), last_hash(index));
   }
 
@@ -219,11 +218,11 @@ class stripe_array {
     if constexpr (is_native && has_modes) claim.process = sync::process_id();
     std::size_t taken = 0;
     scope_exit undo{[&] {
-      while (taken > 0) stripes_[--taken].mutex.unlock();
+      while (taken > 0) at(--taken).mutex.unlock();
     }};
-    for (; taken < Stripes; ++taken) {
-      if (!wait.lock(stripes_[taken].mutex)) return false;
-      stripes_[taken].last_key.store(0, std::memory_order_relaxed);
+    for (; taken < size(); ++taken) {
+      if (!wait.lock(at(taken).mutex)) return false;
+      at(taken).last_key.store(0, std::memory_order_relaxed);
     }
     undo.cancel();
     return true;
@@ -234,7 +233,7 @@ class stripe_array {
       if (claim.release == stripe_release::unlock_shared) return mutex_of(claim).unlock_shared();
     }
     recover_from_fork(claim);
-    for (stripe& each : stripes_) each.mutex.unlock();
+    for (stripe<Mutex>& each : std::span{stripes_.begin(), size()}) each.mutex.unlock();
   }
 
   // A program may fork under `lock_all`, so that the child has a pool in which no other thread is halfway through a
@@ -242,7 +241,7 @@ class stripe_array {
   void recover_from_fork([[maybe_unused]] const stripe_claim& whole) noexcept {
     if constexpr (is_native && has_modes) {
       if (whole.process == sync::process_id()) return;
-      for (stripe& each : stripes_) each.mutex.forget_readers();
+      for (stripe<Mutex>& each : std::span{stripes_.begin(), size()}) each.mutex.forget_readers();
     }
   }
 
@@ -250,13 +249,13 @@ class stripe_array {
     if (const stripe_hold* const heir = mine.find_whole(ended.pool)) return std::swap(*heir->claims, *ended.claims);
     ended.claims->release = stripe_release::none;
     recover_from_fork(*ended.claims);
-    for (std::size_t index = 0; index < Stripes; ++index) {
+    for (std::size_t index = 0; index < size(); ++index) {
       stripe_claim* const heir = find_on_stripe(mine, ended.pool, index);
-      heir != nullptr ? void(heir->release = stripe_release::unlock) : void(stripes_[index].mutex.unlock());
+      heir != nullptr ? void(heir->release = stripe_release::unlock) : void(at(index).mutex.unlock());
     }
   }
 
-  stripe stripes_[Stripes];
+  stripe_storage<Stripes, Mutex> stripes_;
 };
 
 }  // namespace holdfast::inline v0_3::detail

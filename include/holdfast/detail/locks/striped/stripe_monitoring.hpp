@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/locks/keys/pool_record.hpp>
+#include <holdfast/detail/locks/keys/wait_policy.hpp>
 #include <holdfast/detail/locks/striped/held_stripes.hpp>
 #include <holdfast/detail/locks/striped/stripe_hold.hpp>
 
@@ -79,11 +80,12 @@ inline stripe_blocker find_blocker(const pool_record& record, const thread_use& 
 
 // Gives what `wait()` gives, and shows the call as waiting meanwhile. The request is sorted, and neither its keys nor
 // the thread's texts change during the wait, so a report may read them.
-template <class Array, class Wait>
+template <class Limit, class Array, class Wait>
 bool wait_in_view(pool_record& record, thread_use& use, Array& stripes, const stripe_hold& request,
                   const stripe_claim& busy, const recent_texts& texts, Wait wait) {
-  const std::size_t index = Array::index_of(busy.hash);
-  const stripe_blocker blocker = find_blocker(record, use, request, Array::first_hash(index), Array::last_hash(index));
+  const std::size_t index = stripes.index_of(busy.hash);
+  const stripe_blocker blocker =
+      find_blocker(record, use, request, stripes.first_hash(index), stripes.last_hash(index));
   const held_key awaited = (blocker.holds == stripe_blocker::same_key ? *request.find(blocker.hash) : busy).key();
   const auto list_keys = [&](key_sink& sink) {
     for (const stripe_claim& claim : request) sink.add({texts.label_of(claim.key()), claim.mode});
@@ -93,6 +95,7 @@ bool wait_in_view(pool_record& record, thread_use& use, Array& stripes, const st
                           begun.set_collision(top_of(awaited.hash), top_of(blocker.hash));
                       }};
   const bool acquired = wait();
+  waiting.has_timed_out = !acquired && is_timed<Limit>;
   const std::uint32_t other = stripes.last_key(busy.hash).load(std::memory_order_relaxed);
   const std::uint64_t lowest = std::uint64_t{other & ~1U} << 32U;
   if (blocker.holds == stripe_blocker::unknown && other != 0 &&

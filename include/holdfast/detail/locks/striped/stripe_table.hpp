@@ -5,13 +5,16 @@
 // stripes. That much is inlined for a thread that has no other guard, on a pool of this module that has no monitor.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/common/scope_exit.hpp>
+#include <holdfast/detail/locks/keys/conditions.hpp>
 #include <holdfast/detail/locks/keys/held_guards.hpp>
 #include <holdfast/detail/locks/keys/pool_identity.hpp>
 #include <holdfast/detail/locks/striped/held_stripes.hpp>
 #include <holdfast/detail/locks/striped/stripe_array.hpp>
+#include <holdfast/detail/locks/striped/stripe_downgrade.hpp>
 #include <holdfast/detail/locks/striped/stripe_key.hpp>
 #include <holdfast/detail/locks/striped/stripe_monitoring.hpp>
 #include <holdfast/detail/locks/striped/stripe_nesting.hpp>
@@ -30,6 +33,7 @@ class stripe_table {
  public:
   using hold = stripe_hold;
   static constexpr bool keeps_only_hashes = true;
+  static constexpr bool can_downgrade = array::has_modes && downgradable<Mutex>;
 
   template <class Key>
   static constexpr call_fault fault_of = c_string<Key> && !text_literal<Key> ? call_fault::text_or_address
@@ -42,8 +46,9 @@ class stripe_table {
 
   stripe_table() = default;
   constexpr explicit stripe_table(const pool_options& options) : stripes_(), identity_(options) {}
+  stripe_table(std::integral auto stripes, const pool_options& options) : stripes_(stripes), identity_(options) {}
 
-  static constexpr std::size_t index_of(std::uint64_t hash) noexcept { return array::index_of(hash); }
+  [[nodiscard]] std::size_t stripe_count() const noexcept { return stripes_.size(); }
 
   template <class Key>
   HOLDFAST_DETAIL_FAST_PATH std::uint64_t hash_of(Key& key) const {
@@ -131,6 +136,34 @@ class stripe_table {
     return true;
   }
 
+  void downgrade(hold& guard) {
+    if (guard.is_whole_pool()) {
+      detail::raise(std::errc::operation_not_permitted,
+                    "downgrade() on the guard of lock_all(), which has no shared form. Name the keys instead.");
+    }
+    held_stripes& mine = held_by_thread_();
+    pool_record* const record = identity_.record();
+    thread_use* const use = record != nullptr ? record->find_own_use() : nullptr;
+    if (use != nullptr) withdraw_keys(*record, guard);
+    for (stripe_claim& each : guard) each.mode = lock_mode::shared;
+    if (use != nullptr) publish_keys(*use, stripes_, guard, mine.texts);
+    guard.was_downgraded = true;
+    mine.has_keys_in(this, &guard) ? downgrade_unneeded_stripes(stripes_, this, mine)
+                                   : downgrade_stripes(stripes_, guard);
+  }
+
+  [[nodiscard]] condition_table& conditions() noexcept { return conditions_; }
+  [[nodiscard]] static bool is_same_key(const stripe_claim& /*a*/, const stripe_claim& /*b*/) noexcept { return true; }
+
+  HOLDFAST_DETAIL_FAST_PATH void notify(auto& key, notify_count count) {
+    notify_key(*this, stripe_claim{hash_stripe_key(key), lock_mode::none, key_kind::hashed}, count);
+  }
+
+  void require_only_guard(const hold& waiting) const {
+    if (waiting.is_whole_pool() || held_by_thread_().has_keys_in(this, &waiting))
+      raise_wait_beside_other_keys(describe_pool("striped_mutex", identity_.name(), this));
+  }
+
  private:
   template <class Limit>
   using attempt = std::conditional_t<std::is_same_v<Limit, wait_forever>, first_attempt, never_wait>;
@@ -143,8 +176,9 @@ class stripe_table {
 
   template <class Limit>
   HOLDFAST_DETAIL_FAST_PATH thread_use* begin_call(bool could_wait) {
-    return identity_.begin_call<Limit>([this] { return pool_description{"striped_mutex", Stripes, nullptr, this}; },
-                                       [could_wait](const thread_use& /*use*/) { return could_wait; });
+    return identity_.begin_call<Limit>(
+        [this] { return pool_description{"striped_mutex", stripes_.size(), nullptr, this}; },
+        [could_wait](const thread_use& /*use*/) { return could_wait; });
   }
 
   // If `failed` is not null, the guard is in the list and has the stripes of the claims before that one.
@@ -168,6 +202,10 @@ class stripe_table {
     if (pool_record* const record = identity_.record()) withdraw_keys(*record, ended);
     if (ended.has_others_to_tell && mine.has_keys_in(this)) {
       stripes_.pass_on(ended, mine);
+      if constexpr (can_downgrade) {
+        if (mine.find_in(this, [](const hold& each) { return each.was_downgraded; }) != nullptr)
+          downgrade_unneeded_stripes(stripes_, this, mine);
+      }
     } else if (ended.count != 0) {
       tsan::group_lock::release(&held_by_thread_);
     }
@@ -229,12 +267,13 @@ class stripe_table {
     if (use != nullptr) use->count_call();
     if (busy == nullptr) return true;
     if (use == nullptr || !array::can_try) return wait();
-    return wait_in_view(*identity_.record(), *use, stripes_, request, *busy, held_by_thread_().texts, wait);
+    return wait_in_view<Limit>(*identity_.record(), *use, stripes_, request, *busy, held_by_thread_().texts, wait);
   }
 
   array stripes_;
   tsan::group<thread_record<held_stripes>> held_by_thread_{&sync::per_thread<held_stripes>};
   pool_identity identity_;
+  condition_table conditions_;
 };
 
 }  // namespace holdfast::inline v0_3::detail

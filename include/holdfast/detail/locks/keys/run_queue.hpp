@@ -1,4 +1,5 @@
-// Runs the requests that a release lets in, after the pool's mutex is unlocked, and without growing the stack.
+// Runs the waiters that a release or a notification lets go on, after the pool's internal locks are unlocked, and
+// without growing the stack.
 //
 // A continuation usually releases its keys, which lets in the next, and so on along the whole queue. So each thread has
 // a trampoline: while it runs one continuation, it only queues those that become ready, and the outermost call runs
@@ -21,9 +22,9 @@ class runnable {
   virtual void run() noexcept = 0;
 
  protected:
-  // With `only_wakes`, run() only wakes a blocked thread and runs no user code. It is then never deferred, because the
-  // continuation that is running may be waiting for that thread.
-  runnable(run_queue_function queue, bool only_wakes) noexcept : queue_(queue), only_wakes_(only_wakes) {}
+  // The queue is null for a blocked thread. That is never deferred, because the continuation that is running may be
+  // waiting for the thread.
+  explicit runnable(run_queue_function queue) noexcept : queue_(queue) {}
   ~runnable() = default;
 
  private:
@@ -32,7 +33,6 @@ class runnable {
 
   runnable* next_ = nullptr;
   run_queue_function queue_;
-  bool only_wakes_;
 };
 
 // First in, first out.
@@ -70,8 +70,8 @@ class run_queue : public runnable_list {
   bool is_running_ = false;
 };
 
-// Collects requests under the pool's mutex, and runs them when it is destroyed. Declare it before anything that a
-// continuation must find finished, since a continuation may destroy the pool and the guard that let it in.
+// Collects requests under the pool's internal locks, and runs them when it is destroyed. Declare it before anything
+// that a continuation must find finished, since a continuation may destroy the pool and the guard that let it in.
 class ready_list : public runnable_list {
  public:
   ready_list() noexcept = default;
@@ -83,9 +83,10 @@ class ready_list : public runnable_list {
 
  private:
   HOLDFAST_DETAIL_SLOW_PATH void run() noexcept {
-    run_queue& queue = first_->queue_();
-    while (runnable* const next = pop()) next->only_wakes_ ? next->run() : queue.push(*next);
-    queue.run_unless_running();
+    run_queue* queue = nullptr;
+    while (runnable* const next = pop())
+      next->queue_.is(nullptr) ? next->run() : (queue = &next->queue_())->push(*next);
+    if (queue != nullptr) queue->run_unless_running();
   }
 };
 

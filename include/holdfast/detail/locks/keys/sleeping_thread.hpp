@@ -1,0 +1,56 @@
+// A thread that waits for a notification in a blocking pool. It lives on that thread's stack, for one round of the
+// wait.
+//
+//   word_   bit 0     claimed   A notifier has it, or the thread has given up. Whoever sets this first has won.
+//           bit 1     woken     That notifier has finished with it.
+//           bit 2     asleep    The thread may be asleep on the word.
+//           the rest            They mean nothing. A stop request changes them to end the sleep.
+#pragma once
+
+#include <cstdint>
+#include <holdfast/detail/locks/keys/conditions.hpp>
+#include <holdfast/detail/mutex/deadline.hpp>
+#include <holdfast/detail/mutex/fairness.hpp>
+#include <holdfast/detail/platform/sync.hpp>
+
+namespace holdfast::inline v0_3::detail {
+
+class sleeping_thread final : public condition_waiter {
+ public:
+  sleeping_thread() noexcept : condition_waiter(run_queue_function{nullptr}) {}
+
+  [[nodiscard]] bool claim() noexcept override {
+    return (word_.fetch_or(claimed, std::memory_order_relaxed) & claimed) == 0;
+  }
+
+  // The release pairs with the thread's acquire, after which *this may be gone.
+  void run() noexcept override {
+    const wait_word* const word = &word_;
+    if ((word_.fetch_or(woken, std::memory_order_release) & asleep) != 0) sync::wake_one(word);
+  }
+
+  // Returns after a notification, or when the limit has passed. The spin makes a quick answer cost no system call.
+  template <wait_limit Limit>
+  void sleep(const Limit& limit) noexcept {
+    const auto is_woken = [this] { return (word_.load(std::memory_order_acquire) & woken) != 0; };
+    if (spin_closely(is_woken, preferred_spin) || sleep_until_woken(limit) || claim()) return;
+    sleep_until_woken(deadline{});  // A notifier has won, and is about to use *this.
+  }
+
+ private:
+  enum : std::uint32_t { claimed = 1, woken = 2, asleep = 4, stop_unit = 8 };
+
+  template <class Limit>
+  bool sleep_until_woken(const Limit& limit) noexcept {
+    for (;;) {
+      const std::uint32_t seen = word_.fetch_or(asleep, std::memory_order_acquire) | asleep;
+      if ((seen & woken) != 0) return true;
+      if (limit.has_passed()) return false;
+      limit.sleep({word_, seen, no_deadline(), stop_unit});
+    }
+  }
+
+  wait_word word_{0};
+};
+
+}  // namespace holdfast::inline v0_3::detail
