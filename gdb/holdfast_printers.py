@@ -50,6 +50,13 @@ def tree_nodes(tree):
             pending += [node["children"][0], node["children"][1]]
 
 
+def table_nodes(trees):
+    """Gives the nodes of a growing_tree."""
+    yield from tree_nodes(trees["only_"])
+    for index in range(min(1 << min(int(trees["bits_"]), 32), MOST_ITEMS) if int(trees["table_"]) else 0):
+        yield from tree_nodes(trees["table_"][index])
+
+
 def ring(first, link):
     seen, node = set(), first.address
     while int(node) != 0 and int(node) not in seen:
@@ -161,7 +168,7 @@ class AsyncKeyedMutex(MapPrinter):
 
     def pairs(self):
         table = self.value["table_"]
-        queues = (ring(first, "next") for bucket in elements(table["buckets_"]) for first in tree_nodes(bucket["firsts"]))
+        queues = (ring(first, "next") for bucket in elements(table["buckets_"]) for first in table_nodes(bucket["firsts"]))
         nodes = list(itertools.islice(itertools.chain.from_iterable(queues), MOST_ITEMS))
         # A request that is admitted to some keys holds none until it is admitted to all.
         waiting = {int(node["waiter"]) for node in nodes if not node["is_admitted"]}

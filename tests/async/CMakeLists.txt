@@ -23,6 +23,7 @@ endif()
 
 # Debian has no folly, so only `tests/check.sh frameworks` builds this. The bridge is cut out of the manual.
 if(HOLDFAST_FOLLY_ROOT)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/async.md)
   file(READ ${PROJECT_SOURCE_DIR}/docs/async.md manual)
   string(REGEX MATCH "#include <folly/CancellationToken.h>[^`]*" bridge "${manual}")
   file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/folly_token.hpp "${bridge}")

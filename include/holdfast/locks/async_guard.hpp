@@ -64,7 +64,7 @@ class [[nodiscard("a discarded guard unlocks at once")]] async_guard {
   }
 
   /// Releases the keys, if it holds them.
-  ~async_guard() = default;
+  HOLDFAST_DETAIL_FAST_PATH ~async_guard() = default;
 
   /// Releases the keys and leaves the guard empty. Raises `std::errc::operation_not_permitted` if it holds none.
   void unlock() {

@@ -50,7 +50,9 @@ class async_claims {
     if (!HOLDFAST_DETAIL_LIKELY(!table().count_call())) make_note(site, blocked_thread);
   }
 
-  HOLDFAST_DETAIL_FAST_PATH bool try_acquire() { return is_queued_ = table().try_acquire(buffer_, 0, note_); }
+  HOLDFAST_DETAIL_FAST_PATH bool try_acquire() {
+    return is_queued_ = table().try_acquire(buffer_, 0, note_, buffer_.on_heap());
+  }
 
   void count_refusal() { table().count_refusal(buffer_); }
 
@@ -127,7 +129,7 @@ class async_claims {
       buffer_.reserve(buffer_.count + 1, [&](auto* copies) { table().relink(buffer_, [copies] { return copies; }); });
       buffer_.emplace(std::move(each));
     }
-    const bool acquired = buffer_.count == held || table().try_acquire(buffer_, held, note_);
+    const bool acquired = buffer_.count == held || table().try_acquire(buffer_, held, note_, buffer_.on_heap());
     undo.cancel();
     added.buffer_.clear();
     if (acquired) return true;

@@ -62,16 +62,17 @@ class async_table : public exact_keys<Key, Hash, Equal> {
   [[nodiscard]] run_queue_function run_queue_of_thread() const noexcept { return run_queue_; }
 
   // Takes the claims after the first `held`, which are held already, if nothing is in their way.
-  HOLDFAST_DETAIL_FAST_PATH bool try_acquire(const hold& claims, std::size_t held, const request_note* note) {
+  HOLDFAST_DETAIL_FAST_PATH bool try_acquire(const hold& claims, std::size_t held, const request_note* note,
+                                             bool may_allocate) {
     const locked_buckets locked = lock(claims, held);
-    return join_queues(claims, held, nullptr, note) == 0;
+    return join_queues(claims, held, nullptr, note, may_allocate) == 0;
   }
 
   // Gives the phase that the waiter has entered. If that is `waiting`, the queue has taken a reference, and another
   // thread may be resuming the request already. If it is `stopped`, the claims are in no queue.
   request_phase enqueue(const hold& claims, async_waiter& waiter, request_phase from, const request_note* note) {
     const locked_buckets locked = lock(claims);
-    const std::size_t awaited = join_queues(claims, 0, &waiter, note);
+    const std::size_t awaited = join_queues(claims, 0, &waiter, note, true);
     if (awaited == 0) {
       const request_phase next = from == request_phase::created ? request_phase::granted : from;
       if (waiter.step(from, next)) return next;
@@ -191,7 +192,7 @@ class async_table : public exact_keys<Key, Hash, Equal> {
   // Gives how many of the claims are not admitted. Without a waiter it then changes nothing, nor if the equality
   // throws.
   HOLDFAST_DETAIL_FAST_PATH std::size_t join_queues(const hold& claims, std::size_t held, async_waiter* waiter,
-                                                    const request_note* note) {
+                                                    const request_note* note, bool may_allocate) {
     scope_exit undo{[&] { leave_at_once(claims, held); }};
     bool has_repeats = false;
     std::size_t awaited = 0;
@@ -205,6 +206,7 @@ class async_table : public exact_keys<Key, Hash, Equal> {
         continue;
       }
       each->note = note;
+      if (may_allocate) bucket_of(*each).firsts.make_room();
       bucket_of(*each).append(*each, first);
       if (each->is_admitted) continue;
       if (waiter == nullptr) return 1;

@@ -16,7 +16,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/detail/locks/async/waiter.hpp>
-#include <holdfast/detail/locks/keys/digital_tree.hpp>
+#include <holdfast/detail/locks/keys/growing_tree.hpp>
 #include <holdfast/detail/locks/keys/key_list.hpp>
 #include <holdfast/detail/locks/keys/pool_record.hpp>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
@@ -107,7 +107,7 @@ class alignas(cache_line) request_bucket {
 
   // Whoever gets the last key may destroy the pool while the releasing thread is still unlocking this.
   raw_mutex mutex;
-  digital_tree<async_node, sync::key_bucket_bits> firsts;
+  growing_tree<async_node, sync::key_bucket_bits> firsts;
 
  private:
   static void link_neighbours_to(async_node& node) noexcept { node.previous->next = node.next->previous = &node; }

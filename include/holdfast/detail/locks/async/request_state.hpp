@@ -106,6 +106,8 @@ struct request_state {
 
   request_state(request_state&& other) noexcept : request_state(other, std::move(other.stop)) {}
 
+  HOLDFAST_DETAIL_FAST_PATH ~request_state() = default;
+
   void require_unused() const {
     if (!is_used) return;
     detail::raise(std::errc::operation_not_permitted,

@@ -14,7 +14,7 @@
 #include <cstdint>
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/common/scope_exit.hpp>
-#include <holdfast/detail/locks/keys/digital_tree.hpp>
+#include <holdfast/detail/locks/keys/growing_tree.hpp>
 #include <holdfast/detail/locks/keys/run_queue.hpp>
 #include <holdfast/detail/mutex/raw_mutex.hpp>
 #include <holdfast/detail/platform/sync.hpp>
@@ -73,6 +73,7 @@ class alignas(cache_line) condition_bucket {
     entry.previous = first != nullptr ? first->previous : &entry;
     entry.previous->next = entry.next->previous = &entry;
     if (first == nullptr) firsts_.insert(entry);
+    firsts_.make_room();
     has_entries_.store(true, std::memory_order_relaxed);
   }
 
@@ -144,7 +145,7 @@ class alignas(cache_line) condition_bucket {
   stripe_mutex mutex_;
   sync::atomic<bool> has_entries_{false};
   std::uint64_t last_ticket_ = 0;
-  digital_tree<condition_entry, condition_bucket_bits> firsts_;
+  growing_tree<condition_entry, condition_bucket_bits> firsts_;
 };
 
 class condition_table {

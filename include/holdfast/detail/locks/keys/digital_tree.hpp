@@ -28,7 +28,7 @@ class digital_tree {
 
   // Gives the first node with this hash for which `matches` is true, or null.
   template <class Matches>
-  Node* find(std::uint64_t hash, Matches matches) {
+  HOLDFAST_DETAIL_FAST_PATH Node* find(std::uint64_t hash, Matches matches) {
     Node* node = root_;
     std::uint64_t path = std::rotl(hash, CommonBits);
     for (int depth = 0; depth < hash_bits; ++depth) {
@@ -45,13 +45,27 @@ class digital_tree {
     find_below(root_, visit_and_go_on);
   }
 
-  void insert(Node& node) noexcept {
+  HOLDFAST_DETAIL_FAST_PATH void insert(Node& node) noexcept {
     node.children[0] = node.children[1] = nullptr;
-    link_to(node) = &node;
+    (HOLDFAST_DETAIL_LIKELY(empty()) ? root_ : link_to(node)) = &node;
   }
 
+  HOLDFAST_DETAIL_FAST_PATH void erase(Node& node) noexcept {
+    HOLDFAST_DETAIL_LIKELY(root_ == &node && is_leaf(node)) ? clear() : erase_among_others(node);
+  }
+
+  HOLDFAST_DETAIL_FAST_PATH void replace(Node& node, Node& successor) noexcept {
+    erase(node);
+    insert(successor);
+  }
+
+ private:
+  enum : int { hash_bits = 64 };
+
+  static bool is_leaf(const Node& node) noexcept { return node.children[0] == nullptr && node.children[1] == nullptr; }
+
   // Any leaf below a node may take its place, since its path leads through that place.
-  void erase(Node& node) noexcept {
+  HOLDFAST_DETAIL_SLOW_PATH void erase_among_others(Node& node) noexcept {
     Node*& place = link_to(node);
     Node** leaf = &place;
     while (!is_leaf(**leaf)) leaf = &(*leaf)->children[(*leaf)->children[0] != nullptr ? 0 : 1];
@@ -62,18 +76,8 @@ class digital_tree {
     place = successor;
   }
 
-  void replace(Node& node, Node& successor) noexcept {
-    erase(node);
-    insert(successor);
-  }
-
- private:
-  enum : int { hash_bits = 64 };
-
-  static bool is_leaf(const Node& node) noexcept { return node.children[0] == nullptr && node.children[1] == nullptr; }
-
   // Gives the link to the node, or else the null link that ends its path.
-  Node*& link_to(const Node& node) noexcept {
+  HOLDFAST_DETAIL_SLOW_PATH Node*& link_to(const Node& node) noexcept {
     Node** link = &root_;
     std::uint64_t path = std::rotl(node.hash, CommonBits);
     for (int depth = 0; *link != nullptr && *link != &node; ++depth) {
