@@ -238,6 +238,18 @@ TEST_F(Asio, WaitOnAKeyGivesTrueOrTimesOut) {
   EXPECT_FALSE(locked);
 }
 
+TEST_F(Asio, CancellationSlotKeepsNoPredicateAfterTheWait) {
+  auto locked = pool.try_lock(1);
+  const auto is_ready = std::make_shared<bool>(false);
+  asio::cancellation_signal signal;
+  ASIO_LOCK(locked.wait([is_ready] { return *is_ready; }),
+            asio::bind_cancellation_slot(signal.slot(), asio::bind_executor(*io, [](error_code, bool) {})));
+  *is_ready = true;
+  pool.notify_one(1);
+  io->run();
+  EXPECT_TRUE(locked && is_ready.use_count() == 1);
+}
+
 TEST_F(Asio, DetachedRequestTakesAndReleasesItsKeys) {
   auto held = pool.try_lock(1);
   ASIO_LOCK(pool.lock(1, 2), asio::detached);

@@ -3,6 +3,7 @@
 #include <list>
 #include <span>
 #include <stdexcept>
+#include <support/fork.hpp>
 #include <vector>
 
 #include "pools.hpp"
@@ -221,4 +222,28 @@ TEST(RunTimeStripes, CountOutOfRangeIsRefused) {
     EXPECT_TRUE(
         raises(std::errc::invalid_argument, [&] { const pool refused{count}; }, {std::to_string(count), "16,777,216"}));
   }
+}
+
+TEST(WaitOnStripes, ChildForkedUnderLockAllHasNoneOfItsParentsWaiters) {
+  SKIP_WITHOUT_FORK();
+  if (HOLDFAST_DETAIL_TSAN) GTEST_SKIP() << "ThreadSanitizer lets no forked child start a thread";
+  holdfast::striped_mutex<> pool;
+  bool is_set = false;
+  const blocked_thread waiter{[&] { pool.lock(1).wait([&] { return is_set; }); }};
+  auto all = pool.lock_all();
+  EXPECT_TRUE(support::holds_in_forked_child([&] {
+    all.unlock();
+    // An inherited waiter would be the oldest, and would take the notification.
+    auto guard = pool.lock(1);
+    const auto start = std::chrono::steady_clock::now();
+    const joining_thread notifier{[&] {
+      const auto meanwhile = pool.lock(1);
+      is_set = true;
+      pool.notify_one(1);
+    }};
+    return guard.wait_for(60s, [&] { return is_set; }) && std::chrono::steady_clock::now() - start < 60s;
+  }));
+  is_set = true;
+  all.unlock();
+  pool.notify_one(1);
 }

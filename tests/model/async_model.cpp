@@ -464,12 +464,12 @@ struct extend_against_release : async_scenario<3> {
   guard_type extended;
 };
 
-// Two requests name keys of two buckets in opposite orders, and a third names three. Their queues must agree.
+// Two requests name keys of two buckets in opposite orders, and a third has only the higher. Their queues must agree.
 struct joining_several_queues : async_scenario<3> {
   void run(int thread) {
     int other = 1;
     while (holdfast::detail::mix(static_cast<std::uint64_t>(other)) >> 63U == 0) ++other;
-    if (thread == 2) return pool->lock(key(other), key(0), key(other)).then(writer(0));
+    if (thread == 2) return pool->lock(key(other), key(other), key(other)).then(writer(0));
     submit<form::thread>(pool->lock(key(thread == 0 ? 0 : other), key(thread == 0 ? other : 0)), writer(0));
   }
   void check() { check_that(3); }

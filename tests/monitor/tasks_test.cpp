@@ -119,6 +119,18 @@ TEST_F(Tasks, ReportNamesEachRequestsLineAndTheCycleOfATaskThatLocksTwice) {
   stuck.destroy();
 }
 
+TEST_F(Tasks, NotifiedWaiterShowsTheLineOfItsWait) {
+  auto guard = pool.lock(1).wait();
+  bool is_set = false;
+  const int line = __LINE__ + 1;
+  guard.wait([&] { return is_set; }).then([](bool /*came_true*/) {});
+  auto held = pool.try_lock(1);
+  is_set = true;
+  pool.notify_one(1);
+  const auto waiter = only_pool().waiters.at(0);
+  EXPECT_EQ(std::tuple(waiter.line, waiter.id, waiter.request), std::tuple(line, std::thread::id{}, 2U));
+}
+
 TEST_F(Tasks, CountersHaveTheTimeOutsOfEveryKindOfPool) {
   striped stripes{named("stripes")};
   keyed keys{named("keys")};

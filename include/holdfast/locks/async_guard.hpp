@@ -87,8 +87,9 @@ class [[nodiscard("a discarded guard unlocks at once")]] async_guard {
   /// Gives an async_request that ends once `predicate()` is true, and then gives true. Until then it releases the keys,
   /// waits until the pool notifies one of them, and locks them again. The predicate runs with the keys held, on any
   /// thread, and must not block. The guard must stay where it is until the request is over. If the request is stopped
-  /// or times out, it gives false and leaves the guard empty. An exception of the predicate goes to whoever takes the
-  /// result. Raises `std::errc::operation_not_permitted` if the guard holds no key.
+  /// or times out, it gives false and leaves the guard empty. An exception of the predicate goes to the coroutine or
+  /// the blocked thread, or counts as one of the callback. Raises `std::errc::operation_not_permitted` if the guard
+  /// holds no key.
   template <std::predicate Predicate>
     requires std::move_constructible<Predicate>
   condition<Predicate> wait(Predicate predicate) HOLDFAST_DETAIL_LIFETIME_BOUND {

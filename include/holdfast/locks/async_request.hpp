@@ -131,12 +131,13 @@ class HOLDFAST_DETAIL_WARN_UNUSED
     if (detail::ready_list ready; !waiter->start(ready)) return waiter->result();
     pool_queue.run_all();  // A guard's wait has only now released its keys.
     {
-      // It does nothing to a request that has been resumed. Otherwise the time is up, or the clock has thrown.
-      const detail::scope_exit give_up{[&] {
+      // For when the time is up, or the clock has thrown.
+      detail::scope_exit give_up{[&] {
         waiter->stop(detail::stop_cause::timeout);
         waiter->sleep_until_resumed(detail::deadline{});
       }};
-      detail::with_wait_policy(limit, [&](const auto& policy) { return waiter->sleep_until_resumed(policy.limit()); });
+      const auto sleep = [&](const auto& policy) { return waiter->sleep_until_resumed(policy.limit()); };
+      if (detail::with_wait_policy(limit, sleep)) give_up.cancel();
     }
     return waiter->result();
   }

@@ -3,9 +3,11 @@
 //
 // A waiting request is known only to its pool. If its io_context were destroyed, the next release would post to a
 // context that is gone. So each context gets a service, which lists such requests and abandons them when it shuts down.
-// A service cannot be removed, and its code is that of the module which made it, so that module is kept loaded.
+// Neither that service nor Asio's for timers can be removed, and each has the code of the module which made it. So a
+// module that has waited is kept loaded.
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <holdfast/detail/common/counted.hpp>
 #include <holdfast/detail/common/scope_exit.hpp>
@@ -81,20 +83,21 @@ class asio_waiters : public counted<asio_waiters> {
 template <class Asio>
 class asio_service final : public Asio::execution_context::service {
  public:
-  // Asio knows a service by this type, so that all modules share one. Without run-time type information it goes by the
-  // id, of which each module has its own.
-  using key_type = asio_service;
+  // Each module has its own id, and so its own service in a context, which does no harm.
   HOLDFAST_DETAIL_MODULE_LOCAL static inline typename Asio::execution_context::id id;
 
-  explicit asio_service(typename Asio::execution_context& owner) : Asio::execution_context::service(owner) {
-    os::keep_module_loaded(&id);
-  }
+  explicit asio_service(typename Asio::execution_context& owner) : Asio::execution_context::service(owner) {}
 
   const counted_ref<asio_waiters> waiters = counted_ref<asio_waiters>::adopt(new asio_waiters);
 
  private:
   void shutdown() override { waiters->shut_down(); }
 };
+
+HOLDFAST_DETAIL_MODULE_LOCAL inline void keep_this_module_loaded() noexcept {
+  static std::atomic<bool> is_kept{false};
+  if (!is_kept.load(std::memory_order_relaxed) && !is_kept.exchange(true)) os::keep_module_loaded(&is_kept);
+}
 
 // A function that Asio stores with a handler's allocator.
 template <class Function, class Allocator>
@@ -157,6 +160,25 @@ class asio_waiter final : public request_waiter<State> {
     Handler handler;
   };
 
+  // A context that drops this must end the handler then and there. The posting thread may still have its own copy of
+  // the task, and could drop that only after the context is gone. The list's mutex orders `is_posted_` before a
+  // shutdown.
+  class posted_task {
+   public:
+    posted_task(async_task task, asio_waiter& waiter) noexcept : task_(std::move(task)), waiter_(&waiter) {}
+    posted_task(posted_task&& other) noexcept
+        : task_(std::move(other.task_)), waiter_(std::exchange(other.waiter_, nullptr)) {}
+    ~posted_task() {
+      if (waiter_ != nullptr && waiter_->is_posted_.load(std::memory_order_relaxed)) waiter_->abandon();
+    }
+
+    void operator()() const { task_(); }
+
+   private:
+    async_task task_;
+    asio_waiter* waiter_;
+  };
+
   asio_waiter(State& state, run_queue_function queue, Handler& handler)
       : request_waiter<State>(state, queue), completion_(std::in_place, handler) {}
 
@@ -174,6 +196,7 @@ class asio_waiter final : public request_waiter<State> {
 
   // Says whether the request waits, or has been dropped because its context is shutting down.
   bool join_queues([[maybe_unused]] Timeout timeout, ready_list& ready) {
+    keep_this_module_loaded();
     const executor target = completion_->work.get_executor();
     if (auto* const context = Asio::context_of(target)) {
       waiters_ = Asio::template use_service<asio_service<Asio>>(*context).waiters;
@@ -216,7 +239,9 @@ class asio_waiter final : public request_waiter<State> {
   void post(const async_task& task) override {
     // The executor and the allocator are copied, because the task may destroy the originals before the post returns.
     const auto post_task = [&] {
-      traits::post(executor{completion_->work.get_executor()}, traits::allocator_of(completion_->handler), task);
+      traits::post(executor{completion_->work.get_executor()}, traits::allocator_of(completion_->handler),
+                   posted_task{task, *this});
+      is_posted_.store(true, std::memory_order_relaxed);
     };
     waiters_.get() != nullptr ? waiters_->post_unless_finished(*this, place_, post_task) : post_task();
   }
@@ -246,6 +271,7 @@ class asio_waiter final : public request_waiter<State> {
   std::optional<asio_waiters::place> place_;
   std::optional<std::conditional_t<is_timed, typename Asio::timer, no_timeout>> timer_;
   sync::atomic<bool> has_timed_out_{false};
+  sync::atomic<bool> is_posted_{false};
 };
 
 // Tokens such as cancel_after ask it for an executor, to run their timers on. A pool has none of its own.

@@ -58,6 +58,7 @@ class async_claims {
 
   // Says whether the waiter waits. If it does, *this may be gone already.
   bool enqueue(async_waiter& waiter, request_phase from) {
+    if (note_ != nullptr) note_->since = sync::now();
     is_queued_ = true;
     scope_exit undo{[this] { is_queued_ = false; }};
     const request_phase phase = table().enqueue(buffer_, waiter, from, note_);
@@ -78,6 +79,9 @@ class async_claims {
     is_queued_ = false;
     return table().release(buffer_, ready, then);
   }
+
+  // Neither is queued.
+  void swap_notes(async_claims& other) noexcept { std::swap(note_, other.note_); }
 
   void downgrade() noexcept {
     ready_list ready;
@@ -147,7 +151,7 @@ class async_claims {
     delete std::exchange(note_, new request_note{site, blocked_thread});
   }
 
-  const request_note* note_ = nullptr;
+  request_note* note_ = nullptr;
   union {
     claim_buffer<typename Table::hold, Capacity> buffer_;
   };

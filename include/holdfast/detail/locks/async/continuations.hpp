@@ -52,8 +52,9 @@ class request_waiter : public async_waiter {
     return false;
   }
 
-  void leave_stop_source() noexcept final {
+  void end_callbacks() noexcept final {
     if (!stops::owns_source) on_stop_.reset();
+    if constexpr (has_predicate) state_.goal.predicate.reset();
   }
 
   void release_keys(ready_list& ready) noexcept final {

@@ -9,6 +9,7 @@
 #include <holdfast/detail/locks/async/request_state.hpp>
 #include <holdfast/detail/locks/async/waiter.hpp>
 #include <holdfast/detail/locks/keys/conditions.hpp>
+#include <optional>
 #include <utility>
 
 namespace holdfast::inline v0_3::detail {
@@ -25,7 +26,7 @@ struct wait_goal {
 
   bool try_at_once(auto& /*claims*/, ready_list& /*ready*/) {
     require_keys(*guard);
-    return held_throughout = static_cast<bool>(predicate());
+    return held_throughout = is_true();
   }
 
   void give_up(ready_list& ready) const noexcept { async_access::claims_of(*guard).release(ready); }
@@ -67,18 +68,20 @@ struct wait_goal {
   }
 
   Guard* guard;
-  Predicate predicate;
+  std::optional<Predicate> predicate;  // It ends with the request, since a cancellation slot may keep the waiter.
   bool held_throughout = false;
   condition_entries entries{};
   std::exception_ptr failure{};
 
  private:
+  bool is_true() { return predicate.has_value() && (*predicate)(); }
+
   bool lock_and_test(async_waiter& waiter, auto& claims, ready_list& ready) {
     if (!claims.is_queued()) {
       entries.leave();
       if (claims.enqueue(waiter, request_phase::testing)) return true;
     }
-    if (!claims.is_queued() || predicate()) return false;
+    if (!claims.is_queued() || is_true()) return false;
     entries.pass_on(ready);
     return await_notification(waiter, claims, request_phase::testing, ready);
   }
@@ -86,7 +89,12 @@ struct wait_goal {
   // The waiter can be claimed from the moment that another request can have its keys, and no earlier.
   bool await_notification(async_waiter& waiter, auto& claims, request_phase from, ready_list& ready) {
     entries.join(claims.table(), claims.keys(), waiter);
-    if (claims.release_and_then(ready, [&] { return waiter.begin_waiting(from); })) return true;
+    const auto begin_waiting = [&] {
+      // The claims came with the note of the guard's own request, and left the wait's in the guard.
+      if (from == request_phase::created) claims.swap_notes(async_access::claims_of(*guard));
+      return waiter.begin_waiting(from);
+    };
+    if (claims.release_and_then(ready, begin_waiting)) return true;
     entries.leave();
     return false;
   }

@@ -131,19 +131,18 @@ class async_waiter : public counted<async_waiter>, public condition_waiter {
   // Goes on with the request, unless that has been done or it has been abandoned.
   void resume_once() {
     if (finish() == request_phase::finished) return;
-    leave_stop_source();
+    end_callbacks();
     resume(nullptr);
   }
 
   // Nobody will resume the request, so it gives up its keys or its place in the queues.
   void abandon() noexcept { clean_up_after(finish()); }
 
-  // A request that was stopped has been taken out of the queues by the thread that stopped it.
   void clean_up_after(request_phase last) noexcept {
     if (last == request_phase::finished) return;
-    leave_stop_source();
+    end_callbacks();
     ready_list ready;
-    if (last != request_phase::created && last != request_phase::stopped) release_keys(ready);
+    release_keys(ready);
     discard();
     if (last == request_phase::waiting) release();
   }
@@ -159,7 +158,8 @@ class async_waiter : public counted<async_waiter>, public condition_waiter {
 
   // For a request with a predicate, in `testing`. Says whether it waits again.
   virtual bool go_on(ready_list& ready) noexcept = 0;
-  virtual void leave_stop_source() noexcept = 0;
+  // Ends what the program gave the request for its wait: a predicate, and a place in a stop source.
+  virtual void end_callbacks() noexcept = 0;
   virtual void release_keys(ready_list& ready) noexcept = 0;
   // Arranges for `task` to be called. It may throw.
   virtual void post(const async_task& task) = 0;
@@ -234,7 +234,7 @@ inline void async_waiter::run() noexcept {
     failure = std::current_exception();
   }
   if (finish() == request_phase::finished) return report_failed_post(failure);
-  leave_stop_source();
+  end_callbacks();
   ready_list ready;
   release_keys(ready);
   resume(failure);

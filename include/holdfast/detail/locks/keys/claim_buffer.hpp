@@ -77,7 +77,7 @@ class claim_buffer : public Hold {
 
   // For claims that nothing points to yet. From then on the buffer moves without moving them.
   void move_to_heap() {
-    if (heap_ == nullptr) spill(this->count);
+    if (heap_ == nullptr && this->count != 0) spill(this->count);
   }
 
   [[nodiscard]] bool on_heap() const noexcept { return heap_ != nullptr; }

@@ -18,6 +18,13 @@ namespace holdfast::inline v0_3::detail {
 class sleeping_thread final : public condition_waiter {
  public:
   sleeping_thread() noexcept : condition_waiter(run_queue_function{nullptr}) {}
+  sleeping_thread(const sleeping_thread&) = delete;
+  sleeping_thread& operator=(const sleeping_thread&) = delete;
+
+  // A notifier that has claimed it is about to use it.
+  ~sleeping_thread() {
+    if (!claim()) sleep_until_woken(deadline{});
+  }
 
   [[nodiscard]] bool claim() noexcept override {
     return (word_.fetch_or(claimed, std::memory_order_relaxed) & claimed) == 0;
@@ -32,20 +39,18 @@ class sleeping_thread final : public condition_waiter {
   // Returns after a notification, or when the limit has passed. The spin makes a quick answer cost no system call.
   template <wait_limit Limit>
   void sleep(const Limit& limit) noexcept {
-    const auto is_woken = [this] { return (word_.load(std::memory_order_acquire) & woken) != 0; };
-    if (spin_closely(is_woken, preferred_spin) || sleep_until_woken(limit) || claim()) return;
-    sleep_until_woken(deadline{});  // A notifier has won, and is about to use *this.
+    const auto is_woken = [this] { return (word_.load(std::memory_order_relaxed) & woken) != 0; };
+    if (!spin_closely(is_woken, preferred_spin)) sleep_until_woken(limit);
   }
 
  private:
   enum : std::uint32_t { claimed = 1, woken = 2, asleep = 4, stop_unit = 8 };
 
   template <class Limit>
-  bool sleep_until_woken(const Limit& limit) noexcept {
+  void sleep_until_woken(const Limit& limit) noexcept {
     for (;;) {
       const std::uint32_t seen = word_.fetch_or(asleep, std::memory_order_acquire) | asleep;
-      if ((seen & woken) != 0) return true;
-      if (limit.has_passed()) return false;
+      if ((seen & woken) != 0 || limit.has_passed()) return;
       limit.sleep({word_, seen, no_deadline(), stop_unit});
     }
   }

@@ -116,19 +116,29 @@ inline std::string key_advice(const lock_report::pool& pool) {
 }
 
 // The monitor cannot tell which task made a request, so it names the chain that would be a cycle. That starts at the
-// oldest request which only waits its turn, behind another waiter, or else at the oldest of all.
+// oldest request which no holder is in the way of, and so only waits its turn, or else at the oldest of all.
 inline std::string cycle_advice(const lock_report::pool& pool) {
   std::unordered_map<std::uint64_t, const lock_report::thread*> requests;
   for (const auto* const list : {&pool.holders, &pool.waiters}) {
     for (const lock_report::thread& each : *list) requests.emplace(each.request, &each);
   }
-  const auto ahead_of = [&](const lock_report::thread& waiter) { return requests.at(waiter.behind.front()); };
-  const auto in_turn = std::find_if(pool.waiters.begin(), pool.waiters.end(),
-                                    [&](const auto& waiter) { return !ahead_of(waiter)->behind.empty(); });
+  std::unordered_map<std::string, bool> is_held_shared;
+  for (const lock_report::thread& each : pool.holders) is_held_shared[each.keys.at(0).text] = each.keys[0].shared;
+  const auto is_blocked = [&](const lock_report::key& key) {
+    const auto held = is_held_shared.find(key.text);
+    return held != is_held_shared.end() && !(held->second && key.shared);
+  };
+  const auto in_turn = std::find_if(pool.waiters.begin(), pool.waiters.end(), [&](const auto& waiter) {
+    return std::none_of(waiter.keys.begin(), waiter.keys.end(), is_blocked);
+  });
   const lock_report::thread& last = in_turn != pool.waiters.end() ? *in_turn : pool.waiters.front();
-  const lock_report::thread* first = ahead_of(last);
-  std::string text = describe_request(last) + " waits behind " + describe_request(*first);
-  if (!first->behind.empty()) text += ", which waits for " + describe_request(*(first = ahead_of(*first)));
+  const lock_report::thread* const next = requests.at(last.behind.at(0));
+  // The queues were read one after another, so the chain may not end.
+  const lock_report::thread* first = next;
+  for (std::size_t steps = requests.size(); steps > 0 && !first->behind.empty(); --steps)
+    first = requests.at(first->behind[0]);
+  std::string text = describe_request(last) + " waits behind " + describe_request(*next);
+  if (first != next) text += ", which waits for " + describe_request(*first);
   return text +
          ". If one task made the first and the last of these, it waits for itself, since requests are served in " +
          "order. A task that holds keys must ask for more with extend on its guard.";

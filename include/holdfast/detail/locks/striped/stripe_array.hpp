@@ -166,6 +166,13 @@ class stripe_array {
     }
   }
 
+  // For the holder of every stripe, in a forked child.
+  void forget_readers() noexcept {
+    if constexpr (is_native && has_modes) {
+      for (stripe<Mutex>& each : std::span{stripes_.begin(), size()}) each.mutex.forget_readers();
+    }
+  }
+
  private:
   HOLDFAST_DETAIL_FAST_PATH stripe<Mutex>& at(std::size_t index) noexcept { return stripes_.begin()[index]; }
 
@@ -213,9 +220,9 @@ class stripe_array {
   template <class Wait>
   bool take_all(stripe_claim& claim, const Wait& wait, bool is_nested) {
     claim.stripe_mode = lock_mode::exclusive;
+    claim.process = sync::process_id();
     claim.release = is_nested ? stripe_release::none : stripe_release::unlock_all;
     if (is_nested) return true;
-    if constexpr (is_native && has_modes) claim.process = sync::process_id();
     std::size_t taken = 0;
     scope_exit undo{[&] {
       while (taken > 0) at(--taken).mutex.unlock();
@@ -232,23 +239,12 @@ class stripe_array {
     if constexpr (has_modes) {
       if (claim.release == stripe_release::unlock_shared) return mutex_of(claim).unlock_shared();
     }
-    recover_from_fork(claim);
     for (stripe<Mutex>& each : std::span{stripes_.begin(), size()}) each.mutex.unlock();
-  }
-
-  // A program may fork under `lock_all`, so that the child has a pool in which no other thread is halfway through a
-  // call.
-  void recover_from_fork([[maybe_unused]] const stripe_claim& whole) noexcept {
-    if constexpr (is_native && has_modes) {
-      if (whole.process == sync::process_id()) return;
-      for (stripe<Mutex>& each : std::span{stripes_.begin(), size()}) each.mutex.forget_readers();
-    }
   }
 
   void pass_on_all(const stripe_hold& ended, const held_stripes& mine) noexcept {
     if (const stripe_hold* const heir = mine.find_whole(ended.pool)) return std::swap(*heir->claims, *ended.claims);
     ended.claims->release = stripe_release::none;
-    recover_from_fork(*ended.claims);
     for (std::size_t index = 0; index < size(); ++index) {
       stripe_claim* const heir = find_on_stripe(mine, ended.pool, index);
       heir != nullptr ? void(heir->release = stripe_release::unlock) : void(at(index).mutex.unlock());

@@ -20,6 +20,7 @@
 #include <holdfast/detail/locks/striped/stripe_nesting.hpp>
 #include <holdfast/detail/mutex/stripe_mutex.hpp>
 #include <holdfast/detail/platform/tsan.hpp>
+#include <new>
 #include <type_traits>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
@@ -191,7 +192,7 @@ class stripe_table {
     }
     const bool is_nested = mine.mark_guards_of(this);
     if (!(is_nested ? take_nested(request, limit, nullptr) : take(request, limit, mine, failed))) return false;
-    request.has_others_to_tell = is_nested || identity_.is_monitored();
+    request.has_others_to_tell = is_nested || identity_.is_monitored() || request.is_whole_pool();
     mine.push(request);
     return true;
   }
@@ -199,6 +200,11 @@ class stripe_table {
   HOLDFAST_DETAIL_SLOW_PATH void release_out_of_line(hold& ended) noexcept {
     held_stripes& mine = held_by_thread_();
     mine.remove(ended);
+    // A program may fork under `lock_all`. The child lacks the threads that were halfway through a call, or in a wait.
+    if (ended.is_whole_pool() && ended.claims->process != sync::process_id()) {
+      stripes_.forget_readers();
+      ::new (static_cast<void*>(&conditions_)) condition_table;
+    }
     if (pool_record* const record = identity_.record()) withdraw_keys(*record, ended);
     if (ended.has_others_to_tell && mine.has_keys_in(this)) {
       stripes_.pass_on(ended, mine);
