@@ -37,6 +37,8 @@ ORDERED = {
 STRONGER_THAN_NEEDED = [
     # This one is needed, but only for the plain member `is_queued_` of the claims, which Relacy does not see.
     (WAITER, "number_of(to), std::memory_order_acq_rel)", 1),
+    # So is the acquire here, for the plain members of a node that a thread read while the bucket was inflated.
+    (BUCKET, "address_of(&successor), std::memory_order_acq_rel)", 1),
     # A waiter goes by these two loads, and accepts a mixture of keys.
     ("locks/keys/thread_use.hpp", "rest = used_.load(std::memory_order_acquire)", 1),
     ("locks/keys/thread_use.hpp", "key_at(index, heads_[index].tag.load(std::memory_order_acquire))", 1),
@@ -71,7 +73,7 @@ PLANTED = [
     ("buckets that are locked in the order of the call", ASYNC_QUEUES, "a < b ? a : b", "a", tasks("joining several queues")),
     ("a second bucket that is not locked", ASYNC_QUEUES, "if (a != b) higher_->mutex.lock();", "higher_ = lower_;", tasks("joining several queues")),
     ("no admission after a downgrade", ASYNC_TABLE, "if (each.is_queued) request_bucket::admit_from(*each.next, ready);", "static_cast<void>(ready);", tasks("a downgrade")),
-    ("a task that swallows a notification", WAIT_GOAL, "is_true()) return false;\n    entries.pass_on(ready);", "is_true()) return false;", tasks("a notification against a stop", "a notification against a withdrawal")),
+    ("a task that swallows a notification", WAIT_GOAL, "is_true()) return false;\n    entries.pass_on(ready);", "is_true()) return false;", tasks("a notification is passed on")),
     ("a task that gives up and swallows a notification", WAIT_GOAL, "entries.leave();\n    entries.pass_on(ready);", "entries.leave();\nstatic_cast<void>(ready);", tasks("a notification against a withdrawal")),
     ("a task that begins to wait after its release", WAIT_GOAL, "(ready, begin_waiting))", "(ready, [] { return true; }) && begin_waiting())", tasks("a notification against a release")),
     ("a stop that is lost while a task is woken", WAITER, "if (last >= request_phase::granted) return;", "if (last >= request_phase::woken) return;", tasks("a notification against a stop")),
@@ -148,7 +150,7 @@ PLANTED = [
     ("an inflation that drops the holder", BUCKET, "holders_like(holder).insert(holder);", "static_cast<void>(holder);", pools("a bucket")),
     ("a deflation with waiters", BUCKET, "if (queues.empty() && ", "if (", pools("a bucket")),
     ("a deflation with several nodes", BUCKET, "holders.has_several() || ", "", pools("several nodes")),
-    ("a deflation with a writer and a reader", BUCKET, " || (!writers_.empty() && !readers_.empty())", "", pools("a reader meets")),
+    ("a deflation with a writer and a reader", BUCKET, " || (!writers_.empty() && !readers_.empty())", "", pools("writer leaves a reader")),
     ("a deflation with reservations", BUCKET, " && reservations.empty()", "", pools("keyed: crossed", "a reservation")),
     ("no wake-up of a key's waiter", BUCKET, "if (sleeper != nullptr) sync::wake_one(sleeper);", "", pools("keyed: hand-off")),
     ("no wake-up of a second key's waiter", BUCKET, "if (to_wake_ != nullptr) sync::wake_one(to_wake_);", "", pools("two queues")),

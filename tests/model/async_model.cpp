@@ -538,6 +538,28 @@ struct notification_against_ending : async_scenario<3> {
   guard_type guards[2];
 };
 
+// The older waiter's predicate is false, so the younger must get the notification.
+struct notification_is_passed_on : async_scenario<2> {
+  void run(int thread) {
+    take_turn(thread);
+    guards[thread] = pool->lock(key(0)).wait();
+    guards[thread]
+        .wait([this, thread] { return data[0].read() == 2 - thread; })
+        .then([this, thread](bool /*came_true*/) {
+          ++answers;
+          write_and_unlock(guards[thread], 0);
+          pool->notify_one(key(0));
+        });
+    if (thread == 0) return;
+    guard_type guard = pool->lock(key(0)).wait();
+    write_and_unlock(guard, 0);
+    pool->notify_one(key(0));
+  }
+  void check() { check_that(2); }
+
+  guard_type guards[2];
+};
+
 // The notifier may take the key at the very moment that the waiter releases it.
 template <form Form>
 struct notification_against_release : async_scenario<2> {
@@ -650,6 +672,7 @@ void check_async(runner& models) {
   models.check<notification_against_ending<ending::stop>>("a notification against a stop", {0, 10'000});
   models.check<notification_against_ending<ending::withdrawal>>("a notification against a withdrawal", {0, 10'000});
   models.check<notification_against_ending<ending::time_out>>("a notification against a time-out", {0, 10'000});
+  models.check<notification_is_passed_on>("a notification is passed on", {0, 1'000});
   models.check<notification_against_release<form::coroutine>>("a notification against a release: a coroutine",
                                                               {1, 5'000});
   models.check<notification_against_release<form::thread>>("a notification against a release: a thread", {1, 5'000});

@@ -60,6 +60,17 @@ struct bucket_is_shared : pool_scenario<colliding, 3> {
   }
 };
 
+// The bucket must not look empty when its one writer has left, since a reader of another key is still there.
+struct writer_leaves_a_reader : pool_scenario<colliding, 2> {
+  void run(int thread) {
+    auto guard = thread == 0 ? pool.lock_shared(key(1)) : pool.lock(key(0));
+    meet();
+    if (thread == 0) return take_turn(1);
+    guard.unlock();
+    RL_ASSERT(!pool.try_lock(key(1)).owns_lock());
+  }
+};
+
 // A thread may mistake the moving guard's key for its own, and must then be woken although nothing is released.
 struct guard_moves : pool_scenario<colliding, 2> {
   void run(int thread) {
@@ -660,6 +671,7 @@ void check_keyed(runner& models) {
   models.check<with_slow_wakes<mixed_calls<colliding>>>("keyed: many keys, modes, a move, equal hashes", {0, 20'000});
   models.check<bucket_inflates>("keyed: a bucket inflates and deflates", {2, 10'000});
   models.check<bucket_is_shared>("keyed: a bucket has several nodes", {1, 10'000});
+  models.check<writer_leaves_a_reader>("keyed: a bucket's writer leaves a reader", {1, 3'000});
   models.check<guard_moves>("keyed: a guard moves", {2, 10'000});
   models.check<holder_meets_a_moving_guard>("keyed: a holder meets a moving guard", {2, 3'000});
   models.check<reader_meets_a_moving_guard>("keyed: a reader meets a moving guard", {2, 3'000});
