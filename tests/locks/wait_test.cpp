@@ -138,7 +138,7 @@ TEST(WaitOnStripes, GuardOfLockAllNeitherWaitsNorDowngrades) {
 struct downgrading_mutex : holdfast::shared_mutex {
   void unlock_and_lock_shared() {
     unlock();
-    lock_shared();
+    EXPECT_TRUE(try_lock_shared());  // A downgrade never waits, so it has no place in the order of locks.
   }
 };
 

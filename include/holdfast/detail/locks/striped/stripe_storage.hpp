@@ -21,9 +21,6 @@ struct alignas(alignof(Mutex) > cache_line ? alignof(Mutex) : cache_line) stripe
 
 template <std::size_t Stripes, class Mutex>
 class stripe_storage {
-  static_assert(Stripes >= 1 && Stripes < (1U << 31U),
-                "the number of stripes is out of range: give a striped_mutex at least one stripe, and fewer than 2^31");
-
  public:
   static constexpr std::size_t size() noexcept { return Stripes; }
   HOLDFAST_DETAIL_FAST_PATH stripe<Mutex>* begin() noexcept { return items_; }

@@ -21,6 +21,7 @@
 #include <holdfast/detail/mutex/stripe_mutex.hpp>
 #include <holdfast/detail/platform/tsan.hpp>
 #include <new>
+#include <span>
 #include <type_traits>
 
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
@@ -29,6 +30,8 @@ namespace holdfast::inline v0_3::detail {
 // A Limit is a wait policy, a stop_limit, a duration or a time point.
 template <std::size_t Stripes, class Mutex>
 class stripe_table {
+  static_assert(Stripes >= 1 && (Stripes < (1U << 31U) || Stripes == std::dynamic_extent),
+                "the number of stripes is out of range: give a striped_mutex at least one stripe, and fewer than 2^31");
   using array = stripe_array<Stripes, Mutex>;
 
  public:
