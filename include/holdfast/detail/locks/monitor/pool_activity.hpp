@@ -100,8 +100,7 @@ class HOLDFAST_DETAIL_MODULE_LOCAL pool_activity : public pool_record, public th
     }
     list_requests(held.queued, time, pool, [&](std::uintptr_t thread) { return entry_for(threads[thread].names); });
     for (auto* const list : {&pool.holders, &pool.waiters}) std::for_each(list->begin(), list->end(), merge_repeats);
-    std::stable_sort(pool.waiters.begin(), pool.waiters.end(),
-                     [](const auto& a, const auto& b) { return a.waited > b.waited; });
+    sort_stably(pool.waiters, [](const auto& a, const auto& b) { return a.waited > b.waited; });
   }
 
  protected:

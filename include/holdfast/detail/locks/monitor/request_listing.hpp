@@ -6,10 +6,20 @@
 #include <cstdint>
 #include <holdfast/detail/locks/keys/pool_record.hpp>
 #include <holdfast/lock_report.hpp>
+#include <iterator>
+#include <list>
 #include <unordered_map>
 #include <vector>
 
 namespace holdfast::inline v0_3::detail {
+
+// Not std::stable_sort, whose use of a deprecated function Clang reports in GCC 12's library.
+template <class T, class Less>
+void sort_stably(std::vector<T>& items, Less less) {
+  std::list<T> sorted(std::make_move_iterator(items.begin()), std::make_move_iterator(items.end()));
+  sorted.sort(less);
+  std::move(sorted.begin(), sorted.end(), items.begin());
+}
 
 // Requests are numbered by age. One that waits for any key is a waiter, also for those that it has been admitted to.
 // `entry_for(thread)` starts the entry of a request whose thread blocks, and with zero that of a task.
@@ -19,7 +29,7 @@ void list_requests(std::vector<queued_key>& keys, steady_time time, lock_report:
     std::uint64_t number = 0;
     std::size_t place = SIZE_MAX;  // Where it stands among the waiters, if it is one.
   };
-  std::stable_sort(keys.begin(), keys.end(), [](const auto& a, const auto& b) { return a.note.since < b.note.since; });
+  sort_stably(keys, [](const auto& a, const auto& b) { return a.note.since < b.note.since; });
   std::unordered_map<const void*, request> requests;
   for (const queued_key& key : keys) {
     request& known = requests.try_emplace(key.request, request{requests.size() + 1}).first->second;

@@ -206,6 +206,7 @@ class stripe_table {
     // A program may fork under `lock_all`. The child lacks the threads that were halfway through a call, or in a wait.
     if (ended.is_whole_pool() && ended.claims->process != sync::process_id()) {
       stripes_.forget_readers();
+      conditions_.~condition_table();
       ::new (static_cast<void*>(&conditions_)) condition_table;
     }
     if (pool_record* const record = identity_.record()) withdraw_keys(*record, ended);
