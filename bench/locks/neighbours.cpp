@@ -87,6 +87,7 @@ void measure_beside_busy_cores(benchmark::State& state) {
   const auto pool = std::make_unique<Pool>();
   std::atomic<bool> is_over{false};
   std::vector<support::joining_thread> busy;
+  busy.reserve(std::thread::hardware_concurrency());
   for (unsigned core = 0; core < std::thread::hardware_concurrency(); ++core) {
     busy.emplace_back([&] {
       while (!is_over.load(std::memory_order_relaxed)) {

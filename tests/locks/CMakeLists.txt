@@ -6,6 +6,10 @@ holdfast_add_test(locks
   stripe_key_test.cpp striped_mutex_test.cpp keyed_mutex_test.cpp modules_test.cpp sanitizer_test.cpp
   extend_test.cpp stop_test.cpp clock_test.cpp keyed_fairness_test.cpp reentry_test.cpp exact_key_test.cpp wait_test.cpp)
 target_link_libraries(test_locks PRIVATE locks_module locks_visible_module)
+# As one unit, the names of its sections overflow the table that an object file for Windows has for them.
+if(MINGW)
+  set_target_properties(test_locks PROPERTIES UNITY_BUILD_BATCH_SIZE 9)
+endif()
 
 holdfast_add_test(wakes wake_test.cpp)
 target_compile_definitions(test_wakes PRIVATE HOLDFAST_DETAIL_SYNC_HEADER="locks/counting_sync.hpp")

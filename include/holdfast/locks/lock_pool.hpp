@@ -193,13 +193,14 @@ class lock_pool {
       detail::for_each_key(hash, mode, keys...);
     }
     return {detail::from_pool{}, table_, [&](auto& hold) HOLDFAST_DETAIL_FAST_LAMBDA {
-              const auto add = [&]<class Key>(Key& key, detail::lock_mode asked) HOLDFAST_DETAIL_FAST_LAMBDA {
-                if constexpr (hashes_first) {
-                  hold.emplace(claim{hashes[hold.count], asked, detail::kind_of<Key>()});
-                } else {
-                  table_.add(hold, key, asked);
-                }
-              };
+              const auto add = [&]<class Key>([[maybe_unused]] Key& key, detail::lock_mode asked)
+                                   HOLDFAST_DETAIL_FAST_LAMBDA {
+                                     if constexpr (hashes_first) {
+                                       hold.emplace(claim{hashes[hold.count], asked, detail::kind_of<Key>()});
+                                     } else {
+                                       table_.add(hold, key, asked);
+                                     }
+                                   };
               detail::for_each_key(add, mode, keys...);
               [[maybe_unused]] const bool acquired = table_.acquire(hold, limit);
               // A thread that requests a stop and then unlocks must not find that the waiter got in after all.

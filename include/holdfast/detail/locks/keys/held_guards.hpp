@@ -27,7 +27,7 @@ namespace holdfast::inline v0_3::detail {
 
 // The base of a Hold, which is what a pool sees of a guard.
 template <class Hold>
-struct guard_link {
+struct guard_link {  // NOLINT(bugprone-crtp-constructor-accessibility): it never casts itself to a Hold
   HOLDFAST_DETAIL_FAST_PATH void require_own() const noexcept {
     if (!HOLDFAST_DETAIL_LIKELY(thread == sync::thread_id())) abort_for_foreign_guard();
   }
