@@ -23,12 +23,12 @@ ASYNC_TABLE = "locks/async/async_table.hpp"
 ASYNC_QUEUES = "locks/async/request_queues.hpp"
 ASYNC_CLAIMS = "locks/async/async_claims.hpp"
 
+# The two orders in SLEEPER guard only the end of a plain object on a stack, which Relacy does not see.
 ORDERED = {
     QUEUE: mutex("stripe: three threads", "mutex: a waiter gives up"),
     RAW: mutex("writer and reader", "raw_mutex"),
     SHARED_STRIPE: pools("a sole reader", "striped: a downgrade"),
     BUCKET: pools("a bucket", "a guard moves", "keyed: extend grows"),
-    SLEEPER: pools("a notification after", "striped: a notification against"),
     "locks/keys/thread_use.hpp": pools("published keys"),
     WAITER: tasks("copies of a task", "releases in two buckets"),
     CONTINUATIONS: tasks("many keys for a thread"),

@@ -43,11 +43,12 @@ struct notification_is_passed_on : pool_scenario<Kind, How == quitting::by_stop 
   }
 };
 
-// Neither waiter's predicate is true yet, so the first notification must end although both wait again.
+// No waiter's predicate is true yet, so the first notification must end although all wait again. With three, the
+// key's list is never empty meanwhile.
 template <class Kind>
-struct notification_ends : pool_scenario<Kind, 3> {
+struct notification_ends : pool_scenario<Kind, 4> {
   void run(int thread) {
-    if (thread != 2) {
+    if (thread != 3) {
       auto guard = this->pool.lock(Kind::key(0));
       guard.wait([&] { return ++tests, this->data[0].read() == 1; });
       return;
@@ -56,7 +57,7 @@ struct notification_ends : pool_scenario<Kind, 3> {
     RL_ASSERT(this->pool.lock(Kind::key(0)).owns_lock());
     this->pool.notify_one(Kind::key(0));
     take_turn(2);
-    RL_ASSERT(tests == 4);
+    RL_ASSERT(tests == 6);
     const auto guard = this->pool.lock(Kind::key(0));
     this->data[0].write();
     this->pool.notify_all(Kind::key(0));
@@ -116,7 +117,7 @@ void check_waits(runner& models, const std::string& kind) {
   models.check<notification_is_passed_on<Kind, quitting::by_stop>>(name("a notification against a stop"), {0, 10'000});
   models.check<notification_is_passed_on<Kind, quitting::by_false_predicate>>(name("a notification is passed on"),
                                                                               {0, 5'000});
-  models.check<notification_ends<Kind>>(name("a notification ends"), {0, 3'000});
+  models.check<notification_ends<Kind>>(name("a notification ends"), {search::none, 3'000});
   models.check<waiter_of_two_keys<Kind>>(name("two notifications for a waiter of two keys"), {0, 3'000});
   models.check<downgrade_against_a_writer<Kind>>(name("a downgrade against a writer"), {1, 10'000});
   models.check<downgrade_wakes_a_reader<Kind>>(name("a downgrade wakes a reader"), {2, 3'000});
