@@ -54,6 +54,7 @@ std::vector<target> targets() {
     all.push_back({"one hot key, 5 us held, 64 threads", {"std::mutex"}, 0.9, ours});
   }
   const target others[] = {
+      {"lookup while a plugin reloads", {"holdfast with no reloads"}, 0.95, "holdfast during a slow start-up"},
       {"monitored pair, 1 thread", {"no monitor"}, 0.4},
       {"monitored pair, 2 threads", {"no monitor"}, 0.4},
       {"monitored keyed pair, 1 thread", {"no monitor"}, 0.4},

@@ -1,18 +1,33 @@
-# holdfast_add_plugin(<target> [MODULE | SHARED] <source>...)
+# holdfast_add_plugin(<target> [MODULE | SHARED | STATIC] <source>...)
 #
 # Builds a plugin for holdfast::plugin_loader: a library that links holdfast::holdfast, exports little but its
 # descriptor, can be unloaded, and finds the libraries that it depends on in its own folder. Other plugins can link a
-# SHARED one, and use what it marks as exported.
+# SHARED one, and use what it marks as exported. A STATIC one is for plugin_loader::load_builtin in whatever links it.
 function(holdfast_add_plugin target)
   set(sources ${ARGN})
   set(type MODULE)
-  if(ARGC GREATER 1 AND ARGV1 MATCHES "^(MODULE|SHARED)$")
+  if(ARGC GREATER 1 AND ARGV1 MATCHES "^(MODULE|SHARED|STATIC)$")
     list(POP_FRONT sources type)
   endif()
   add_library(${target} ${type} ${sources})
   target_link_libraries(${target} PRIVATE holdfast::holdfast)
   set_target_properties(${target} PROPERTIES
                         C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+  if(type STREQUAL "STATIC")
+    # Nothing refers to a plugin's code, so the linker would take none of it from the archive.
+    set(archive "$<TARGET_FILE:${target}>")
+    if(MSVC)
+      target_link_options(${target} INTERFACE "/WHOLEARCHIVE:${archive}")
+    elseif(APPLE)
+      target_link_options(${target} INTERFACE "LINKER:-force_load,${archive}")
+    else()
+      # Not LINKER:, which for Clang becomes -Xlinker. Zig does not take these options that way.
+      target_link_options(${target} INTERFACE "SHELL:-Wl,--whole-archive \"${archive}\" -Wl,--no-whole-archive")
+    endif()
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    return()
+  endif()
 
   if(APPLE)
     set(own_folder "@loader_path")

@@ -92,6 +92,29 @@ void list_with_stat(benchmark::State& state, std::size_t count) {
   }
 }
 
+// Each plugin requires the next.
+void sync_chain(benchmark::State& state, std::size_t count) {
+  const support::scratch_folder folder;
+  const auto name = [](std::size_t index) { return "lib" + std::to_string(100'000 + index) + ".so"; };
+  const std::string bytes = support::read_file(NAMED_PLUGIN);
+  for (std::size_t index = 0; index < count; ++index) {
+    std::string own = bytes;
+    if (index + 1 < count) name(index + 1).copy(own.data() + own.find("\t\r\n\t\r\n"), 20);
+    support::write_file(folder.path() / name(index), own);
+  }
+  while (state.KeepRunningBatch(static_cast<benchmark::IterationCount>(count))) {
+    {
+      folder_host host;
+      host.loader.sync_directory(folder.path());
+      state.PauseTiming();
+      const auto loaded = host.loader.loaded();
+      if (loaded.size() != count || loaded.back().path.filename() != name(0))
+        state.SkipWithError("the chain did not load from its end");
+    }
+    state.ResumeTiming();
+  }
+}
+
 const bool registered = [] {
   for (const int count : {100, 1000}) {
     const auto with_count = [count](auto run) { return [=](benchmark::State& state) { run(state, count); }; };
@@ -101,6 +124,11 @@ const bool registered = [] {
     const std::string sync = "sync " + std::to_string(count) + " unchanged plugins";
     bench::add_timed(sync, "holdfast", with_count(sync_unchanged), 20'000 / count);
     bench::add_timed(sync, "listing with a stat of each", with_count(list_with_stat), 20'000 / count);
+  }
+  for (const int count : {150, 1500}) {
+    bench::add_timed(
+        "sync a chain of requirements, per plugin", std::to_string(count) + " of them",
+        [count](benchmark::State& state) { sync_chain(state, count); }, count);
   }
   return true;
 }();

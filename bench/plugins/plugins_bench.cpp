@@ -132,6 +132,30 @@ void look_up_in_registry(benchmark::State& state, bool reloading) {
   });
 }
 
+// The adapter stands for a plugin's registration that takes as long as the whole measurement.
+void look_up_during_a_slow_start(benchmark::State& state) {
+  plugin_host host;
+  const std::string name = "reader";
+  support::latch starting;
+  support::latch measured;
+  const auto slow = [&](auto* /*descriptor*/, auto& /*plugin*/) { starting.count_down(), measured.wait(); };
+  holdfast::plugin_loader<cell_reader> loader{host.readers,
+                                              holdfast::entry_point<const char>("holdfast_plugin_descriptor", slow)};
+  const auto file = host.loader.loaded().at(0).path;
+  support::joining_thread loading{[&] { loader.load(file); }};
+  starting.wait();
+  look_up_during(
+      state, [] { return false; },
+      [&] {
+        const auto view = host.readers.read();
+        return view.find(name) != nullptr;
+      });
+  measured.count_down();
+  loading.join();
+  loader.unload(file);
+  loader.collect();
+}
+
 // The usual host, at its best: the library is opened and closed outside the lock, which covers only the swap.
 void look_up_in_locked_map(benchmark::State& state) {
   plugin_host host;
@@ -176,6 +200,7 @@ const bool registered = [] {
   bench::add_timed(lookup, "holdfast", [](benchmark::State& state) { look_up_in_registry(state, true); });
   bench::add_timed(lookup, "holdfast with no reloads",
                    [](benchmark::State& state) { look_up_in_registry(state, false); });
+  bench::add_timed(lookup, "holdfast during a slow start-up", look_up_during_a_slow_start);
   bench::add_timed(lookup, "std::unordered_map under std::shared_mutex", look_up_in_locked_map);
   bench::add_timed("read of the host's cell from a plugin", "holdfast", read_cell_in_plugin);
   bench::add_timed("read of the host's cell from a plugin", "holdfast from the host itself", read_cell_in_host);

@@ -14,6 +14,14 @@ holdfast_add_example(watched_folder watched_folder.cpp
                           ${CMAKE_CURRENT_BINARY_DIR}/watched/greeter${CMAKE_SHARED_MODULE_SUFFIX})
 add_dependencies(example_watched_folder example_greeter_1 example_greeter_2)
 
+# The same source, linked into its host.
+holdfast_add_plugin(example_greeter_builtin STATIC greeter_plugin.cpp)
+target_compile_definitions(example_greeter_builtin PRIVATE GREETING="Welcome")
+target_link_libraries(example_greeter_builtin PRIVATE holdfast_development)
+holdfast_add_example(both_ways both_ways.cpp ARGS $<TARGET_FILE:example_greeter_1>)
+target_link_libraries(example_both_ways PRIVATE example_greeter_builtin)
+add_dependencies(example_both_ways example_greeter_1)
+
 # This library has never heard of holdfast.
 add_library(example_layer_library MODULE layer_library.cpp)
 target_compile_features(example_layer_library PRIVATE cxx_std_20)

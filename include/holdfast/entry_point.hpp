@@ -12,7 +12,7 @@
 
 #include <concepts>
 #include <functional>
-#include <holdfast/detail/plugins/library_handle.hpp>
+#include <holdfast/detail/plugins/library.hpp>
 #include <holdfast/detail/plugins/plugin_terms.hpp>
 #include <holdfast/plugin_registrar.hpp>
 #include <memory>
@@ -28,14 +28,14 @@ template <class T>
 class foreign_registrar : public plugin_registrar<T> {
  public:
   /// @private Only the loader calls this.
-  foreign_registrar(const detail::plugin_abi::host& host, detail::library_handle& code) noexcept
+  foreign_registrar(const detail::plugin_abi::host& host, detail::library& code) noexcept
       : plugin_registrar<T>(host), code_(code) {}
 
   /// Gives another function or variable with C linkage, of the library or its dependencies, or null. The pointer is
   /// good for as long as the library is open.
   template <class Signature>
   [[nodiscard]] Signature* symbol(std::string_view name) const {
-    return reinterpret_cast<Signature*>(code_.symbol(std::string{name}.c_str()));
+    return reinterpret_cast<Signature*>(code_.symbol(std::string{name}));
   }
 
   /// Has `action()` called just before the library is closed: by `collect`, or at once if this load fails. The latest
@@ -46,11 +46,11 @@ class foreign_registrar : public plugin_registrar<T> {
   template <std::invocable Action>
   void on_close(Action action) {
     const std::shared_ptr<Action> kept = std::make_unique<Action>(std::move(action));
-    code_.on_close([kept] { std::invoke(*kept); });
+    code_.actions.push_front([kept] { std::invoke(*kept); });
   }
 
  private:
-  detail::library_handle& code_;
+  detail::library& code_;
 };
 
 /// What `entry_point` gives, for a `plugin_loader`'s constructor.
@@ -77,13 +77,13 @@ concept adapter_for = std::is_invocable_v<const Adapter&, Signature*, foreign_re
 template <class T, class Signature, class Adapter>
 plugin_terms foreign_terms(foreign_entry_point<Signature, Adapter> entry, plugin_options options) {
   const std::shared_ptr<const Adapter> adapter = std::make_unique<Adapter>(std::move(entry.adapter));
-  const auto run = [adapter, symbol = entry.symbol](const plugin_abi::host& host, library_handle& code) {
+  const auto run = [adapter, symbol = entry.symbol](const plugin_abi::host& host, library& code) {
     foreign_registrar<T> registrar{host, code};
     run_registration(registrar,
                      [&] { std::invoke(*adapter, registrar.template symbol<Signature>(symbol), registrar); });
   };
   // NOLINTNEXTLINE(bugprone-sizeof-expression): a registry may hold pointers
-  return {{}, sizeof(T), std::move(entry.symbol), run, std::move(options)};
+  return {{}, sizeof(T), {}, std::move(entry.symbol), run, std::move(options)};
 }
 
 }  // namespace detail

@@ -7,12 +7,13 @@
 //   }
 //   HOLDFAST_PLUGIN_METADATA("requires", "libbase.so");
 //
-// Build it with the CMake function holdfast_add_plugin. Code that is linked into the host needs none of this: it
-// calls registry::add or add_scoped.
+// Build it with the CMake function holdfast_add_plugin. With STATIC, that links the same source into the host, for
+// plugin_loader::load_builtin.
 #pragma once
 
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/platform/plugin_abi.hpp>
+#include <holdfast/detail/plugins/builtin_plugins.hpp>
 #include <holdfast/detail/plugins/format/abi.hpp>
 #include <holdfast/detail/plugins/format/note_writer.hpp>
 #include <holdfast/plugin_registrar.hpp>
@@ -57,9 +58,16 @@
   static constexpr const char* HOLDFAST_DETAIL_NAME(name, number)() { return interface_name; }                        \
   HOLDFAST_DETAIL_NOTE static constexpr auto HOLDFAST_DETAIL_NAME(note, number) =                                     \
       ::holdfast::detail::plugin_abi::make_interface_note<&HOLDFAST_DETAIL_NAME(name, number)>(sizeof(__VA_ARGS__));  \
+  HOLDFAST_DETAIL_NOTE static constexpr auto HOLDFAST_DETAIL_NAME(signature, number) =                                \
+      ::holdfast::detail::plugin_abi::make_signature_note<&HOLDFAST_DETAIL_NAME(name, number), __VA_ARGS__>();        \
+  static constinit ::holdfast::detail::builtin_plugin HOLDFAST_DETAIL_NAME(builtin, number){                          \
+      &HOLDFAST_DETAIL_NAME(descriptor, number),                                                                      \
+      ::holdfast::detail::plugin_abi::second_text(HOLDFAST_DETAIL_NAME(signature, number))};                          \
   [[maybe_unused]] static const bool HOLDFAST_DETAIL_NAME(listed, number) =                                           \
       ::holdfast::detail::plugin_abi::append(holdfast_plugin_descriptor, HOLDFAST_DETAIL_NAME(descriptor, number)) && \
-      ::holdfast::detail::plugin_abi::keep(HOLDFAST_DETAIL_NAME(note, number).header);                                \
+      ::holdfast::detail::builtin_plugins::of_this_module().add(HOLDFAST_DETAIL_NAME(builtin, number)) &&             \
+      ::holdfast::detail::plugin_abi::keep(HOLDFAST_DETAIL_NAME(note, number).header) &&                              \
+      ::holdfast::detail::plugin_abi::keep(HOLDFAST_DETAIL_NAME(signature, number).header);                           \
   static void HOLDFAST_DETAIL_NAME(body, number)([[maybe_unused]] ::holdfast::plugin_registrar<__VA_ARGS__> & registrar)
 
 #define HOLDFAST_DETAIL_METADATA(number, key, value)                                                               \

@@ -53,10 +53,12 @@ class plugin_loader {
   /// Makes a loader of plugins that were built with `HOLDFAST_PLUGIN(T, interface_name, ...)`, which opens them as
   /// `options` says. `entries` must not end or move while any call but `collect` and `loaded` may still be made.
   plugin_loader(registry<T>& entries, std::string_view interface_name, plugin_options options)
-      : core_(
-            entries,
-            {std::string{interface_name}, sizeof(T), detail::plugin_abi::descriptor_symbol(), {}, std::move(options)}) {
-  }
+      : core_(entries, {std::string{interface_name},
+                        sizeof(T),
+                        detail::plugin_abi::signature_text<T>(),
+                        detail::plugin_abi::descriptor_symbol(),
+                        {},
+                        std::move(options)}) {}
 
   /// Makes a loader of the libraries that `holdfast::entry_point` describes. Loading one that lacks the symbol raises
   /// `errc::not_a_plugin`. `entries` must not end or move while any call but `collect` and `loaded` may still be made.
@@ -88,10 +90,24 @@ class plugin_loader {
     return load_(core_, outcome, path, detail::load_mode::if_absent);
   }
 
+  /// Adds all that the HOLDFAST_PLUGIN bodies offer which are linked into the caller's program or library, as one
+  /// plugin that has that module's path. Returns false if it is loaded already. Raises `errc::not_a_plugin` if no body
+  /// has this loader's interface, and otherwise as `load` does. The bodies are listed by static constructors, so call
+  /// it after those have run.
+  HOLDFAST_DETAIL_MODULE_LOCAL bool load_builtin() {
+    status outcome;
+    const bool loaded = load_builtin(outcome);
+    return detail::or_raise([&](status& raised) { return raised = std::move(outcome), loaded; });
+  }
+  /// Loads the caller's own plugins as `load_builtin()` does, but puts a failure in `outcome` and then returns false.
+  HOLDFAST_DETAIL_MODULE_LOCAL bool load_builtin(status& outcome) {
+    return load_builtin_(core_, outcome, detail::builtin_plugins::of_this_module());
+  }
+
   /// Opens a private copy of the file, with statics that this loader has not used, and replaces the entries of the
   /// previous load with this one's in one step. Objects from the previous load go on running its code. If the file is
-  /// not loaded, loads it. Raises as `load` does, and then the previous load still serves. Where it opens the file
-  /// itself, it raises `errc::load_failed` if the system returns the old code, and under `global_symbols` it does so
+  /// not loaded, loads it. Raises as `load` does, and then the previous load still serves. It raises
+  /// `errc::load_failed` wherever the system would mix in code or data of an old version, and under `global_symbols`
   /// while any version is open. Of racing reloads, the one that started last stays.
   void reload(const std::filesystem::path& path) {
     detail::or_raise([&](status& outcome) { reload(outcome, path); });
@@ -123,10 +139,11 @@ class plugin_loader {
   }
 
   /// Makes the plugins match `folder`: loads the new files that `load_directory` would, reloads those that have
-  /// changed, and unloads those that are gone. A file that fails leaves its old version serving, is reported once, and
-  /// is tried again when any file of the folder changes, or its old version has been unloaded and collected. If nothing
-  /// has changed it opens no library and writes nothing, so it may be polled, or called by a watcher. Raises
-  /// `errc::load_failed`, and changes nothing, only if the folder cannot be read.
+  /// changed, and unloads those that are gone. A plugin that is gone leaves in the transaction that adds its
+  /// replacement. A file that fails leaves its old version serving, and is reported once. It is tried again after 100
+  /// ms, then at doubling intervals, and whenever a file of the folder changes. If there is nothing to do it opens no
+  /// library and writes nothing, so it may be polled, or called by a watcher. Raises `errc::load_failed`, and changes
+  /// nothing, only if the folder cannot be read.
   sync_report sync_directory(const std::filesystem::path& folder) {
     return detail::or_raise([&](status& outcome) { return sync_directory(outcome, folder); });
   }
@@ -156,6 +173,7 @@ class plugin_loader {
   // Calls go through these pointers so that they run in the module that built the loader. The objects that they create
   // then never point into a calling plugin, which may be unloaded.
   detail::module_function<decltype(&core::load)> load_{&core::load};
+  detail::module_function<decltype(&core::load_builtin)> load_builtin_{&core::load_builtin};
   detail::module_function<decltype(&core::unload)> unload_{&core::unload};
   detail::module_function<decltype(&core::load_directory)> load_directory_{&core::load_directory};
   detail::module_function<decltype(&core::sync_directory)> sync_directory_{&core::sync_directory};

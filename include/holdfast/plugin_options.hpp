@@ -13,12 +13,12 @@ struct plugin_options {
   /// What each plugin's `host_data()` gives.
   void* host_data = nullptr;
 
-  /// Whether to open a copy of each plugin, so that its file may be overwritten while it runs. If false, or if no copy
-  /// can be written, the file itself is opened, and must then be replaced only by renaming another over it.
+  /// Whether to open a copy of each plugin, so that its file may be overwritten while it runs. If false, or if no
+  /// folder takes a copy, the file itself is opened, and must then be replaced only by renaming another over it.
   bool private_copy = true;
 
-  /// Where copies are written, and so what `$ORIGIN` means to a plugin. It is made if it is missing. If empty, each
-  /// copy lies beside its plugin.
+  /// Where copies are written. It is made if it is missing, and a load fails if it cannot be used. If empty, each copy
+  /// lies beside its plugin or, where that folder takes none, in a temporary one.
   std::filesystem::path copy_folder{};
 
   /// Whether libraries that are opened later can use the symbols of a plugin and its dependencies, as the modules of an

@@ -13,8 +13,9 @@ namespace holdfast::inline v0_3 {
 
 /// One of the plugins that `plugin_loader::loaded` lists.
 struct loaded_plugin {
-  std::filesystem::path path;     ///< The path that it was first loaded by, made absolute.
-  std::vector<entry_id> entries;  ///< What its latest load registered, in that order.
+  std::filesystem::path path;         ///< The path that it was first loaded by, made absolute.
+  std::vector<entry_id> entries;      ///< What its latest load registered, in that order.
+  std::filesystem::path mapped_path;  ///< The file whose code runs: its private copy, or else its own file.
 };
 
 /// What `load_directory` did. Both lists are sorted by name.
@@ -31,13 +32,13 @@ struct directory_report {
 
 /// What `sync_directory` changed. Each list is sorted by name, and all are empty if nothing had changed.
 struct sync_report {
-  /// A file that was tried in this call and did not load. Its old version, if it has one, still serves.
+  /// A file that has failed for the first time since it was written. Its old version, if it has one, still serves.
   using failure = directory_report::failure;
 
   std::vector<std::filesystem::path> loaded;    ///< Files that were not loaded before, and now are.
   std::vector<std::filesystem::path> reloaded;  ///< Files that had changed, and whose new version now serves.
   std::vector<std::filesystem::path> unloaded;  ///< Files that are gone. Their libraries stay open until `collect`.
-  std::vector<failure> failed;                  ///< Files that were tried in this call, and did not load.
+  std::vector<failure> failed;                  ///< Files that did not load, and were not reported before.
 };
 
 /// What `collect` did with each loaded library that has since been unloaded or replaced. Loaded plugins are in neither

@@ -19,7 +19,10 @@ foreach(page IN LISTS pages)
   set_tests_properties(docs.${name} PROPERTIES TIMEOUT 120)
 endforeach()
 
-holdfast_add_test(recipes lock_recipes_test.cpp)
+holdfast_add_test(recipes lock_recipes_test.cpp plugin_recipe_test.cpp)
+holdfast_add_plugin(docs_offering_plugin offering_plugin.cpp)
+target_compile_definitions(test_recipes PRIVATE OFFERING_PLUGIN="$<TARGET_FILE:docs_offering_plugin>")
+add_dependencies(test_recipes docs_offering_plugin)
 target_include_directories(test_recipes PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 add_test(NAME docs.links

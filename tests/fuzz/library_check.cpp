@@ -71,6 +71,9 @@ void read_notes(std::string_view file, const std::vector<file_image>& areas) {
   for (const declared_interface& each : notes.interfaces) {
     if (file.find(each.name + each.standard_library) == std::string_view::npos) std::abort();
   }
+  for (const declared_signature& each : notes.signatures) {
+    if (file.find(each.interface_name + each.arguments) == std::string_view::npos) std::abort();
+  }
   for (const auto& [key, value] : notes.metadata) {
     if (key != "requires" && file.find(key + value) == std::string_view::npos) std::abort();
   }
@@ -87,6 +90,8 @@ bool read_library(std::string_view file, machine_type machine) {
   static_cast<void>(reader.exports(plugin_abi::descriptor_symbol()));
   static_cast<void>(reader.links());
   static_cast<void>(reader.soname());
+  static_cast<void>(reader.search_path());
+  static_cast<void>(reader.unique_symbols());
   read_notes(file, reader.note_areas());
   return true;
 }

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Fuzzes the checks and readers that run before a library is opened.
 #
-#   tests/fuzz/run.sh [seconds]      (default 30; needs clang++-19 and its runtime libraries)
+#   tests/fuzz/run.sh [seconds]      (default 30; needs g++, clang++-19, its runtime libraries and llvm-symbolizer-19)
 #
 # An input that fails is saved in the current folder as crash-*.
 set -eu
@@ -10,6 +10,9 @@ seconds=${1:-30}
 case $seconds in
   '' | *[!0-9]* | 0*) echo "usage: $0 [seconds, at least 1]" >&2 && exit 2 ;;
 esac
+# Without it, a report has only addresses.
+ASAN_SYMBOLIZER_PATH=$(readlink -f "$(command -v llvm-symbolizer-19)") || { echo "llvm-symbolizer-19 is missing" >&2 && exit 1; }
+export ASAN_SYMBOLIZER_PATH
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -24,6 +27,9 @@ cat >"$work/seed.cpp" <<'END'
 using namespace holdfast::detail::plugin_abi;
 HOLDFAST_DETAIL_NOTE constexpr auto first = make_note<8>(interface_note, 32, "a/1", "stdc+");
 HOLDFAST_DETAIL_NOTE constexpr auto second = make_metadata_note<8, 10>("requires", "a.so, b.so");
+HOLDFAST_DETAIL_NOTE constexpr auto third = make_note<20>(signature_note, 32, "a/1", "(int32, & object)");
+inline int unique_in_gcc = 1;
+int* use_of_it = &unique_in_gcc;
 extern "C" { HOLDFAST_DETAIL_EXPORT const void* holdfast_plugin_descriptor = &first; }
 END
 seed() {
@@ -34,6 +40,7 @@ seed() {
 small_elf="-fPIC -Wl,-z,noseparate-code,-z,norelro"
 seed native.so clang++-19 $small_elf
 seed old-hash.so clang++-19 $small_elf -Wl,--hash-style=sysv,-soname,old-hash.so
+seed unique.so g++ $small_elf '-Wl,-rpath,$ORIGIN/../lib'
 objcopy -O binary --only-section=.note.holdfast "$work/seeds/native.so" "$work/seeds/notes"
 # The standard library's headers may be missing for 32 bits.
 echo 'int value; int* holdfast_plugin_descriptor = &value;' |

@@ -1,7 +1,8 @@
 # The tests copy these libraries from this one folder, as <name><extension>.
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/libraries/$<CONFIG>)
 
-holdfast_add_test(plugins bad_files_test.cpp callbacks_test.cpp collect_test.cpp copies_test.cpp directory_test.cpp
+holdfast_add_test(plugins bad_files_test.cpp builtin_test.cpp callbacks_test.cpp collect_test.cpp copies_test.cpp
+                  deployment_test.cpp directory_test.cpp old_versions_test.cpp
                   foreign_test.cpp format_test.cpp guest_test.cpp inspect_test.cpp load_test.cpp needs_test.cpp
                   paths_test.cpp races_test.cpp reload_test.cpp sharing_test.cpp sync_test.cpp)
 target_compile_definitions(test_plugins PRIVATE
@@ -62,6 +63,16 @@ function(add_probe name how)
   set_target_properties(plugin_test_${name} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 endfunction()
 add_probe(probe holdfast_add_plugin)
+add_probe(helped holdfast_add_plugin HAS_WEAK_FUNCTION CALLS=helper_build LINKS plugin_test_helper)
+
+# Two plugins in the test program itself. The second comes through another static library.
+foreach(number 1 2)
+  holdfast_add_plugin(plugin_test_builtin_${number} STATIC libraries/builtin.cpp)
+  target_compile_definitions(plugin_test_builtin_${number} PRIVATE NUMBER=${number})
+endforeach()
+add_library(plugin_test_carrier STATIC libraries/answer.cpp)
+target_link_libraries(plugin_test_carrier PRIVATE plugin_test_builtin_2)
+target_link_libraries(test_plugins PRIVATE plugin_test_builtin_1 plugin_test_carrier)
 
 # Only ELF has sonames, and only its linkers leave a symbol unresolved.
 if(UNIX AND NOT APPLE)
@@ -72,6 +83,9 @@ if(UNIX AND NOT APPLE)
   add_test_library(middle SHARED answer.cpp CALLS=base_count probe_answer=middle_count)
   target_link_libraries(plugin_test_middle PRIVATE plugin_test_base)
   set_target_properties(plugin_test_middle PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+  add_probe(climbing holdfast_add_plugin CALLS=helper_build LINKS plugin_test_helper)
+  set_target_properties(plugin_test_climbing PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+  add_probe(constant MODULE INLINE_CONSTANT)
   add_probe(far holdfast_add_plugin CALLS=middle_count LINKS plugin_test_middle)
 endif()
 

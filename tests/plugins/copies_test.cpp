@@ -27,7 +27,6 @@ extern "C" int flock(int fd, int operation) noexcept(noexcept(::syscall(0))) {
 namespace plugin_test {
 
 namespace os = holdfast::detail::os;
-using holdfast::detail::mapping_table;
 
 class Copies : public Probes {
  protected:
@@ -38,34 +37,13 @@ class Copies : public Probes {
     }
     return found;
   }
-
-  // What a load has made when it comes to the table. Every call asks for the same copy.
-  mapping_table::mapping_ptr mapping_with_copy() {
-    os::file source{put_probe("a"), os::file::mode::read};
-    holdfast::detail::file_reader bytes{source};
-    auto made = std::make_shared<holdfast::detail::mapping>();
-    EXPECT_FALSE(made->copy.create(folder.path(), path_of("a"), 1, bytes, bytes.hash()));
-    return made;
-  }
-
-  // Opens and closes the mapping, as far as the table can tell.
-  void join_and_leave(const mapping_table::mapping_ptr& made) {
-    mapping_table::membership own;
-    holdfast::detail::close_actions none;
-    ASSERT_EQ(table.join(made->key, made, {}, own), mapping_table::answer::joined);
-    table.note_opened(own, this, false);
-    table.begin_leaving(own, none);
-    table.finish_leaving(own);
-  }
-
-  mapping_table table;
 };
 
 TEST_F(Copies, CopyHasTheBytesThatRunUntilItsLibraryIsClosed) {
   SKIP_WITHOUT_UNLOADING();
   host.loader.load(put_probe("a"));
   const paths first = copies();
-  ASSERT_EQ(first.size(), 1U);
+  ASSERT_EQ(first, paths{host.loader.loaded().at(0).mapped_path});
   host.loader.reload(put_probe("a", 2));
   EXPECT_TRUE(read_file(first[0]) == probe_bytes);
   EXPECT_EQ(private_copies(), 2);
@@ -83,18 +61,19 @@ TEST_F(Copies, SweepLeavesACopyThatIsInUseHoweverOld) {
   EXPECT_TRUE(fs::exists(copy));
 }
 
-TEST_F(Copies, LoadInPlaceThatARenameOvertakesGivesTheNewVersion) {
+TEST_F(Copies, LoadInPlaceThatARenameOvertakesIsRefusedAndTheNextGivesTheNewVersion) {
   if (on_windows) GTEST_SKIP() << "Windows cannot rename a file over a mapped library";
   host_of<probe> in_place{probe_interface, holdfast::plugin_options{.private_copy = false}};
   const fs::path next = put_probe("next", 2);
   const when opening{moment::constructor, [&] {
                        if (fs::exists(next)) fs::rename(next, path_of("a"));
                      }};
-  EXPECT_TRUE(in_place.loader.load(put_probe("a")));
+  EXPECT_TRUE(raises(errc::load_failed, [&] { return in_place.loader.load(put_probe("a")); }, {"Try again"}));
+  EXPECT_TRUE(in_place.loader.load(path_of("a")));
   EXPECT_EQ(in_place["a"].answer(), 2);
 }
 
-TEST_F(Copies, RenamesThatRaceReloadsInPlaceRefuseNone) {
+TEST_F(Copies, RenamesThatRaceReloadsInPlaceLeaveTheLastVersionServing) {
   if (on_windows) GTEST_SKIP() << "Windows cannot rename a file over a mapped library";
   constexpr int builds = 9;
   host_of<probe> in_place{probe_interface, holdfast::plugin_options{.private_copy = false}};
@@ -109,92 +88,42 @@ TEST_F(Copies, RenamesThatRaceReloadsInPlaceRefuseNone) {
       is_last = finished;
       holdfast::status outcome;
       in_place.loader.reload(outcome, a);
-      EXPECT_TRUE(outcome.ok()) << outcome.message();
+      const bool was_overtaken =
+          !is_last && outcome.message().find("changed while it was being read") != std::string::npos;
+      EXPECT_TRUE(outcome.ok() || was_overtaken) << outcome.message();
     }
   });
   EXPECT_EQ(in_place["a"].answer(), builds);
 }
 
-TEST_F(Copies, HalfWrittenCopyUnderTheSameNameIsNeverOpened) {
+TEST_F(Copies, FileUnderTheCopysNameThatIsCutShortIsNeverOpened) {
   SKIP_WITHOUT_UNLOADING();
   host.loader.load(put_probe("a"));
   const fs::path copy = copies().at(0);
   host.clear();
   write_file(copy, probe_bytes.substr(0, 5000));
   fs::permissions(copy, fs::perms::owner_all);
-  host.loader.reload(put_probe("a"));
+  host.loader.load(path_of("a"));
   EXPECT_EQ(host["a"].answer(), 1);
-  EXPECT_EQ(copies(), paths{copy});
-  EXPECT_TRUE(read_file(copy) == read_file(path_of("a"))) << "nobody held it, so it is written again";
+  EXPECT_NE(host.loader.loaded().at(0).mapped_path, copy);
+  fs::remove(copy);
 }
 
-TEST_F(Copies, LoadWaitsForTheCopyThatAnotherModuleIsWriting) {
+TEST_F(Copies, RacingLoadersShareOneCopyWhereThereAreNoLocks) {
   SKIP_WITHOUT_UNLOADING();
-  host.loader.load(put_probe("a"));
-  const paths shared = copies();
-  const std::string bytes = read_file(path_of("a"));
-  host.clear();
-  os::file copy{shared.at(0), os::file::mode::create_private};
-  ASSERT_EQ(os::try_lock(copy, false), os::lock_outcome::taken);
-  copy.write(bytes.substr(0, 5000));
-  support::run_threads(2, [&](int index) {
-    if (index == 0) return static_cast<void>(host.loader.load(path_of("a")));
-    std::this_thread::sleep_for(std::chrono::milliseconds{100});
-    copy.write(bytes.substr(5000));
-    copy.close();
-  });
-  EXPECT_EQ(copies(), shared);
-  EXPECT_EQ(host["a"].answer(), 1);
-}
-
-TEST_F(Copies, DiscardedCopyThatAnotherStillHeldGoesWithALaterCollect) {
-  const auto made = mapping_with_copy();
-  os::shared_file_lock other;
-  ASSERT_FALSE(other.acquire(made->copy.path(), [](os::file&) { return true; }));
-  table.discard(made);
-  EXPECT_EQ(private_copies(), 1);
-  other.release();
-  table.remove_unmapped_copies();
-  EXPECT_EQ(private_copies(), 0);
-}
-
-TEST_F(Copies, LoserOfARaceLeavesTheWinnersCopyWhereThereAreNoLocks) {
 #if defined(__linux__)
   file_system_has_locks = false;
-  const auto winner = mapping_with_copy();
-  const auto loser = mapping_with_copy();
-  EXPECT_NE(loser->copy.path(), winner->copy.path());
-  join_and_leave(winner);
-  table.discard(loser);
+  host_of<probe> second{probe_interface};
+  const fs::path a = put_probe("a");
+  support::run_threads(2, [&](int index) { (index == 0 ? host : second).loader.load(a); });
+  EXPECT_EQ(second["a"].statics, host["a"].statics);
+  host.clear();
   EXPECT_EQ(private_copies(), 1);
-  table.forget_if_unmapped(winner, [](const void*) { return false; });
+  second.clear();
   file_system_has_locks = true;
 #else
   GTEST_SKIP() << "these tests replace flock only on Linux";
 #endif
-}
-
-TEST_F(Copies, AnswerThatALaterLoadOutdatedRemovesNoCopy) {
-  const auto made = mapping_with_copy();
-  join_and_leave(made);
-  table.forget_if_unmapped(made, [&](const void*) {
-    join_and_leave(made);
-    EXPECT_FALSE(table.forget_if_unmapped(made, [](const void*) { return true; }));
-    return false;
-  });
-  EXPECT_EQ(private_copies(), 1);
-  table.forget_if_unmapped(made, [](const void*) { return false; });
-}
-
-TEST_F(Copies, ExitKeepsTheRecordOfAResidentLibraryOnlyWhileALoaderHasIt) {
-  auto made = mapping_with_copy();
-  join_and_leave(made);
-  EXPECT_FALSE(table.forget_if_unmapped(made, [](const void*) { return true; }));
-  table.remove_all_copies();
-  EXPECT_TRUE(table.contains({}));
-  made.reset();
-  table.remove_all_copies();
-  EXPECT_FALSE(table.contains({}));
 }
 
 TEST_F(Copies, LargeFileInPlaceThatWasTouchedIsTheSameVersion) {
@@ -309,22 +238,10 @@ TEST_F(Copies, CopyInUseStaysWhenNoDescriptorIsFree) {
   const fs::path copy = copies().at(0);
   EXPECT_TRUE(support::holds_in_forked_child([&] {
     const rlimit none{0, 0};
-    return !os::remove_if_unused(copy, true) && ::setrlimit(RLIMIT_NOFILE, &none) == 0 &&
-           !os::remove_if_unused(copy, true);
+    return !os::remove_if_unused(copy, true, {}) && ::setrlimit(RLIMIT_NOFILE, &none) == 0 &&
+           !os::remove_if_unused(copy, true, {});
   }));
   EXPECT_TRUE(fs::exists(copy));
-}
-
-TEST_F(Copies, PluginLoadsInPlaceWhenNoCopyCanBeWritten) {
-  put_probe("a");
-  EXPECT_TRUE(support::holds_in_forked_child([&] {
-    // The write fails part of the way through, as on a full disk.
-    const rlimit limit{4096, 4096};
-    std::signal(SIGXFSZ, SIG_IGN);
-    return ::setrlimit(RLIMIT_FSIZE, &limit) == 0 && host.loader.load(path_of("a")) && host["a"].answer() == 1 &&
-           private_copies() == 0;
-  }));
-  EXPECT_TRUE(os::is_unwritable(std::make_error_code(std::errc::no_space_on_device)));
 }
 
 TEST_F(Copies, LoadersWithGlobalSymbolsShareAPluginThatHadToBeOpenedInPlace) {

@@ -107,29 +107,19 @@ TEST_F(Foreign, UnchangedFileThatIsReloadedInPlaceIsStartedAndTornDownOnce) {
   EXPECT_EQ(stopped, std::vector<int>{1});
 }
 
-TEST_F(Foreign, LoadDuringATearDownWaitsForItOrFailsIfItIsInside) {
-  support::latch tearing_down;
-  std::atomic<bool> is_torn_down{false};
+TEST_F(Foreign, LoadDuringATearDownIsRefusedOnAnyThread) {
   std::function<void()> inside;
-  auto foreign = adapted(
-      [&](auto& plugin) {
-        if (tearing_down.try_wait()) {
-          EXPECT_TRUE(is_torn_down);
-        } else {
-          plugin.on_close(inside);
-        }
-      },
-      {.private_copy = false});
+  auto foreign = adapted([&](auto& plugin) { plugin.on_close(std::exchange(inside, [] {})); }, {.private_copy = false});
+  const auto is_refused = [&] {
+    return raises(errc::load_failed, [&] { return foreign.loader.load(path_of("a")); }, {"Try again"});
+  };
+  int refusals = 0;
   inside = [&] {
-    EXPECT_TRUE(raises(errc::load_failed, [&] { return foreign.loader.load(path_of("a")); }, {"Try again"}));
-    tearing_down.count_down();
-    std::this_thread::sleep_for(std::chrono::milliseconds{20});  // Time for a load that did not wait to get ahead.
-    is_torn_down = true;
+    refusals = (is_refused() ? 1 : 0) + (support::on_another_thread([&] { return bool{is_refused()}; }) ? 1 : 0);
   };
   foreign.loader.load(put_foreign(1));
-  foreign.loader.unload(path_of("a"));
-  const support::joining_thread closer{[&] { foreign.loader.collect(); }};
-  tearing_down.wait();
+  foreign.clear();
+  EXPECT_EQ(refusals, 2);
   EXPECT_TRUE(foreign.loader.load(path_of("a")));
 }
 
@@ -161,24 +151,19 @@ class ForeignLinks : public Probes {
       })};
 };
 
-TEST_F(ForeignLinks, DependantWaitsForTheTearDownOfTheVersionThatItWouldBeBoundTo) {
+TEST_F(ForeignLinks, DependantIsNotBoundToAVersionInItsTearDown) {
   SKIP_WITHOUT_UNLOADING();
   SKIP_WITHOUT_SONAMES();
   foreign.loader.load(deploy("base", "base"));
   foreign.loader.reload(path_of("base"));
   deploy("linking", "linking");
-  support::latch tearing_down;
   on_closing_base = [&] {
-    EXPECT_TRUE(raises(errc::load_failed, [&] { return foreign.loader.load(path_of("linking")); }, {"Try again"}));
-    tearing_down.count_down();
-    std::this_thread::sleep_for(std::chrono::milliseconds{20});  // Time for a load that did not wait to get ahead.
+    EXPECT_TRUE(raises(errc::load_failed, [&] { return foreign.loader.load(path_of("linking")); }, {"old version"}));
   };
-  support::joining_thread closer{[&] { foreign.loader.collect(); }};
-  tearing_down.wait();
-  foreign.loader.load(path_of("linking"));
+  foreign.loader.collect();
   EXPECT_EQ(closes, 1);
-  closer.join();
   on_closing_base = [] {};
+  EXPECT_TRUE(foreign.loader.load(path_of("linking")));
   foreign.clear();
 }
 

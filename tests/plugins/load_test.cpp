@@ -68,6 +68,19 @@ TEST_F(Plugins, UnloadFromAnOverlayLeavesHiddenWhatTheHostRemoved) {
   EXPECT_EQ(my_loader.collect().closed.size(), 1U);
 }
 
+TEST_F(Plugins, WhatAnOverlayHidBeforeTheLoadIsHiddenAfterTheUnload) {
+  codecs.add("vp9", codec_factory{});
+  auto mine = codecs.overlay();
+  mine.remove("vp9");
+  codec_loader my_loader{mine, "test.codec/1", &host_data};
+  my_loader.load(deploy("codec_1"));
+  my_loader.reload(deploy("codec_2"));
+  EXPECT_EQ(mine.create("vp9", 0)->build(), 2);
+  my_loader.unload(file);
+  EXPECT_FALSE(mine.contains("vp9"));
+  my_loader.collect();
+}
+
 TEST_F(Plugins, PluginWithNoEntriesIsLoadedAllTheSame) {
   host_data.what = behaviour::offers_nothing;
   EXPECT_TRUE(loader.load(deploy("codec_1")));

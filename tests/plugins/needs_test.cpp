@@ -154,15 +154,17 @@ TEST_F(Needs, ListenerOfARequirementMayLoadAPluginThatRequiresItsDependant) {
   EXPECT_EQ(constructed, 3);
 }
 
-TEST_F(Needs, OldVersionThatADependantIsBoundToKeepsWhatItRequires) {
-  SKIP_WITHOUT_SONAMES();
-  put_probe("a");
-  host.loader.load(put("base", requiring(built("base"), file_name("a"))));
-  host.loader.reload(deploy("base", "base"));
-  host.loader.load(deploy("linking", "linking"));
-  host.loader.unload(path_of("a"));
-  const paths closed = host.loader.collect().closed;
-  EXPECT_EQ(std::count(closed.begin(), closed.end(), path_of("a")), 0);
+TEST_F(Needs, ChainMayHaveAnyLengthAndItsFailureNamesBothEnds) {
+  constexpr int length = 120;
+  const auto stem = [](int number) { return std::to_string(1000 + number); };
+  for (int number = 1; number < length; ++number) put_probe(stem(number), 1, file_name(stem(number + 1)));
+  const auto failed = host.loader.sync_directory(folder.path()).failed;
+  ASSERT_EQ(failed.size(), length - 1U);
+  EXPECT_NE(failed[0].status.message().find(file_name("1001") + " -> " + file_name("1002")), std::string::npos);
+  EXPECT_NE(failed[0].status.message().find("... -> " + file_name(stem(length))), std::string::npos);
+  put_probe(stem(length));
+  EXPECT_TRUE(host.loader.load(path_of(stem(1))));
+  EXPECT_EQ(constructed, length);
 }
 
 TEST_F(Needs, DependantMayBeBoundToTheVersionOfALoaderThatHasBeenDestroyed) {
@@ -176,7 +178,8 @@ TEST_F(Needs, DependantMayBeBoundToTheVersionOfALoaderThatHasBeenDestroyed) {
     probe_loader{others, probe_interface}.load(path_of("base"));
     others.remove("base");
     others.remove("a");
-    host.loader.load(deploy("base", "base"));
+    host.loader.load(path_of("base"));
+    host.loader.reload(path_of("base"));
     return host.loader.load(path_of("linking")) && host["linking"].answer() == 1 && host["base"].answer() == 1;
   }));
   for (const fs::path& name : support::names_in(folder.path())) fs::remove(folder.path() / name);
@@ -224,6 +227,7 @@ TEST_F(Needs, HalfWrittenLibraryThatIsLinkedIsRefusedAndNotMapped) {
 }
 
 TEST_F(Needs, DependantStaysBoundToTheFirstVersionUntilAllAreCollected) {
+  if (on_musl) GTEST_SKIP() << "musl binds a dependant to the file itself, whatever is open under its soname";
   SKIP_WITHOUT_SONAMES();
   deploy("base", "base");
   host.loader.load(deploy("linking", "linking"));

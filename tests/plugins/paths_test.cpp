@@ -4,9 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #endif
-#if defined(__linux__)
-#include <sys/prctl.h>
-#endif
 
 namespace plugin_test {
 
@@ -94,70 +91,48 @@ TEST_F(Plugins, PathWithTwoLeadingSeparatorsLoads) {
   EXPECT_TRUE(loader.load(device_path));
   EXPECT_FALSE(loader.load(file));
 }
-
-TEST(ReadOnlyFolder, IsNotTestedHere) { GTEST_SKIP() << "a read-only folder needs an access list on Windows"; }
 #else
 TEST_F(Plugins, PipeIsRefusedWithoutWaitingForAWriter) {
   ASSERT_EQ(::mkfifo(file.c_str(), 0600), 0);
   EXPECT_TRUE(raises(errc::load_failed, [&] { return loader.load(file); }, {"no regular file"}));
 }
 
-class ReadOnlyFolder : public Plugins {
+class InPlace : public Plugins {
  protected:
-  // Permissions do not bind root, so root is another user for the length of the call.
-  holdfast::status reload_without_write_access() {
-    const bool is_root = ::geteuid() == 0;
-    fs::permissions(file, fs::perms{0644});
-    fs::permissions(folder.path(), fs::perms{0555});
-    EXPECT_TRUE(!is_root || ::seteuid(65534) == 0);
-    holdfast::status status;
-    loader.reload(status, file);
-    EXPECT_TRUE(!is_root || ::seteuid(0) == 0);
-#if defined(__linux__)
-    ::prctl(PR_SET_DUMPABLE, 1);  // A change of user clears this, and LeakSanitizer needs it.
-#endif
-    fs::permissions(folder.path(), fs::perms{0755});
-    return status;
+  void TearDown() override {
+    direct.unload(file);
+    direct.collect();
+    Plugins::TearDown();
   }
+
+  codec_loader direct{codecs, "test.codec/1", {.host_data = &host_data, .private_copy = false}};
 };
 
-TEST_F(ReadOnlyFolder, FileIsOpenedInPlace) {
-  deploy("codec_1");
-  int copies = -1;
-  const when opening{moment::constructor, [&] { copies = private_copies(); }};
-  EXPECT_EQ(reload_without_write_access().message(), "");
-  EXPECT_EQ(copies, 0);
-  EXPECT_EQ(serving_build(), 1);
-}
-
-TEST_F(ReadOnlyFolder, UnchangedFileReloadsAndCollects) {
-  deploy("codec_1");
-  EXPECT_EQ(reload_without_write_access().message(), "");
-  EXPECT_EQ(reload_without_write_access().message(), "");
-  const auto report = loader.collect();
+TEST_F(InPlace, UnchangedFileReloadsAndCollects) {
+  direct.load(deploy("codec_1"));
+  direct.reload(file);
+  const auto report = direct.collect();
   EXPECT_EQ(report.closed.size(), 1U);
   EXPECT_TRUE(report.kept.empty());
   EXPECT_EQ(serving_build(), 1);
 }
 
-TEST_F(ReadOnlyFolder, FileRenamedOverTheOldOneRunsTheNewCode) {
+TEST_F(InPlace, FileRenamedOverTheOldOneRunsTheNewCode) {
 #if defined(__APPLE__)
   GTEST_SKIP() << "dyld may know a library by its real path";
 #endif
-  deploy("codec_1");
-  EXPECT_EQ(reload_without_write_access().message(), "");
+  direct.load(deploy("codec_1"));
   const auto old = codecs.create("h264", 0);
   fs::rename(deploy("codec_2", "next"), file);
-  EXPECT_EQ(reload_without_write_access().message(), "");
+  direct.reload(file);
   EXPECT_EQ(serving_build(), 2);
   EXPECT_EQ(old->build(), 1);
 }
 
-TEST_F(ReadOnlyFolder, ReloadFailsRatherThanPassOffTheOldCodeAsNew) {
-  deploy("codec_1");
-  EXPECT_EQ(reload_without_write_access().message(), "");
+TEST_F(InPlace, ReloadFailsRatherThanPassOffTheOldCodeAsNew) {
+  direct.load(deploy("codec_1"));
   std::ofstream{file, std::ios::app} << "changed, but the same inode";
-  EXPECT_NE(reload_without_write_access().message().find("gives back the old code"), std::string::npos);
+  EXPECT_TRUE(raises(errc::load_failed, [&] { direct.reload(file); }, {"gives back the old code"}));
   EXPECT_EQ(serving_build(), 1);
 }
 #endif

@@ -25,6 +25,8 @@ inline std::string as_build(const std::string& bytes, int build) {
   return patched(bytes, "@build@", std::to_string(build), 7);
 }
 
+inline std::string helper_bytes(int build) { return as_build(read_file(LIBRARY_FOLDER "/" HELPER_FILE), build); }
+
 inline std::string requiring(const std::string& bytes, std::string_view list) {
   return patched(bytes, "\t\r\n\t\r\n", list);
 }

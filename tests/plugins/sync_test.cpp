@@ -90,10 +90,65 @@ TEST_F(Sync, FailedFileIsTriedAgainOnceAnythingInTheFolderChanges) {
   deploy("codec_1");
   EXPECT_EQ(sync(loader), "!codec");
   host_data.what = behaviour::normal;
-  EXPECT_EQ(sync(loader), "");
-  EXPECT_EQ(constructed, 1);
   write_file(folder.path() / "licence.txt", "paid");
   EXPECT_EQ(sync(loader), "+codec");
+}
+
+// The times are lower bounds, so a slow machine cannot fail it.
+TEST_F(Sync, FailedFileIsTriedAgainAtDoublingIntervalsAndReportedOnce) {
+  using std::chrono::steady_clock;
+  host_data.what = behaviour::declines;
+  deploy("codec_1");
+  std::vector<steady_clock::time_point> tries;
+  const when registering{moment::registration, [&] {
+                           tries.push_back(steady_clock::now());
+                           if (tries.size() == 3) host_data.what = behaviour::normal;
+                         }};
+  EXPECT_EQ(sync(loader), "!codec");
+  std::string reported;
+  while (tries.size() < 3) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{2});
+    reported += sync(loader);
+  }
+  EXPECT_EQ(reported, "+codec");
+  EXPECT_GE(tries[1] - tries[0], std::chrono::milliseconds{100});
+  EXPECT_GE(tries[2] - tries[1], std::chrono::milliseconds{200});
+}
+
+TEST_F(Sync, FileWithANewVersionInItsNameReplacesTheOldInOneTransaction) {
+  deploy("codec_1", "x-1.2.14");
+  sync(loader);
+  fs::remove(path_of("x-1.2.14"));
+  write_file(path_of("x-1.2.15"), patched(built("codec_2"), '\0' + std::string{"1.2"} + '\0', "1.3", 1));
+  put("a broken one", "");
+  EXPECT_EQ(sync(loader), "+x-1.2.15 -x-1.2.14 !a broken one");
+  EXPECT_EQ(events, 2);
+  EXPECT_TRUE(codecs.contains({"h264", "1.3"}) && !codecs.contains({"h264", "1.2"}));
+}
+
+TEST_F(Sync, ReplacementThatAnotherRequiresCommitsFirst) {
+  if (on_windows) GTEST_SKIP() << "it needs two names of a library with one stem";
+  put_probe("b");
+  sync();
+  fs::remove(path_of("b"));
+  write_file(folder.path() / "b.SO", as_build(probe_bytes, 2));
+  put_probe("c", 1, "b.SO");
+  std::vector<std::size_t> sizes;
+  const auto listening = host.entries.subscribe([&](const auto&, const auto& after) { sizes.push_back(after.size()); });
+  EXPECT_EQ(sync(), "+b +c -b");
+  EXPECT_EQ(sizes, (std::vector<std::size_t>{1, 2}));
+  EXPECT_EQ(host["b"].answer(), 2);
+}
+
+TEST_F(Sync, LibraryThatAPluginLinksOrRequiresIsNoFailure) {
+  write_file(folder.path() / HELPER_FILE, helper_bytes(2));
+  deploy("helped", "z");
+  deploy("foreign", "b");
+  deploy("foreign", "stray");
+  put_probe("c", 1, file_name("b"));
+  EXPECT_EQ(sync(), "+c +z !stray");
+  put_probe("d");
+  EXPECT_EQ(sync(), "+d");
 }
 
 TEST_F(Sync, FileThatItsOldVersionKeptOutLoadsOnceThatIsCollected) {
@@ -123,16 +178,16 @@ TEST_F(Sync, TriesAgainOnceTheOldVersionIsGoneEvenIfAnotherLoaderHasTheNewOne) {
   for (auto* each : {&first, &second}) EXPECT_EQ(sync(each->loader), "+a");
 }
 
-TEST_F(Sync, BrokenFileIsNotTriedAgainAfterEachCollect) {
-  SKIP_WITHOUT_UNLOADING();
+TEST_F(Sync, BrokenFileIsReportedOnceUntilItIsWrittenAgain) {
   put_probe("a");
   EXPECT_EQ(sync(), "+a");
   put("a", "broken");
   EXPECT_EQ(sync(), "!a");
   host.clear();
+  put_probe("b");
+  EXPECT_EQ(sync(), "+b");
+  put("a", "broken anew");
   EXPECT_EQ(sync(), "!a");
-  host.loader.collect();
-  EXPECT_EQ(sync(), "");
 }
 
 TEST_F(Sync, RequirementThatArrivesLaterBringsInItsDependantAndBothAreReported) {
@@ -214,7 +269,7 @@ TEST_F(Sync, WatcherThatSyncsOnEachEventSettles) {
     for (char buffer[4096]; ::read(watcher, buffer, sizeof buffer) > 0;) any = true;
     return any;
   };
-  // One that fails only once it is open has had a copy written and removed.
+  // One that fails only once it is open has a copy written and removed at each try. Those come at growing intervals.
   host.entries.add("taken", probe{});
   put_probe("taken");
   for (int build = 1; build <= 2; ++build) {
@@ -224,7 +279,7 @@ TEST_F(Sync, WatcherThatSyncsOnEachEventSettles) {
       sync();
       host.loader.collect();
     }
-    EXPECT_EQ(calls, 2);
+    EXPECT_LT(calls, 10);
     EXPECT_EQ(host["a"].answer(), build);
   }
   ::close(watcher);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <holdfast/detail/platform/config.hpp>
 #include <string>
+#include <utility>
 
 #if defined(_WIN32)
 #include <holdfast/detail/platform/windows_api.hpp>
@@ -12,6 +13,7 @@
 #include <system_error>
 #else
 #include <dlfcn.h>
+#include <unistd.h>
 #endif
 
 #if HOLDFAST_DETAIL_TSAN
@@ -66,6 +68,13 @@ constexpr std::uint32_t native_machine_number() noexcept {
 constexpr bool can_unload_libraries = false;  // This is musl.
 #else
 constexpr bool can_unload_libraries = true;
+#endif
+
+// Whether a library that is open under any path serves those that link its soname.
+#if defined(__ELF__)
+constexpr bool binds_by_soname = can_unload_libraries;
+#else
+constexpr bool binds_by_soname = false;
 #endif
 
 // Why a library may stay mapped after it has been closed.
@@ -126,12 +135,29 @@ inline void keep_module_loaded(const void* address) noexcept {
   ::GetModuleHandleExW(pin_by_address, static_cast<const wchar_t*>(address), &module);
 }
 
-inline const void* mapped_as(const path_char* path) noexcept { return ::GetModuleHandleW(path); }
-
-// Whether `library`, which was opened as `path` and has been closed, is mapped all the same.
-inline bool is_resident(const void* library, const path_char* path) noexcept {
-  return ::GetModuleHandleW(path) == library;
+// Gives a handle to the library that opening `name` would give without mapping anything, or null.
+inline void* open_if_mapped(const path_char* name) noexcept {
+  HINSTANCE__* module = nullptr;
+  ::GetModuleHandleExW(0, name, &module);
+  return module;
 }
+
+// The path that the system opened the library by.
+inline std::wstring file_of_library(void* library) {
+  std::wstring path(32768, L'\0');
+  path.resize(::GetModuleFileNameW(static_cast<HINSTANCE__*>(library), path.data(), 32768));
+  return path;
+}
+
+// The file of the program or library that has this address.
+inline std::wstring file_of_module(const void* address) {
+  constexpr unsigned long uncounted_by_address = 0x2 | 0x4;
+  HINSTANCE__* module = nullptr;
+  ::GetModuleHandleExW(uncounted_by_address, static_cast<const wchar_t*>(address), &module);
+  return file_of_library(module);
+}
+
+inline bool has_global_symbol(const char* /*name*/) noexcept { return false; }
 
 #else
 
@@ -202,17 +228,76 @@ inline void keep_module_loaded(const void* address) noexcept {
   if (::dlopen(module.dli_fname, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD) == nullptr) ::dlerror();
 }
 
-// The handle that opening `path` would give without mapping anything, or null. It is good only for comparing.
-inline const void* mapped_as(const path_char* path) noexcept {
+// Gives a handle to the library that opening `name` would give without mapping anything, or null.
+inline void* open_if_mapped(const path_char* name) noexcept {
   [[maybe_unused]] const dynamic_loader_lock ordered{};
-  void* const found = ::dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD);
-  if (found != nullptr) {
-    ::dlclose(found);
-  } else {
-    ::dlerror();  // Not left for the caller to find.
-  }
+  void* const found = ::dlopen(name, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD);
+  if (found == nullptr) ::dlerror();  // Not left for the caller to find.
   return found;
 }
+
+// The path that the system opened the library by. Empty where it does not say.
+inline std::string file_of_library([[maybe_unused]] void* library) {
+#if defined(__ELF__) && !defined(__ANDROID__)
+  // The start of a link_map, whose header would bring in every macro of <elf.h>.
+  const struct {
+    std::uintptr_t address;
+    const char* name;
+  }* map = nullptr;
+  [[maybe_unused]] const dynamic_loader_lock ordered{};
+  if (::dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0) return map->name;
+#endif
+  return {};
+}
+
+// The file of the program or library that has this address.
+inline std::string file_of_module(const void* address) {
+  Dl_info module{};
+  const bool has_name = ::dladdr(address, &module) != 0 && module.dli_fname != nullptr;
+#if HOLDFAST_DETAIL_LINUX
+  // The program's name there is argv[0], which need not lead to its file.
+  void* const library = has_name && *module.dli_fname != '\0' ? open_if_mapped(module.dli_fname) : nullptr;
+  if (library != nullptr) {
+    close_library(library);
+  } else {
+    char own[4096];
+    const auto size = ::readlink("/proc/self/exe", own, sizeof own);
+    if (size > 0) return {own, static_cast<std::size_t>(size)};
+  }
+#endif
+  return has_name ? module.dli_fname : "";
+}
+
+// Whether the program, or a library with global symbols, defines it.
+inline bool has_global_symbol(const char* name) noexcept {
+  const bool found = ::dlsym(RTLD_DEFAULT, name) != nullptr;
+  if (!found) ::dlerror();
+  return found;
+}
+
+#endif
+
+// The library that opening a name would give without mapping anything, if there is one. It stays mapped while this
+// lives.
+class mapped_library {
+ public:
+  explicit mapped_library(const path_char* name) noexcept : handle_(open_if_mapped(name)) {}
+  static mapped_library adopt(void* handle) noexcept { return mapped_library{handle}; }
+  mapped_library(mapped_library&& other) noexcept : handle_(other.release()) {}
+  ~mapped_library() {
+    if (handle_ != nullptr) close_library(handle_);
+  }
+
+  explicit operator bool() const noexcept { return handle_ != nullptr; }
+  [[nodiscard]] void* handle() const noexcept { return handle_; }
+  // Unless the caller closes the handle, the library is then never unmapped.
+  void* release() noexcept { return std::exchange(handle_, nullptr); }
+
+ private:
+  explicit mapped_library(void* handle) noexcept : handle_(handle) {}
+
+  void* handle_;
+};
 
 // Whether `library`, which was opened as `path` and has been closed, is mapped all the same. Asking also closes one
 // that stayed only for thread-local destructors that have run since.
@@ -220,11 +305,9 @@ inline bool is_resident(const void* library, const path_char* path) noexcept {
   if (!can_unload_libraries) return true;
   // Twice, because the first look may be what closes it.
   for (int look = 0; look < 2; ++look) {
-    if (mapped_as(path) != library) return false;
+    if (mapped_library{path}.handle() != library) return false;
   }
   return true;
 }
-
-#endif
 
 }  // namespace holdfast::inline v0_3::detail::os

@@ -21,7 +21,12 @@
 #include <cstdio>
 #include <holdfast/detail/platform/windows_api.hpp>
 #else
+#include <sys/resource.h>
 #include <unistd.h>
+#endif
+
+#if HOLDFAST_DETAIL_LINUX
+#include <sys/vfs.h>
 #endif
 
 // The form of a POSIX call or type that has 64-bit sizes, offsets and inode numbers. On 32-bit glibc the plain forms
@@ -263,12 +268,37 @@ inline bool is_unwritable(std::error_code error) noexcept {
          error == std::errc::file_too_large;
 }
 
-// Whether opening a file may have failed only because its writer still has it open, which Windows reports as a denial.
-inline bool may_be_sharing_violation([[maybe_unused]] std::error_code error) noexcept {
+// Whether writing a file of this size would pass `ulimit -f`, which ends the process.
+inline bool exceeds_file_size_limit([[maybe_unused]] std::uint64_t size) noexcept {
 #if defined(_WIN32)
-  return error == std::errc::permission_denied;
+  return false;
+#else
+  struct HOLDFAST_DETAIL_LARGE(rlimit) limit {};
+  return ::HOLDFAST_DETAIL_LARGE(getrlimit)(RLIMIT_FSIZE, &limit) == 0 &&
+         size > static_cast<std::uint64_t>(limit.rlim_cur);
+#endif
+}
+
+// Whether the file or folder is on a file system that is mounted noexec.
+inline bool forbids_code([[maybe_unused]] const std::filesystem::path& path) noexcept {
+#if HOLDFAST_DETAIL_LINUX
+  constexpr unsigned no_exec = 8;  // ST_NOEXEC
+  struct HOLDFAST_DETAIL_LARGE(statfs) volume {};
+  return ::HOLDFAST_DETAIL_LARGE(statfs)(path.c_str(), &volume) == 0 &&
+         (static_cast<unsigned>(volume.f_flags) & no_exec) != 0;
 #else
   return false;
+#endif
+}
+
+// Gives the file another name in one step. False if that name is taken, or the file system cannot do it.
+inline bool rename_if_free(const std::filesystem::path& from, const std::filesystem::path& to) noexcept {
+#if defined(_WIN32)
+  return ::_wrename(from.c_str(), to.c_str()) == 0;
+#else
+  if (::link(from.c_str(), to.c_str()) != 0) return false;
+  ::unlink(from.c_str());
+  return true;
 #endif
 }
 

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <holdfast/detail/platform/config.hpp>
 #include <holdfast/detail/platform/file.hpp>
+#include <holdfast/detail/platform/folder.hpp>
 #include <optional>
 #include <system_error>
 #include <utility>
@@ -46,8 +47,9 @@ inline bool is_private([[maybe_unused]] const file& opened) noexcept {
 }
 
 // False if the file is in use, or no descriptor is free to find that out. Where the file system has no locks, it is
-// removed only if `is_ours`.
-inline bool remove_if_unused(const std::filesystem::path& path, [[maybe_unused]] bool is_ours) noexcept {
+// removed only if `is_ours`. With it goes `folder`, if that is not empty.
+inline bool remove_if_unused(const std::filesystem::path& path, [[maybe_unused]] bool is_ours,
+                             [[maybe_unused]] const std::filesystem::path& folder) noexcept {
 #if defined(_WIN32)
   return ::_wunlink(path.c_str()) == 0 || errno == ENOENT;
 #else
@@ -58,7 +60,10 @@ inline bool remove_if_unused(const std::filesystem::path& path, [[maybe_unused]]
     return false;
   }
   const lock_outcome lock = opened.error() ? lock_outcome::unsupported : try_lock(opened, true);
-  if (lock == lock_outcome::taken || (lock == lock_outcome::unsupported && is_ours)) ::unlink(path.c_str());
+  if (lock == lock_outcome::taken || (lock == lock_outcome::unsupported && is_ours)) {
+    if (!folder.empty()) remove_private_folder(AT_FDCWD, folder.c_str());
+    ::unlink(path.c_str());
+  }
   return lock != lock_outcome::refused;
 #endif
 }
@@ -84,9 +89,14 @@ class shared_file_lock {
   }
 
   // Keeps the lock that `locked` has after that is closed. False where that cannot be done. On Linux a mapping keeps an
-  // open file and its lock, so a thousand plugins do not take a thousand descriptors.
+  // open file and its lock, so a thousand plugins do not take a thousand descriptors. On overlayfs it keeps the
+  // file of the layer below, which does not have the lock.
   bool take_over([[maybe_unused]] const file& locked) noexcept {
 #if HOLDFAST_DETAIL_LINUX
+    constexpr std::uint32_t overlayfs = 0x794C7630;
+    struct HOLDFAST_DETAIL_LARGE(statfs) volume {};
+    if (::HOLDFAST_DETAIL_LARGE(fstatfs)(locked.descriptor(), &volume) != 0) return false;
+    if (static_cast<std::uint32_t>(volume.f_type) == overlayfs) return false;
     void* const page = ::mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, locked.descriptor(), 0);
     if (page != MAP_FAILED) page_ = page;
     return page != MAP_FAILED;

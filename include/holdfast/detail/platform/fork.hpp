@@ -1,4 +1,4 @@
-// Noticing a fork without asking for the process id each time, which is a system call.
+// Calls around a fork, which spare asking for the process id each time.
 #pragma once
 
 #include <holdfast/detail/platform/config.hpp>
@@ -16,6 +16,15 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline bool call_in_forked_children([[maybe_unused]
   return true;
 #else
   return ::pthread_atfork(nullptr, nullptr, handler) == 0;
+#endif
+}
+
+// Has the three called at every later fork.
+HOLDFAST_DETAIL_MODULE_LOCAL inline void call_around_forks([[maybe_unused]] void (*before)(),
+                                                           [[maybe_unused]] void (*in_parent)(),
+                                                           [[maybe_unused]] void (*in_child)()) noexcept {
+#if !defined(_WIN32)
+  ::pthread_atfork(before, in_parent, in_child);
 #endif
 }
 

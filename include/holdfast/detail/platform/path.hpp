@@ -76,6 +76,18 @@ inline std::filesystem::path respelled(const std::filesystem::path& path, [[mayb
 #endif
 }
 
+// Whether dlopen would take a part of the path for one of its variables, and put other text in its place.
+inline bool has_loader_variable([[maybe_unused]] const std::filesystem::path& path) noexcept {
+#if defined(__ELF__)
+  const std::string_view text = path.native();
+  for (std::size_t at = text.find('$'); at != std::string_view::npos; at = text.find('$', at + 1)) {
+    const std::string_view name = text.substr(text.substr(at).starts_with("${") ? at + 2 : at + 1);
+    if (name.starts_with("ORIGIN") || name.starts_with("LIB") || name.starts_with("PLATFORM")) return true;
+  }
+#endif
+  return false;
+}
+
 // Equal for spellings of a path that differ only in what this system ignores.
 inline native_text path_key(native_text key) {
 #if defined(_WIN32)

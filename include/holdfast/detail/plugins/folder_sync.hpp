@@ -1,69 +1,71 @@
-// One call of sync_directory that has found its folder, or the loader's plugins, changed since the last.
-//
-// It unloads first, since a new file may offer what a deleted one did. Then it reloads, each plugin after those that it
-// needs, and then it loads. Every step is an ordinary load or unload, so no lock is held from one to the next.
+// One call of sync_directory. It compares the folder with the loaded plugins, and gives load_call.hpp what differs.
 #pragma once
 
+#include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <holdfast/detail/plugins/load_steps.hpp>
+#include <holdfast/detail/plugins/load_call.hpp>
 #include <holdfast/detail/plugins/plugin_folder.hpp>
 #include <holdfast/plugin_reports.hpp>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <set>
 #include <utility>
 #include <vector>
 
 namespace holdfast::inline v0_3::detail {
 
-// The files that are not to be tried again yet.
-struct sync_failures {
-  struct beside_old_version {
+class folder_sync {
+  // A file that has failed. The cause may pass without a change that the folder shows, so it is tried again.
+  struct failure {
     plugin_path path;
-    std::vector<mapping::key_type> mapped;
+    std::size_t versions;  // How many were mapped afterwards. One may have been the cause, and collect() removes it.
+    std::chrono::milliseconds pause;
+    decltype(sync::now()) retry_at;
   };
 
-  std::set<os::native_text> names;
-  // Those of which an older version was mapped. That may have been the cause, and collect() removes it without
-  // changing the folder.
-  std::vector<beside_old_version> beside_old_versions;
-};
+  // The state of a folder as one call found it, before that call changed anything. So if a racing call leaves an older
+  // state in its place, or this one changed the plugins, the next call only looks more closely.
+  struct memory {
+    std::uint64_t fingerprint = 0;
+    std::uint64_t generation = 0;  // Of the loader's plugins.
+    bool is_settled = false;       // No file was so young that another write could leave its stamp as it was.
+    std::map<os::native_text, failure> failed;
+  };
 
-class folder_sync {
  public:
-  // `given` is the folder as the caller spelled it. The files in `failed` are not tried, and new failures are added.
-  folder_sync(load_steps& steps, const std::filesystem::path& given, const plugin_path& folder, sync_failures& failed)
-      : steps_(steps), given_(given), folder_(folder), failed_(failed) {}
+  // By folder. The table's mutex guards them.
+  using memories = std::map<os::native_text, std::shared_ptr<const memory>>;
 
-  sync_report run(const std::vector<plugin_folder::file>& files) {
-    choose_names(files);
-    unload_what_is_gone(files);
-    for (candidate& each : candidates_) each.is_stale = each.loaded != nullptr && has_changed(each);
-    // The old revisions must not be kept open by this call, since a listener may collect.
-    for (candidate& each : candidates_) each.was_loaded = std::exchange(each.loaded, nullptr) != nullptr;
-    for (candidate& each : candidates_) reload_after_its_needs(each, 0);
-    for (candidate& each : candidates_) {
-      // A reload may have taken the plugin that had this name to another file.
-      if (!each.is_stale && steps_.index().find(each.path).best() == nullptr) each.was_loaded = false;
-      if (!each.was_loaded) attempt(each);
+  // `given` is the folder as the caller spelled it.
+  folder_sync(loader_state& loader, const std::filesystem::path& given) noexcept : loader_(loader), given_(given) {}
+
+  // If it finds no change, it costs only the listing.
+  sync_report run(memories& folders, const plugin_folder& listing) {
+    const os::native_text key = (os::absolute_path(given_) / "").native();
+    std::unique_lock lock{loader_.table};
+    const auto known = folders.find(key);
+    const std::shared_ptr<const memory> last = known != folders.end() ? known->second : new_shared<const memory>();
+    lock.unlock();
+    const std::uint64_t generation = loader_.plugins.generation();
+    has_changed_ = last->fingerprint != listing.fingerprint();
+    const auto has_due = [&](const auto& each) { return is_due(each.second); };
+    if (!has_changed_ && last->is_settled && last->generation == generation &&
+        std::none_of(last->failed.begin(), last->failed.end(), has_due)) {
+      return {};
     }
-    // An id may have moved from a plugin to one that was tried before it.
-    for (bool again = !reloaded_.empty(); std::exchange(again, false);) {
-      for (candidate& each : candidates_) {
-        if (each.outcome.code() == errc::already_registered && attempt(each)) again = true;
-      }
-    }
-    sync_report report{paths_of(loaded_), paths_of(reloaded_), paths_of(unloaded_), {}};
-    for (candidate& each : candidates_) {
-      if (each.outcome.ok()) continue;
-      failed_.names.insert(each.file->name);
-      if (each.mapped.empty()) each.mapped = steps_.mapped_versions(each.path);
-      if (each.was_loaded || !each.mapped.empty() || steps_.has_open(each.path)) {
-        failed_.beside_old_versions.push_back({each.path, std::move(each.mapped)});
-      }
-      report.failed.push_back({given_ / each.file->name, std::move(each.outcome)});
-    }
+
+    const std::vector<plugin_folder::file> files = listing.libraries();
+    const bool is_settled =
+        std::none_of(files.begin(), files.end(), [](const auto& each) { return is_recent(each.facts.stamp); });
+    const auto next = new_shared<memory>(memory{listing.fingerprint(), generation, is_settled, {}});
+    folder_ = plugin_path{std::filesystem::path{key}.parent_path()};
+    sync_report report = apply(files, *last, *next);
+    lock.lock();
+    folders.insert({key, nullptr}).first->second = next;
     return report;
   }
 
@@ -73,18 +75,77 @@ class folder_sync {
     const plugin_folder::file* file = nullptr;
     plugin_path path;
     plugin_ptr loaded;
-    std::vector<mapping::key_type> mapped;  // Its versions when it was tried.
-    bool was_loaded = false;
-    bool is_stale = false;
-    bool was_visited = false;
-    status outcome;
+    load_call::job* job = nullptr;
   };
 
-  [[nodiscard]] std::vector<std::filesystem::path> paths_of(const std::set<os::native_text>& names) const {
-    std::vector<std::filesystem::path> paths;
-    paths.reserve(names.size());
-    for (const os::native_text& name : names) paths.push_back(given_ / name);
-    return paths;
+  sync_report apply(const std::vector<plugin_folder::file>& files, const memory& last, memory& next) {
+    choose_names(files);
+    load_call call{loader_, true, gone_plugins(files)};
+    for (candidate& each : candidates_) {
+      // The old versions must not be kept open by this call, since a listener may collect.
+      const plugin_ptr loaded = std::move(each.loaded);
+      if (loaded != nullptr && !has_changed(*loaded->code, each.path)) continue;
+      if (const auto failed = last.failed.find(each.file->name);
+          failed != last.failed.end() && !is_due(failed->second)) {
+        next.failed.insert(*failed);
+      } else {
+        each.job = &call.add(each.path, loaded != nullptr ? load_mode::if_changed : load_mode::if_absent);
+      }
+    }
+    // Reloads come first, since they may give up ids.
+    for (const load_mode mode : {load_mode::if_changed, load_mode::if_absent}) {
+      for (const candidate& each : candidates_) {
+        if (each.job != nullptr && each.job->load.mode == mode) call.run(*each.job);
+      }
+    }
+
+    sync_report report;
+    std::set<os::native_text> unloaded;
+    for (const std::vector<std::filesystem::path>& names : call.finish()) {
+      // The last name stands in if a link on the way has been pointed elsewhere meanwhile.
+      const auto own = std::find_if(names.begin(), names.end() - 1, [&](const auto& name) { return is_here(name); });
+      unloaded.insert(own->filename().native());
+    }
+    for (const os::native_text& name : unloaded) report.unloaded.push_back(given_ / name);
+    for (const candidate& each : candidates_) {
+      if (each.job == nullptr) continue;
+      const bool is_new = each.job->load.mode == load_mode::if_absent;
+      status outcome = each.job->failure();
+      // A new plugin counts as loaded even if one that needs it has loaded it.
+      if (outcome.ok() && (is_new || each.job->installed))
+        (is_new ? report.loaded : report.reloaded).push_back(given_ / each.file->name);
+      if (outcome.ok() || !note_failure(each, last, next)) continue;
+      if (outcome.code() == errc::not_a_plugin && (call.is_needed(each.path) || count_versions(each.path) != 0) &&
+          is_new)
+        continue;
+      explain(outcome, is_new ? "load the plugin" : "reload the plugin", given_ / each.file->name);
+      report.failed.push_back({given_ / each.file->name, std::move(outcome)});
+    }
+    return report;
+  }
+
+  // Says whether it is the first failure since the file was written.
+  bool note_failure(const candidate& failed, const memory& last, memory& next) {
+    constexpr std::chrono::milliseconds first_pause{100};
+    const auto time = sync::now();
+    const auto earlier = last.failed.find(failed.file->name);
+    const bool is_first = earlier == last.failed.end() || earlier->second.path.stamp != failed.path.stamp;
+    failure noted = is_first ? failure{failed.path, 0, first_pause, time + first_pause} : earlier->second;
+    if (time >= noted.retry_at) noted.retry_at = time + (noted.pause *= 2);
+    noted.versions = count_versions(failed.path);
+    next.failed.insert({failed.file->name, std::move(noted)});
+    return is_first;
+  }
+
+  [[nodiscard]] bool is_due(const failure& failed) const {
+    return has_changed_ || sync::now() >= failed.retry_at ||
+           (failed.versions != 0 && count_versions(failed.path) < failed.versions);
+  }
+
+  [[nodiscard]] std::size_t count_versions(const plugin_path& path) const {
+    std::size_t count = 0;
+    loader_.table.any_version(path, [&](const library& /*each*/) { return ++count, false; });
+    return count;
   }
 
   // Where several names lead to one file, this keeps one. It prefers a name of a loaded plugin, and then a link,
@@ -100,7 +161,7 @@ class folder_sync {
       candidate next;
       next.file = &each;
       next.path = plugin_path{folder_, each.name, each.facts};
-      next.loaded = steps_.index().find(next.path).best();
+      next.loaded = loader_.plugins.find(next.path);
       if (next.loaded != nullptr) present_.insert(next.loaded->number);
       const os::file_stamp& stamp = each.facts.stamp;
       const std::size_t first = by_inode.insert({{stamp.device, stamp.inode}, candidates_.size()}).first->second;
@@ -110,91 +171,53 @@ class folder_sync {
         candidates_[first] = std::move(next);
       }
     }
-    for (std::size_t at = 0; at < candidates_.size(); ++at) by_file_.insert({candidates_[at].path.file.native(), at});
+  }
+
+  [[nodiscard]] bool is_here(const std::filesystem::path& name) const {
+    return name.parent_path() == folder_.spelled ||
+           os::facts_of(name.parent_path()).stamp.is_of_same_file_as(os::facts_of(folder_.spelled).stamp);
   }
 
   // A plugin stays while any path that it was loaded by exists, even one that this call would not have loaded.
-  void unload_what_is_gone(const std::vector<plugin_folder::file>& files) {
+  [[nodiscard]] std::vector<plugin_ptr> gone_plugins(const std::vector<plugin_folder::file>& files) const {
     std::set<os::native_text> superseded;
     for (const plugin_folder::file& each : files) {
       if (each.is_superseded) superseded.insert(each.name);
     }
-    for (plugin_ptr& plugin : steps_.index().all()) {
-      if (present_.contains(plugin->number)) continue;
-      const std::filesystem::path* ours = nullptr;
-      bool exists = false;
-      for (const std::filesystem::path& name : plugin->names) {
-        const bool is_here =
-            name.parent_path() == folder_.spelled ||
-            os::facts_of(name.parent_path()).stamp.is_of_same_file_as(os::facts_of(folder_.spelled).stamp);
-        if (is_here && ours == nullptr) ours = &name;
-        exists =
-            exists || !((is_here && superseded.contains(name.filename().native())) || os::facts_of(name).is_missing());
+    std::vector<plugin_ptr> gone = loader_.plugins.all();
+    std::erase_if(gone, [&](const plugin_ptr& each) {
+      if (present_.contains(each->number) || each->code->from == library::source::builtin) return true;
+      bool is_ours = false;
+      for (const std::filesystem::path& name : each->names) {
+        const bool was_here = is_here(name);
+        if (!(was_here && superseded.contains(name.filename().native())) && !os::facts_of(name).is_missing())
+          return true;
+        is_ours = is_ours || was_here;
       }
-      if (ours != nullptr && !exists && steps_.unload(plugin_path{*ours}, plugin->revision.get())) {
-        unloaded_.insert(ours->filename().native());
-      }
-      plugin.reset();
-    }
+      return !is_ours;
+    });
+    return gone;
   }
 
   // A write within one tick of the file system's clock can leave the stamp as it was. Where that may have happened,
   // this compares the hash of the bytes.
-  static bool has_changed(const candidate& each) {
-    const plugin_revision& revision = *each.loaded->revision;
-    const file_version& version = revision.code().version();
-    const os::file_stamp& stamp = each.path.stamp;
-    if (!stamp.matches(version.stamp)) return true;
-    const bool stamp_vouches =
-        stamp == version.stamp && (!version.was_recent || revision.was_verified.load(std::memory_order_relaxed));
-    if (stamp_vouches || !version.hash) return false;
-    const bool is_settled = !is_recent(stamp);
-    if (hash_of_file(each.path.file) != *version.hash) return true;
-    if (is_settled) revision.was_verified.store(true, std::memory_order_relaxed);
+  static bool has_changed(library& loaded, const plugin_path& path) {
+    const file_version& version = loaded.version;
+    if (!path.stamp.matches(version.stamp)) return true;
+    const bool is_old_enough = !version.was_recent || loaded.was_verified.load(std::memory_order_relaxed);
+    if (path.stamp == version.stamp && is_old_enough) return false;
+    const bool is_settled = !is_recent(path.stamp);
+    if (!version.has_bytes_of(version_of_file(path.file))) return true;
+    if (is_settled) loaded.was_verified.store(true, std::memory_order_relaxed);
     return false;
   }
 
-  void reload_after_its_needs(candidate& each, int depth) {
-    if (!each.is_stale || std::exchange(each.was_visited, true) || failed_.names.contains(each.file->name)) return;
-    std::vector<need> needs;
-    // What is wrong with the file shows when it is reloaded.
-    if (const library_file contents{each.path.file, steps_.terms().entry_symbol};
-        contents.outcome().ok() && depth < 100) {
-      static_cast<void>(need_finder{each.path, steps_.terms(), steps_.index()}.find(contents, needs));
-    }
-    for (const need& needed : needs) {
-      const auto found = by_file_.find(plugin_path{needed.path}.file.native());
-      if (found != by_file_.end()) reload_after_its_needs(candidates_[found->second], depth + 1);
-    }
-    attempt(each);
-  }
-
-  // A new plugin counts as loaded even if one that needs it has just loaded it.
-  bool attempt(candidate& each) {
-    if (failed_.names.contains(each.file->name)) {
-      if (each.was_loaded || steps_.index().find(each.path).best() == nullptr) return false;
-      failed_.names.erase(each.file->name);
-    }
-    each.mapped = steps_.mapped_versions(each.path);
-    const bool installed =
-        steps_.load(each.outcome, each.path, each.was_loaded ? load_mode::if_changed : load_mode::if_absent);
-    explain(each.outcome, each.was_loaded ? "reload the plugin" : "load the plugin", given_ / each.file->name);
-    if (each.outcome.ok() && (installed || !each.was_loaded)) {
-      (each.was_loaded ? reloaded_ : loaded_).insert(each.file->name);
-    }
-    return each.outcome.ok();
-  }
-
-  load_steps& steps_;
+  loader_state& loader_;
   const std::filesystem::path& given_;
-  const plugin_path& folder_;
-  sync_failures& failed_;
+  plugin_path folder_;
+  bool has_changed_ = false;  // Any file of the folder has, since the last call.
   std::vector<candidate> candidates_;
-  std::map<os::native_text, std::size_t> by_file_;  // Places in candidates_.
-  std::set<std::uint64_t> present_;                 // The numbers of the plugins that some name in the folder leads to.
-  std::set<os::native_text> loaded_;
-  std::set<os::native_text> reloaded_;
-  std::set<os::native_text> unloaded_;
+  std::set<std::uint64_t> present_;  // The numbers of the plugins that some name in the folder leads to.
 };
 
 }  // namespace holdfast::inline v0_3::detail

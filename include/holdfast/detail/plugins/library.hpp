@@ -1,71 +1,91 @@
-// The library of one load, and the token that keeps it open.
+// One load's hold on a file that the system has mapped. Each has a handle of its own, so where several share a mapping,
+// the dynamic loader does the counting. They live in library_table.hpp.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <holdfast/detail/platform/dynamic_library.hpp>
 #include <holdfast/detail/platform/sync.hpp>
-#include <holdfast/detail/plugins/library_handle.hpp>
 #include <holdfast/detail/plugins/plugin_path.hpp>
+#include <holdfast/detail/plugins/private_copy.hpp>
+#include <list>
 #include <memory>
-#include <utility>
+#include <string>
 #include <vector>
 
 namespace holdfast::inline v0_3::detail {
 
-// Destroying it does not close it: code that was never collected stays mapped until the process ends.
-class library {
- public:
-  // Only ever moves down this list.
+struct library;
+
+// Keeps a library open. A loaded plugin has one, as do each of its values and the libraries that need it. Ending the
+// last only lowers a count, so any code may do that, even the plugin's own.
+using use_ptr = std::shared_ptr<library>;
+
+using close_actions = std::list<std::function<void()>>;
+
+struct library {
   enum class stage {
-    current,  // Being loaded, loaded, or opened for another that needs it.
-    retired,  // Unloaded or replaced, but some of its values live, or a library that needs it is open.
-    unused,   // It may be closed.
+    opening,   // It may be inside dlopen, or have failed there.
+    open,      // It has a handle, so the library is whole and stays so.
+    closing,   // A thread runs its close actions, or is inside dlclose.
+    closed,    // That thread asks whether the system has kept it.
+    resident,  // It has, so each collect asks again.
   };
 
-  library(mapping_table& mappings, plugin_path path, const file_version& version, std::vector<use_ptr> needs) noexcept
-      : path_(std::move(path)), version_(version), handle_(mappings, std::move(needs)) {}
+  enum class source {
+    loader,   // It opened the file or a copy.
+    program,  // The program had linked or opened the file.
+    // The system mapped it for a plugin that links it. Such a library is no loader's, and in no report. It does not
+    // own its handle: if it is bound to a symbol of that plugin, holding it would keep both mapped for ever.
+    linked,
+    builtin,  // It is the module that called load_builtin, and there is no handle.
+  };
 
-  // False if the system keeps it mapped, and then what it needs stays open too.
-  bool close() noexcept { return handle_.close(); }
+  [[nodiscard]] void* symbol(const std::string& name) const noexcept { return os::find_symbol(handle, name.c_str()); }
+  [[nodiscard]] bool is_staying() const noexcept { return now <= stage::open; }
 
-  [[nodiscard]] const plugin_path& path() const noexcept { return path_; }
-  [[nodiscard]] const file_version& version() const noexcept { return version_; }
-  // Only the holder of a library_use may call the next two or, once the stage is `unused`, the thread that has taken
-  // the library off the list in open_libraries.
-  [[nodiscard]] library_handle& handle() noexcept { return handle_; }
-  [[nodiscard]] const std::vector<use_ptr>& needs() const noexcept { return handle_.needs(); }
-  [[nodiscard]] bool was_closed() const noexcept { return handle_.was_closed(); }
-
-  // Until its registration has been accepted none of its code is in use, so the thread that opened it may close it.
-  [[nodiscard]] bool is_unaccepted_load_of_this_thread() const noexcept {
-    return opener_.load(std::memory_order_seq_cst) == sync::thread_id();
+  // For two versions of one plugin.
+  [[nodiscard]] bool shares_mapping_with(const library& other) const noexcept {
+    if (copy != nullptr || other.copy != nullptr) return mapped_path.native() == other.mapped_path.native();
+    return version.stamp.is_of_same_file_as(other.version.stamp);
   }
-  void note_accepted() noexcept { opener_.store(0, std::memory_order_seq_cst); }
 
-  // Whoever sees `unused` also sees the loading thread's work, and that of the values' destructors.
-  [[nodiscard]] stage current_stage() const noexcept { return stage_.load(std::memory_order_seq_cst); }
-  void advance_to(stage next) noexcept { stage_.store(next, std::memory_order_seq_cst); }
+  // These are set before it enters the table.
+  plugin_path path;
+  file_version version;
+  source from = source::loader;
+  std::filesystem::path mapped_path;  // What the dynamic loader knows it by.
+  std::shared_ptr<private_copy> copy;
+  bool may_share = false;  // Whether other loads may open that copy.
+  bool is_global = false;
+  std::vector<unique_symbol> unique_symbols;
+  std::vector<use_ptr> needs;  // What it requires, and the plugins that it links.
 
- private:
-  const plugin_path path_;
-  const file_version version_;
-  library_handle handle_;
-  sync::atomic<std::uintptr_t> opener_{sync::thread_id()};
-  sync::atomic<stage> stage_{stage::current};
-};
+  // These belong to the thread that loads it, and in the end to the one that closes it.
+  std::vector<use_ptr> bound_to;  // The other libraries that the system has bound it to.
+  close_actions actions;          // The latest first.
 
-// Shared by a loaded plugin, each of its values, and the libraries that need it. Destroying it only sets a flag, so any
-// code may do that, even the plugin's own.
-class library_use {
- public:
-  explicit library_use(std::shared_ptr<library> used) noexcept : library_(std::move(used)) {}
-  library_use(const library_use&) = delete;
-  library_use& operator=(const library_use&) = delete;
-  ~library_use() { library_->advance_to(library::stage::unused); }
+  // The table's mutex guards these.
+  std::uint64_t loader = 0;  // Zero once that loader has ended.
+  stage now = stage::opening;
+  std::uintptr_t thread = sync::thread_id();  // The one that opens or closes it.
+  void* handle = nullptr;
+  std::shared_ptr<std::vector<std::uint64_t>> used_by;  // Each loader that has run the statics of its mapping.
+  close_actions inherited_actions;                      // From those that shared its mapping, and have left.
+  bool is_started = false;                              // Its registration has returned, or will never run.
+  bool is_only_opened = false;  // Another library needs it, and it has none of the loader's interface.
+  bool is_accepted = false;     // Its entries were committed, or lost only to a racing load's.
+  bool is_retired = false;      // Those entries are not in the registry any more.
+  bool is_torn_down = false;    // Its mapping's close actions have begun.
 
-  [[nodiscard]] library& get() const noexcept { return *library_; }
-
- private:
-  std::shared_ptr<library> library_;
+  // Drawn before the file was read: a higher one saw a file at least as new. The registry's write lock guards it.
+  std::uint64_t ticket = 0;
+  // Set once the file was seen to have these bytes at a time when its stamp was no longer recent.
+  sync::atomic<bool> was_verified{false};
+  // It rises only under the table's mutex.
+  sync::atomic<std::size_t> uses{0};
 };
 
 }  // namespace holdfast::inline v0_3::detail

@@ -57,7 +57,13 @@ class library_file {
   [[nodiscard]] const plugin_notes& notes() const noexcept { return notes_; }
   [[nodiscard]] const std::vector<std::string>& links() const noexcept { return links_; }
   [[nodiscard]] const std::string& soname() const noexcept { return soname_; }
+  [[nodiscard]] const std::string& search_path() const noexcept { return search_path_; }
   [[nodiscard]] file_reader& bytes() noexcept { return *bytes_; }  // NOLINT(bugprone-unchecked-optional-access)
+
+  // It reads the whole table of symbols, so only a load asks.
+  [[nodiscard]] std::vector<unique_symbol> unique_symbols() {
+    return native_reader{bytes().image(), native_machine()}.unique_symbols();
+  }
 
   // Whether all that has been read so far came from one version of the file.
   [[nodiscard]] status check_intact() {
@@ -96,6 +102,7 @@ class library_file {
     has_entry_point_ = entry_symbol == plugin_abi::descriptor_symbol() ? has_descriptor_ : reader.exports(entry_symbol);
     links_ = reader.links();
     soname_ = reader.soname();
+    search_path_ = reader.search_path();
     return notes_.read(reader.note_areas());
   }
 
@@ -104,6 +111,7 @@ class library_file {
   plugin_notes notes_;
   std::vector<std::string> links_;
   std::string soname_;
+  std::string search_path_;
   bool has_descriptor_ = false;
   bool has_entry_point_ = false;
   status outcome_;  // Last, because reading fills in the others.

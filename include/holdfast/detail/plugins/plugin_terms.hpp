@@ -8,26 +8,37 @@
 #include <holdfast/detail/plugins/failures.hpp>
 #include <holdfast/detail/plugins/format/abi.hpp>
 #include <holdfast/detail/plugins/format/note_reader.hpp>
+#include <holdfast/detail/plugins/format/signature.hpp>
 #include <holdfast/plugin_options.hpp>
 #include <string>
 #include <vector>
 
 namespace holdfast::inline v0_3::detail {
 
-class library_handle;
+struct library;
 
 // Stands in for the registration of a library that has none.
-using plugin_adapter = std::function<void(const plugin_abi::host&, library_handle&)>;
+using plugin_adapter = std::function<void(const plugin_abi::host&, library&)>;
 
 struct plugin_terms {
   std::string interface_name;
   std::size_t value_size;
+  std::string signature;
   std::string entry_symbol;
   plugin_adapter adapter;  // Empty for holdfast's own plugins.
   plugin_options options;
 
   [[nodiscard]] bool is_among(const std::vector<declared_interface>& declared) const {
     return std::any_of(declared.begin(), declared.end(), [&](const auto& each) { return each.name == interface_name; });
+  }
+
+  [[nodiscard]] status check(const std::vector<declared_signature>& declared) const {
+    for (const declared_signature& each : declared) {
+      if (each.interface_name != interface_name || plugin_abi::may_be_same(each.arguments, signature)) continue;
+      return mismatch("list of factory arguments", detail::quoted(signature), detail::quoted(each.arguments),
+                      "Give HOLDFAST_PLUGIN the registry's type");
+    }
+    return {};
   }
 
   // The same check serves for the notes, before the library is opened, and for the descriptors afterwards.

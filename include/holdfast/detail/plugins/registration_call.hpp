@@ -8,6 +8,7 @@
 #include <holdfast/detail/common/raise.hpp>
 #include <holdfast/detail/plugins/format/abi.hpp>
 #include <holdfast/detail/plugins/library.hpp>
+#include <holdfast/detail/plugins/library_file.hpp>
 #include <holdfast/detail/plugins/plugin_terms.hpp>
 #include <holdfast/entry_id.hpp>
 #include <memory>
@@ -24,23 +25,31 @@ struct offered_entry {
   std::shared_ptr<const void> value;  // Its control block is host code, and keeps the library open.
 };
 
+using descriptors = std::vector<const plugin_abi::descriptor*>;
+
+// Those that an open library exports. `has_notes` is whether its file declared an interface.
+inline descriptors descriptors_of(const library& code, const plugin_terms& terms, bool has_notes) {
+  constexpr std::size_t most_interfaces = 1U << 15U;  // More than notes can declare. A loop must not hang the host.
+  descriptors found;
+  auto* each = terms.adapter ? nullptr : static_cast<const plugin_abi::descriptor*>(code.symbol(terms.entry_symbol));
+  for (; each != nullptr && found.size() < most_interfaces; each = each->next) {
+    found.push_back(each);
+    if (each->version != plugin_abi::current_version) break;
+    // The format promises a plugin without notes that only its first match is used.
+    if (!has_notes && each->interface_name != nullptr && each->interface_name == terms.interface_name) break;
+  }
+  return found;
+}
+
 class registration_call {
  public:
-  // `has_notes` is whether the library's file declared an interface.
-  registration_call(const use_ptr& use, const plugin_terms& terms, bool has_notes) : use_(use), terms_(terms) {
-    if (terms.adapter) return;
-    constexpr std::size_t most_interfaces = 1U << 15U;  // More than notes can declare. A loop must not hang the host.
-    first_ = static_cast<const plugin_abi::descriptor*>(use->get().handle().symbol(terms.entry_symbol.c_str()));
-    for (const auto* descriptor = first_; descriptor != nullptr && declared_.size() < most_interfaces;
-         descriptor = descriptor->next) {
-      if (descriptor->version != plugin_abi::current_version) {
-        declared_.push_back({descriptor->version, 0, {}, {}});
-        break;
-      }
-      declared_.push_back({descriptor->version, descriptor->value_size, text_of(descriptor->interface_name),
-                           text_of(descriptor->standard_library)});
-      // The format promises a plugin without notes that only its first match is used.
-      if (!has_notes && declared_.back().name == terms.interface_name) break;
+  registration_call(const use_ptr& use, const plugin_terms& terms, descriptors listed)
+      : use_(use), terms_(terms), listed_(std::move(listed)) {
+    for (const plugin_abi::descriptor* each : listed_) {
+      declared_.push_back(each->version != plugin_abi::current_version
+                              ? declared_interface{each->version, 0, {}, {}}
+                              : declared_interface{each->version, each->value_size, text_of(each->interface_name),
+                                                   text_of(each->standard_library)});
     }
   }
 
@@ -49,21 +58,19 @@ class registration_call {
 
   // Runs the plugin's code, if its descriptors pass.
   status run() {
-    library& code = use_->get();
-    const plugin_abi::host calls{sizeof calls, terms_.options.host_data,   this, &add,
-                                 &fail,        code.path().spelled.c_str()};
-    if (code.handle().symbol(terms_.entry_symbol.c_str()) == nullptr) return no_entry_point(terms_.entry_symbol);
+    const plugin_abi::host calls{sizeof calls, terms_.options.host_data, this, &add, &fail, use_->path.spelled.c_str()};
+    if (terms_.adapter ? use_->symbol(terms_.entry_symbol) == nullptr : listed_.empty()) {
+      return no_entry_point(terms_.entry_symbol);
+    }
     if (terms_.adapter) {
-      terms_.adapter(calls, code.handle());
+      terms_.adapter(calls, *use_);
     } else if (status checked = terms_.check(declared_); !checked.ok()) {
       return checked;
     }
-    const plugin_abi::descriptor* next = first_;
-    for (const declared_interface& each : declared_) {
-      const auto registration = std::exchange(next, next->next)->register_entries;
-      if (each.name != terms_.interface_name) continue;
-      if (registration == nullptr) return load_failure("its descriptor has no function");
-      if (!failed_) registration(&calls);
+    for (std::size_t at = 0; at < listed_.size() && !failed_; ++at) {
+      if (declared_[at].name != terms_.interface_name) continue;
+      if (listed_[at]->register_entries == nullptr) return load_failure("its descriptor has no function");
+      listed_[at]->register_entries(&calls);
     }
     if (out_of_memory_) return load_failure("there was no memory for what it offered");
     if (failed_) return load_failure("its registration failed: " + reason_);
@@ -136,7 +143,7 @@ class registration_call {
 
   const use_ptr& use_;
   const plugin_terms& terms_;
-  const plugin_abi::descriptor* first_ = nullptr;
+  const descriptors listed_;
   std::vector<declared_interface> declared_;  // One for each descriptor, in the order of their list.
   std::vector<offered_entry> entries_;
   std::string reason_;

@@ -67,6 +67,7 @@ enum note_kind : std::uint32_t {
   interface_note = 1,      // The texts are the interface's name and the standard library's.
   metadata_note = 2,       // The texts are a key and its value. The descriptor's version and the value's size are 0.
   unnamed_interface_note,  // As interface_note, but only the descriptor has the name.
+  signature_note,  // The texts are the interface's name and its factory's arguments, as signature.hpp spells them.
 };
 
 enum : std::uint32_t { note_version = 1, longest_note_texts = 1U << 16U, longest_notes = 1U << 20U };

@@ -2,7 +2,9 @@
 // Field names in comments are those of the System V ABI.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <holdfast/detail/common/hash.hpp>
 #include <holdfast/detail/plugins/format/file_image.hpp>
 #include <string>
 #include <string_view>
@@ -165,15 +167,38 @@ class elf_reader : elf_layout {
     return names.empty() ? std::string{} : names.front();
   }
 
+  // The folders in which the system looks for those libraries, with colons between them.
+  [[nodiscard]] std::string search_path() const {
+    std::vector<std::string> lists = names_under(runpath_tag, longest_search_path);
+    if (lists.empty()) lists = names_under(rpath_tag, longest_search_path);
+    return lists.empty() ? std::string{} : lists.front();
+  }
+
+  // Those that it defines.
+  [[nodiscard]] std::vector<unique_symbol> unique_symbols() const {
+    constexpr std::uint64_t unique_binding = 10;  // STB_GNU_UNIQUE
+    const std::uint64_t step = word_ == 4 ? 16 : 24;
+    std::vector<unique_symbol> found;
+    for (std::uint64_t symbol = symbols_, left = symbol_count(); left > 0 && file_.holds(symbol, step); --left) {
+      const std::uint64_t info = symbol + (word_ == 4 ? 12 : 4);  // st_info, st_other and st_shndx
+      if (file_.number(info, 1) >> 4U == unique_binding && file_.u16(info + 2) != 0)
+        found.push_back(describe(symbol, info));
+      symbol += step;
+    }
+    return found;
+  }
+
  private:
   enum : std::uint32_t {
     needed_tag = 1,
     hash_tag = 4,
     string_table_tag = 5,
     soname_tag = 14,
+    rpath_tag = 15,
+    runpath_tag = 29,
     gnu_hash_tag = 0x6FFFFEF5
   };
-  enum : std::uint32_t { longest_file_name = 256 };
+  enum : std::uint32_t { longest_file_name = 256, longest_symbol = 1024, longest_search_path = 1U << 16U };
   // Past the end of any file, even with an offset added.
   enum : std::uint64_t { absent = std::uint64_t{1} << 62U };
 
@@ -208,12 +233,47 @@ class elf_reader : elf_layout {
     return offset;
   }
 
-  [[nodiscard]] std::vector<std::string> names_under(std::uint64_t tag) const {
+  [[nodiscard]] std::vector<std::string> names_under(std::uint64_t tag, std::size_t longest = longest_file_name) const {
     std::vector<std::string> names;
     for (const dynamic_entry& entry : tags_) {
-      if (entry.tag == tag) names.emplace_back(file_.text(strings_ + entry.value, longest_file_name));
+      if (entry.tag == tag) names.emplace_back(file_.text(strings_ + entry.value, longest));
     }
     return names;
+  }
+
+  // Only the hash table tells. In GNU's, the chain of the highest bucket ends with the last symbol.
+  [[nodiscard]] std::uint64_t symbol_count() const {
+    const std::uint64_t hashes = table(gnu_hash_tag);
+    if (hashes == absent) return file_.u32(table(hash_tag) + 4);
+    const std::uint64_t bucket_count = file_.u32(hashes);
+    const std::uint64_t first_hashed = file_.u32(hashes + 4);
+    const std::uint64_t buckets = hashes + 16 + std::uint64_t{file_.u32(hashes + 8)} * word_;
+    if (!file_.holds(buckets, 4 * bucket_count)) return 0;
+    std::uint64_t last = 0;
+    for (std::uint64_t at = 0; at < bucket_count; ++at)
+      last = (std::max<std::uint64_t>)(last, file_.u32(buckets + 4 * at));
+    if (last < first_hashed) return 0;
+    const std::uint64_t end = last + longest_walk;
+    while (last < end && (file_.u32(buckets + 4 * (bucket_count + last - first_hashed)) & 1U) == 0) ++last;
+    return last + 1;
+  }
+
+  // A thread's variable has no address in the file, and a constant that holds an address is in a writable segment.
+  [[nodiscard]] unique_symbol describe(std::uint64_t symbol, std::uint64_t info) const {
+    constexpr std::uint64_t thread_variable = 6;  // STT_TLS
+    constexpr std::uint32_t writable = 2;         // PF_W
+    unique_symbol found{std::string{file_.text(strings_ + file_.u32(symbol), longest_symbol)}, true};
+    if ((file_.number(info, 1) & 0xFU) == thread_variable) return found;
+    for_each_segment(loaded_segment, [&](std::uint64_t segment) {
+      const std::uint64_t within = word_at(symbol, 1) - word_at(segment, 2);  // st_value and p_vaddr
+      if (within >= data_of(segment).size || (file_.u32(segment + (word_ == 4 ? 24 : 4)) & writable) != 0) return;
+      const std::uint64_t size = word_at(symbol, 2);
+      const std::string_view bytes = file_.bytes(
+          data_of(segment).start + within, static_cast<std::size_t>((std::min<std::uint64_t>)(size, longest_walk)));
+      found.is_writable = false;
+      found.hash = hash_bytes(bytes.data(), bytes.size(), size);
+    });
+    return found;
   }
 
   [[nodiscard]] bool defines(std::uint64_t index, std::string_view name) const {

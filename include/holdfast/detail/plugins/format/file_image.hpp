@@ -29,6 +29,13 @@ struct extent {
   std::uint64_t size = 0;
 };
 
+// A variable of which GCC and glibc allow one definition in a process, whichever libraries have it.
+struct unique_symbol {
+  std::string name;
+  bool is_writable = false;
+  std::uint64_t hash = 0;  // Of its bytes, if it is not.
+};
+
 // No table of a real library has more entries. A walk stops here, so that a huge damaged file is refused quickly.
 enum : std::uint32_t { longest_walk = 1U << 16U };
 

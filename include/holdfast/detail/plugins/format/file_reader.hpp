@@ -28,9 +28,9 @@ inline bool is_recent(const os::file_stamp& stamp) noexcept {
 // What a file held when it was read.
 struct file_version {
   os::file_stamp stamp;
-  std::optional<std::uint64_t> hash;  // Of its bytes. A large file that is opened in place is not read for one.
+  std::optional<std::uint64_t>
+      hash;  // Of its bytes. A file of over 64 MiB that is opened in place is not read for one.
   bool was_recent = false;
-  bool is_small = false;  // Then it always has a hash.
 
   [[nodiscard]] bool has_bytes_of(const file_version& other) const noexcept {
     return hash && other.hash ? hash == other.hash : stamp.matches(other.stamp);
@@ -51,6 +51,7 @@ class file_reader final : public byte_source {
   }
 
   [[nodiscard]] std::uint64_t size() const noexcept { return stamp_.size; }
+  [[nodiscard]] const os::file_stamp& stamp() const noexcept { return stamp_; }
   [[nodiscard]] bool is_small() const noexcept { return stamp_.size == capacity_; }
   [[nodiscard]] file_image image() noexcept {
     return is_small() && !came_short_ ? file_image{{buffer_.get(), capacity_}} : file_image{*this, stamp_.size};
@@ -94,12 +95,16 @@ class file_reader final : public byte_source {
     return state;
   }
 
-  [[nodiscard]] file_version version(bool hashed) {
-    return {stamp_, hashed || is_small() ? std::optional{hash()} : std::nullopt, was_recent_, is_small()};
+  [[nodiscard]] file_version version(bool is_copied) {
+    return {stamp_, is_copied || size() <= largest_hashed ? std::optional{hash()} : std::nullopt, was_recent_};
   }
 
  private:
-  enum : std::size_t { smallest_read = 4096, largest_buffer = std::size_t{256} * 1024 };
+  enum : std::size_t {
+    smallest_read = 4096,
+    largest_buffer = std::size_t{256} * 1024,
+    largest_hashed = std::size_t{64} << 20U
+  };
 
   void fill(std::uint64_t offset, std::size_t length) noexcept {
     held_ = {offset, source_.read_at(offset, buffer_.get(), length)};
@@ -115,9 +120,9 @@ class file_reader final : public byte_source {
   bool came_short_ = false;
 };
 
-inline std::uint64_t hash_of_file(const std::filesystem::path& path) {
+inline file_version version_of_file(const std::filesystem::path& path) {
   os::file source{path, os::file::mode::read};
-  return file_reader{source}.hash();
+  return file_reader{source}.version(false);
 }
 
 }  // namespace holdfast::inline v0_3::detail

@@ -119,6 +119,8 @@ class mach_o_reader {
   // dyld binds a dependant to a path, which a private copy does not have, so loading it first would not help.
   [[nodiscard]] static std::vector<std::string> links() { return {}; }
   [[nodiscard]] static std::string soname() { return {}; }
+  [[nodiscard]] static std::string search_path() { return {}; }
+  [[nodiscard]] static std::vector<unique_symbol> unique_symbols() { return {}; }
 
  private:
   enum : std::uint32_t { dyld_info_command = 0x22, exports_command = 0x33, required_flag = 0x80000000 };

@@ -23,9 +23,15 @@ struct declared_interface {
   std::string standard_library;
 };
 
+struct declared_signature {
+  std::string interface_name;
+  std::string arguments;
+};
+
 class plugin_notes {
  public:
   std::vector<declared_interface> interfaces;
+  std::vector<declared_signature> signatures;
   std::map<std::string, std::string> metadata;
   bool has_unnamed_interface = false;
 
@@ -93,7 +99,7 @@ class plugin_notes {
 
   status read_note(const file_image& note) {
     const std::uint32_t kind = note.u32(offsetof(header, kind));
-    if (kind > plugin_abi::unnamed_interface_note) return {};
+    if (kind > plugin_abi::signature_note) return {};
     const std::uint32_t version = note.u32(offsetof(header, version));
     if (kind == 0 || version == 0) return damaged_note("a note is blank");
     if (version != plugin_abi::note_version) {
@@ -110,6 +116,8 @@ class plugin_notes {
     if (kind == plugin_abi::metadata_note) return add_metadata(first, second);
     if (kind == plugin_abi::unnamed_interface_note) {
       has_unnamed_interface = true;
+    } else if (kind == plugin_abi::signature_note) {
+      signatures.push_back({std::move(first), std::move(second)});
     } else {
       interfaces.push_back({note.u32(offsetof(header, descriptor_version)), note.u32(offsetof(header, value_size)),
                             std::move(first), std::move(second)});

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <holdfast/detail/platform/plugin_abi.hpp>
 #include <holdfast/detail/plugins/format/abi.hpp>
+#include <holdfast/detail/plugins/format/signature.hpp>
 #include <string_view>
 #include <type_traits>
 
@@ -28,6 +29,11 @@ consteval note<TextSize> make_note(note_kind kind, std::size_t value_size, std::
   for (std::size_t at = 0; at < TextSize; ++at)
     made.texts[at] = at < first.size() ? first[at] : second[at - first.size()];
   return made;
+}
+
+template <std::size_t TextSize>
+constexpr std::string_view second_text(const note<TextSize>& made) noexcept {
+  return {made.texts + made.header.first_size, made.header.second_size};
 }
 
 // Whether the compiler can evaluate the body of a lambda that has no captures.
@@ -55,6 +61,17 @@ consteval auto make_interface_note(std::size_t value_size) {
     return make_note<length + library.size()>(interface_note, value_size, {Name(), length}, library);
   } else {
     return make_note<library.size()>(unnamed_interface_note, value_size, {}, library);
+  }
+}
+
+template <const char* (*Name)(), class T>
+consteval auto make_signature_note() {
+  constexpr auto arguments = signature_of(static_cast<const T*>(nullptr));
+  if constexpr (fits_in_a_note<Name>) {
+    constexpr std::size_t length = length_of(Name());
+    return make_note<length + arguments.size>(signature_note, sizeof(T), {Name(), length}, arguments.view());
+  } else {
+    return make_note<arguments.size>(signature_note, sizeof(T), {}, arguments.view());
   }
 }
 

@@ -144,9 +144,25 @@ class pe_reader : pe_layout {
     return areas;
   }
 
-  // Windows binds an import to a file's name, which a private copy does not have, so loading it first would not help.
-  [[nodiscard]] static std::vector<std::string> links() { return {}; }
+  // The names of the DLLs that it imports from.
+  [[nodiscard]] std::vector<std::string> links() const {
+    constexpr std::uint64_t entry_size = 20;
+    constexpr std::size_t most_imports = 4096;
+    std::vector<std::string> names;
+    const extent imported = directory(1);
+    for (std::uint64_t entry = offset_of(imported.start); imported.size != 0 && names.size() < most_imports;
+         entry += entry_size) {
+      const std::uint32_t name = file_.u32(entry + 12);
+      if (name == 0) break;
+      names.emplace_back(file_.text(offset_of(name), 256));
+    }
+    return names;
+  }
+
+  // Windows binds an import to a file's name, which a private copy does not have.
   [[nodiscard]] static std::string soname() { return {}; }
+  [[nodiscard]] static std::string search_path() { return {}; }
+  [[nodiscard]] static std::vector<unique_symbol> unique_symbols() { return {}; }
 
  private:
   // The end of the file, if no section has the address.
