@@ -1,30 +1,6 @@
-set(BENCHMARK_ENABLE_TESTING OFF)
-set(BENCHMARK_ENABLE_INSTALL OFF)
-holdfast_require(benchmark benchmark
-  https://github.com/google/benchmark/archive/refs/tags/v1.9.1.tar.gz
-  32131c08ee31eeff2c8968d7e874f3cb648034377dfc32a4c377fa8796d84981 libbenchmark-dev)
-
-# One program, so that the repetitions of all rivals interleave. Each folder adds its sources.
-add_executable(holdfast_bench main.cpp tables.cpp support/allocations.cpp)
-target_include_directories(holdfast_bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(holdfast_bench PRIVATE holdfast_development benchmark::benchmark)
-# Google Benchmark's macros use __COUNTER__, which Clang 22 calls an extension. Version 19 is the first with this option.
-# A later -Wpedantic would turn the warning on again, so that is named here, and CMake drops the repeat.
-if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
-  target_compile_options(holdfast_bench PRIVATE -Wpedantic -Wno-c2y-extensions)
-endif()
-include(peers.cmake)
-
-# Google Benchmark wants a unit from 1.8 on, and refuses one before.
-get_target_property(benchmark_is_installed benchmark::benchmark IMPORTED)
-set(min_time 0.04s)
-if(benchmark_is_installed)
-  find_package(benchmark QUIET)
-  if(benchmark_VERSION VERSION_LESS 1.8)
-    set(min_time 0.04)
-  endif()
-endif()
-set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_DEFINITIONS "HOLDFAST_BENCH_MIN_TIME=\"${min_time}\"")
+# Each folder adds its sources.
+set(bench_program holdfast_bench)
+include(program.cmake)
 
 add_custom_target(run_bench USES_TERMINAL COMMAND holdfast_bench --benchmark_out=${PROJECT_BINARY_DIR}/results.json)
 

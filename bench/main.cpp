@@ -2,7 +2,9 @@
 // work, such as --benchmark_filter. It fails only if a benchmark reports an error, never for a missed target.
 #include <benchmark/benchmark.h>
 
+#include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 #include <thread>
 #include <vector>
@@ -61,11 +63,12 @@ int main(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return 1;
 
   std::fprintf(stderr, "Results come at the end. A full run takes about five minutes.\n");
-  bench::register_rounds();
+  const char* const most_rounds = std::getenv("HOLDFAST_BENCH_ROUNDS");
+  bench::register_rounds(most_rounds != nullptr ? std::stoi(most_rounds) : INT_MAX);
   collector reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);
   bench::print_workloads(reporter.all);
   bench::print_targets(reporter.all);
-  std::printf("\nPeers left out because they are not installed: %s\n", HOLDFAST_BENCH_MISSING_PEERS);
+  std::printf("\nPeers left out of this build: %s\n", HOLDFAST_BENCH_MISSING_PEERS);
   return reporter.failed || reporter.all.empty() ? 1 : 0;
 }

@@ -52,8 +52,8 @@ void add_self_timed(const std::string& workload, const std::string& contender, R
 }
 
 // Each round starts with the next contender, so that none always follows the same other.
-inline void register_rounds() {
-  for (int round = 0, registered = 1; registered != 0; ++round) {
+inline void register_rounds(int most_rounds) {
+  for (int round = 0, registered = 1; registered != 0 && round < most_rounds; ++round) {
     registered = 0;
     for (const auto& [workload, contenders] : workloads_in_rounds()) {
       for (std::size_t place = 0; place < contenders.size(); ++place) {

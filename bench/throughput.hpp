@@ -6,6 +6,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstddef>
@@ -20,10 +21,12 @@ namespace bench {
 
 using clock = std::chrono::steady_clock;
 
-// These, and the number of cores on a machine that has more.
+// These and, on a machine with more than two cores, the powers of two up to its number of cores, and that number.
 inline std::vector<int> thread_counts(std::vector<int> counts = {1, 2, 8}) {
   const int cores = static_cast<int>(std::thread::hardware_concurrency());
-  if (cores > counts.back()) counts.push_back(cores);
+  for (int count = 2; cores > 2 && count < 2 * cores; count *= 2) counts.push_back((std::min)(count, cores));
+  std::sort(counts.begin(), counts.end());
+  counts.erase(std::unique(counts.begin(), counts.end()), counts.end());
   return counts;
 }
 

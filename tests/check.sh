@@ -146,8 +146,8 @@ check_tidy() {
     { grep -vE '^(\[ *[0-9]+/[0-9]+\]|[0-9]+ warnings? generated|$)' || true; }
   # Files that only tests compile.
   printf '%s\n' tests/{package/consumer,compile_fail,fuzz,other_systems,release}/*.cpp tests/async/guard_across*.cpp \
-    bench/plugins/small_host.cpp $(git ls-files 'packaging/*.cpp') |
-    xargs -P "$jobs" -I{} clang-tidy-22 --quiet {} -- -std=c++20 -Iinclude -Itests
+    bench/plugins/small_host.cpp tests/gpu/guard_cost.cpp $(git ls-files 'packaging/*.cpp') |
+    xargs -P "$jobs" -I{} clang-tidy-22 --quiet {} -- -std=c++20 -Iinclude -Itests -Ibench -Iexamples
 }
 
 refuse() {

@@ -4,10 +4,6 @@ target_link_libraries(holdfast_example_gpu PUBLIC holdfast_driver_client PRIVATE
 
 holdfast_add_example(multi_stream_decoding multi_stream_decoding.cpp ARGS --simulated)
 target_link_libraries(example_multi_stream_decoding PRIVATE holdfast_example_gpu)
-if(HOLDFAST_TEST_GPU)
-  add_test(NAME gpu.multi_stream_decoding COMMAND example_multi_stream_decoding --gpu)
-  set_tests_properties(gpu.multi_stream_decoding PROPERTIES TIMEOUT 120)
-endif()
 
 include(find_egl.cmake)
 if(holdfast_why_no_egl)

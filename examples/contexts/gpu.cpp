@@ -46,26 +46,22 @@ std::string choose_driver(int argc, char** argv) {
     return found_none ? "the simulated CUDA driver (no GPU was found)" : "the simulated CUDA driver";
   }
   char name[128] = {};
-  check(driver::device_name(name, sizeof name - 1, 0), "asking for the GPU's name");
+  cuda::check(driver::device_name(name, sizeof name - 1, 0), "cuDeviceGetName");
   return std::string{"the system's CUDA driver, on "} + name;
-}
-
-void check(int result, const char* doing) {
-  if (result != 0) fail(std::string{doing} + " failed with CUDA error " + std::to_string(result));
 }
 
 cuda::owned<CUstream> make_stream(const cuda::context& context) {
   const cuda::context_guard guard{context};
   constexpr unsigned non_blocking = 1;
   CUstream stream = nullptr;
-  check(driver::create_stream(&stream, non_blocking), "creating a stream");
+  cuda::check(driver::create_stream(&stream, non_blocking), "cuStreamCreate");
   return {context, stream, driver::destroy_stream};
 }
 
 cuda::owned<CUdeviceptr> allocate(const cuda::context& context, std::size_t size) {
   const cuda::context_guard guard{context};
   CUdeviceptr address = 0;
-  check(driver::allocate(&address, size), "allocating device memory");
+  cuda::check(driver::allocate(&address, size), "cuMemAlloc");
   return {context, address, driver::deallocate};
 }
 

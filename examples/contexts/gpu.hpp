@@ -12,9 +12,6 @@ namespace gpu {
 // before starting threads. Gives a description of the choice, or ends the program with the reason.
 std::string choose_driver(int argc, char** argv);
 
-// Ends the program if a driver call failed.
-void check(int result, const char* doing);
-
 // Each enters the context to make the resource, and gives an owner that any thread may drop.
 holdfast::cuda::owned<CUstream> make_stream(const holdfast::cuda::context& context);
 holdfast::cuda::owned<CUdeviceptr> allocate(const holdfast::cuda::context& context, std::size_t size);

@@ -1,6 +1,9 @@
 // Eight decoders share one context, and hand their frames to a consumer thread that has another context current. Each
 // frame is a cuda::owned, so the consumer simply drops it, and it is freed in the decoders' context.
 //
+// A frame is handed over when its work ends, by a host function of its stream. That may make no CUDA call, so it must
+// not free the frame or wait for anything. It only moves the frame into a queue.
+//
 // It runs with guards and then with the lock. Both decode correctly. Only the guards let the decoders' work overlap.
 // The codec is run-length coding, which the driver can decode by itself: each run is one fill of device memory.
 #include <algorithm>
@@ -11,6 +14,7 @@
 #include <deque>
 #include <holdfast/cuda.hpp>
 #include <holdfast/testing/simulated_cuda_controls.hpp>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -38,34 +42,18 @@ struct frame {
   cuda::owned<CUdeviceptr> pixels;
 };
 
-// Decoders share only the context. Neither they nor their frames need a destructor.
-class decoder {
- public:
-  decoder(const cuda::context& context, unsigned id) : id_(id), stream_(gpu::make_stream(context)) {}
-
-  // Needs the context to be current.
-  [[nodiscard]] frame decode(unsigned number) const {
-    cuda::expect_current(stream_.get());
-    frame decoded{id_, number, gpu::allocate(stream_.context(), frame_size)};
-    for (std::size_t run = 0; run < runs_per_frame; ++run) {
-      const CUdeviceptr start = decoded.pixels.get() + run * run_length;
-      gpu::check(driver::fill_async(start, shade_of(id_, number, run), run_length, stream_.get()), "decoding a run");
-    }
-    gpu::check(driver::synchronize(stream_.get()), "waiting for a frame");
-    return decoded;
-  }
-
- private:
-  unsigned id_;
-  cuda::owned<CUstream> stream_;
-};
-
-// It is bounded, so that a slow consumer does not let device memory fill up.
+// It is bounded, so that a slow consumer does not let device memory fill up. A decoder waits for room before it starts
+// a frame, so that `push` never waits.
 class frame_queue {
  public:
-  void push(frame next) {
+  void reserve() {
     std::unique_lock lock{mutex_};
-    has_room_.wait(lock, [this] { return frames_.size() < 2 * std::size_t{streams}; });
+    has_room_.wait(lock, [this] { return room_ > 0; });
+    --room_;
+  }
+
+  void push(frame next) {
+    const std::lock_guard lock{mutex_};
     frames_.push_back(std::move(next));
     has_frames_.notify_one();
   }
@@ -75,6 +63,7 @@ class frame_queue {
     has_frames_.wait(lock, [this] { return !frames_.empty(); });
     frame first = std::move(frames_.front());
     frames_.pop_front();
+    ++room_;
     has_room_.notify_one();
     return first;
   }
@@ -84,6 +73,41 @@ class frame_queue {
   std::condition_variable has_room_;
   std::condition_variable has_frames_;
   std::deque<frame> frames_;
+  unsigned room_ = 2 * streams;
+};
+
+// Decoders share only the context. Neither they nor their frames need a destructor.
+class decoder {
+ public:
+  decoder(const cuda::context& context, unsigned id) : id_(id), stream_(gpu::make_stream(context)) {}
+
+  // Needs the context to be current. It waits for the frame before, and returns while this one is being decoded.
+  void decode(unsigned number, frame_queue& queue) const {
+    cuda::expect_current(stream_.get());
+    cuda::check(driver::synchronize(stream_.get()), "cuStreamSynchronize");
+    auto next =
+        std::make_unique<delivery>(delivery{queue, {id_, number, gpu::allocate(stream_.context(), frame_size)}});
+    for (std::size_t run = 0; run < runs_per_frame; ++run) {
+      const CUdeviceptr start = next->decoded.pixels.get() + run * run_length;
+      cuda::check(driver::fill_async(start, shade_of(id_, number, run), run_length, stream_.get()), "cuMemsetD8Async");
+    }
+    cuda::check(driver::launch_host_function(stream_.get(), &deliver, next.get()), "cuLaunchHostFunc");
+    static_cast<void>(next.release());  // NOLINT(bugprone-unused-return-value): deliver() has it now
+  }
+
+ private:
+  struct delivery {
+    frame_queue& queue;
+    frame decoded;
+  };
+
+  static void deliver(void* data) {
+    const std::unique_ptr<delivery> ended{static_cast<delivery*>(data)};
+    ended->queue.push(std::move(ended->decoded));
+  }
+
+  unsigned id_;
+  cuda::owned<CUstream> stream_;
 };
 
 bool is_right(const frame& decoded) {
@@ -93,7 +117,7 @@ bool is_right(const frame& decoded) {
   }
   std::vector<unsigned char> arrived(frame_size);
   const cuda::context_guard guard{decoded.pixels.context()};
-  gpu::check(driver::download(arrived.data(), decoded.pixels.get(), frame_size), "fetching a frame");
+  cuda::check(driver::download(arrived.data(), decoded.pixels.get(), frame_size), "cuMemcpyDtoH");
   return arrived == expected;
 }
 
@@ -117,15 +141,15 @@ report decode_all(const char* label, const cuda::context& context, Enter enter) 
   std::atomic<int> inside{0};
   std::vector<int> most_seen(streams);
   const auto decode_one = [&](const decoder& own, unsigned id, unsigned number) {
+    queue.reserve();
     const auto scope = enter();
     most_seen[id] = std::max(most_seen[id], ++inside);
-    frame decoded = own.decode(number);
+    own.decode(number, queue);
     --inside;
-    return decoded;
   };
   const auto decode_stream = [&](unsigned id) {
     const decoder own{context, id};
-    for (unsigned number = 0; number < frames_per_stream; ++number) queue.push(decode_one(own, id, number));
+    for (unsigned number = 0; number < frames_per_stream; ++number) decode_one(own, id, number);
   };
 
   const auto start = std::chrono::steady_clock::now();

@@ -96,17 +96,17 @@ std::uint32_t checksum_of(const picture& pixels) {
 void write_frame(frame_buffer& target, const picture& pixels) {
   const std::uint32_t checksum = checksum_of(pixels);
   const auto guard = locks.lock(&target);
-  gpu::check(driver::upload(target.pixels.get(), pixels.data(), frame_size), "uploading a frame");
+  holdfast::cuda::check(driver::upload(target.pixels.get(), pixels.data(), frame_size), "cuMemcpyHtoD");
   target.checksum = checksum;
 }
 
 // Gives whether the copy arrived intact.
 bool copy_frame(const frame_buffer& source, frame_buffer& target) {
   const auto guard = locks.lock(&source, &target);  // Another thread may name them the other way round: no deadlock.
-  gpu::check(driver::copy(target.pixels.get(), source.pixels.get(), frame_size), "copying a frame");
+  holdfast::cuda::check(driver::copy(target.pixels.get(), source.pixels.get(), frame_size), "cuMemcpyDtoD");
   target.checksum = source.checksum;
   picture arrived(frame_size);
-  gpu::check(driver::download(arrived.data(), target.pixels.get(), frame_size), "reading a frame back");
+  holdfast::cuda::check(driver::download(arrived.data(), target.pixels.get(), frame_size), "cuMemcpyDtoH");
   return checksum_of(arrived) == target.checksum;
 }
 

@@ -47,5 +47,12 @@ constexpr function<void*, CUdeviceptr, std::size_t> download{"cuMemcpyDtoH_v2"};
 constexpr function<CUdeviceptr, CUdeviceptr, std::size_t> copy{"cuMemcpyDtoD_v2"};
 constexpr function<void*, CUdeviceptr, std::size_t, CUstream> download_async{"cuMemcpyDtoHAsync_v2"};
 constexpr function<CUdeviceptr, unsigned char, std::size_t, CUstream> fill_async{"cuMemsetD8Async"};
+constexpr function<void*, std::size_t, unsigned> register_host_memory{"cuMemHostRegister_v2"};
+constexpr function<void*> unregister_host_memory{"cuMemHostUnregister"};
+constexpr function<void**, std::size_t> allocate_pinned{"cuMemAllocHost_v2"};
+constexpr function<void*> deallocate_pinned{"cuMemFreeHost"};
+constexpr function<CUstream, void(HOLDFAST_DETAIL_CUDA_CALL*)(void*), void*> launch_host_function{"cuLaunchHostFunc"};
+constexpr function<CUstream, void(HOLDFAST_DETAIL_CUDA_CALL*)(CUstream, int, void*), void*, unsigned> add_callback{
+    "cuStreamAddCallback"};
 
 }  // namespace driver

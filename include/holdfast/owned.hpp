@@ -22,18 +22,36 @@
 namespace holdfast::inline v0_3 {
 namespace detail {
 
-template <class Backend>
-concept detects_resets = requires(status& outcome, const typename Backend::context_type& context) {
-  { Backend::was_reset(outcome, context, Backend::generation(outcome, context)) } -> std::same_as<bool>;
-};
+template <class Backend, class Handle>
+  requires requires(status& outcome, const typename Backend::context_type& context, const Handle& handle) {
+    Backend::generation(outcome, context, handle);
+  } || requires(status& outcome, const typename Backend::context_type& context) {
+    Backend::generation(outcome, context);
+  }
+auto ask_generation(status& outcome, const typename Backend::context_type& context,
+                    [[maybe_unused]] const Handle& handle) {
+  if constexpr (requires { Backend::generation(outcome, context, handle); }) {
+    return Backend::generation(outcome, context, handle);
+  } else {
+    return Backend::generation(outcome, context);
+  }
+}
 
-template <class Backend>
+template <class Backend, class Handle>
+concept detects_resets =
+    requires(status& outcome, const typename Backend::context_type& context, const Handle& handle) {
+      { Backend::was_reset(outcome, context, ask_generation<Backend>(outcome, context, handle)) } -> std::same_as<bool>;
+    };
+
+template <class Backend, class Handle>
 struct generation_of {
   struct type {};
 };
-template <detects_resets Backend>
-struct generation_of<Backend> {
-  using type = decltype(Backend::generation(std::declval<status&>(), std::declval<typename Backend::context_type&>()));
+template <class Backend, class Handle>
+  requires detects_resets<Backend, Handle>
+struct generation_of<Backend, Handle> {
+  using type = decltype(ask_generation<Backend>(
+      std::declval<status&>(), std::declval<typename Backend::context_type&>(), std::declval<Handle&>()));
 };
 
 // Stands in a class's constraint, after the concept, to put the advice into the first error.
@@ -63,9 +81,10 @@ HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 ///
 /// It uses these static functions of the back end, where they exist:
 /// - `check_result(status&, result)` turns what a deleter returned into a failure.
-/// - `generation(status&, const context_type&)` is called when a handle is adopted, and may refuse the context. Its
-///   result is kept for `was_reset(const status& entry, const context_type&, generation)`, which is called after the
-///   attempt to enter the context. If that gives true, the resource is already gone and the deleter is not called.
+/// - `generation(status&, const context_type&)`, or with the handle as a third argument, is called when a handle is
+///   adopted, and may refuse the context. Its result is kept for `was_reset(status& entry, const context_type&,
+///   generation)`, which is called after the attempt to enter the context. If that gives true, the resource is already
+///   gone and the deleter is not called. If it cannot tell, it gives false and puts a failure in `entry`.
 template <class Backend, class Handle>
   requires(context_backend<Backend> || detail::refuse_backend<Backend>()) &&
           (resource_handle<Handle> || detail::refuse_handle<Handle>())
@@ -161,9 +180,9 @@ class basic_owned {
   /// Destroys the handle now, as the destructor would, and leaves this empty, with no context.
   void reset() noexcept { const basic_owned outgoing{std::move(*this)}; }
 
-  /// Destroys the handle, and reports a failure in `outcome`, not on stderr. If the context could not be entered
-  /// nothing has changed, and the call can be repeated. In every other case, the deleter's failure and shutdown too, it
-  /// is left empty.
+  /// Destroys the handle, and reports a failure in `outcome`, not on stderr. If the context could not be entered, or
+  /// the back end cannot tell whether the resource has survived a reset, nothing has changed, and the call can be
+  /// repeated. In every other case, the deleter's failure and shutdown too, it is left empty.
   void reset(status& outcome) noexcept {
     detail::start_afresh(outcome);
     basic_owned outgoing{std::move(*this)};  // The deleter may reach this object, and must find it empty.
@@ -191,7 +210,8 @@ class basic_owned {
       return;
     }
     keep(std::forward<Source>(source));
-    if constexpr (detail::detects_resets<Backend>) generation_ = Backend::generation(outcome, kept_context());
+    if constexpr (detail::detects_resets<Backend, Handle>)
+      generation_ = detail::ask_generation<Backend>(outcome, kept_context(), handle);
     if (!outcome.ok()) return forget_context();
     detail::scope_exit if_storing_throws{[&] {
       status ending;
@@ -241,8 +261,8 @@ class basic_owned {
   bool run_inside(status& outcome, Destroy destroy) const noexcept {
     bool is_gone = false;
     const auto after_entering = [&] {
-      if constexpr (detail::detects_resets<Backend>) {
-        is_gone = Backend::was_reset(std::as_const(outcome), kept_context(), generation_);
+      if constexpr (detail::detects_resets<Backend, Handle>) {
+        is_gone = Backend::was_reset(outcome, kept_context(), generation_);
         if (is_gone) return detail::start_afresh(outcome);
       }
       is_gone = !detail::must_raise<Backend>(outcome);
@@ -267,7 +287,7 @@ class basic_owned {
 
   context_slot context_{};       // Before `deleter_`, so that the context outlives what that captured.
   mutex_type* mutex_ = nullptr;  // If it is set, its context is the handle's.
-  HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS typename detail::generation_of<Backend>::type generation_{};
+  HOLDFAST_DETAIL_NO_UNIQUE_ADDRESS typename detail::generation_of<Backend, Handle>::type generation_{};
   detail::any_deleter<Backend, Handle> deleter_;
   Handle handle_{};
 };

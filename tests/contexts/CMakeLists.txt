@@ -1,4 +1,3 @@
-option(HOLDFAST_TEST_GPU "Add the gpu.* tests, which fail without a GPU" OFF)
 set(HOLDFAST_NVIDIA_DRIVER "" CACHE FILEPATH "NVIDIA's own libcuda.so.1, for testing how it loads without a GPU")
 
 add_library(contexts_other_module MODULE other_module.cpp)
@@ -13,9 +12,15 @@ target_link_libraries(test_contexts PRIVATE holdfast_driver_client)
 target_compile_definitions(test_contexts PRIVATE "OTHER_MODULE=u8\"$<TARGET_FILE:contexts_other_module>\"")
 add_dependencies(test_contexts contexts_other_module)
 
-if(HOLDFAST_TEST_GPU)
-  add_test(NAME gpu.conformance COMMAND test_contexts --gtest_filter=Conformance.*)
-  set_tests_properties(gpu.conformance PROPERTIES ENVIRONMENT HOLDFAST_TEST_GPU=1 TIMEOUT 600)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_CXX_FLAGS)
+  find_program(HOLDFAST_FFMPEG ffmpeg)
+endif()
+if(HOLDFAST_FFMPEG)
+  add_test(NAME contexts.FFmpegsFramesComeBackWholeAndNothingLeaks
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ffmpeg.sh ${HOLDFAST_FFMPEG} $<TARGET_FILE_DIR:holdfast_simulated_cuda>)
+  set_tests_properties(contexts.FFmpegsFramesComeBackWholeAndNothingLeaks PROPERTIES TIMEOUT 120)
+else()
+  holdfast_test_lacks(contexts.FFmpeg "needs ffmpeg on Linux, and a simulator that is built with no flags of its own")
 endif()
 
 include(${PROJECT_SOURCE_DIR}/examples/contexts/find_egl.cmake)
@@ -45,6 +50,10 @@ if(CUDAToolkit_FOUND AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12 AND NOT WI
     set_tests_properties(contexts.WithCudaH.${streams}Streams PROPERTIES TIMEOUT 120
                          ENVIRONMENT LD_LIBRARY_PATH=$<TARGET_FILE_DIR:holdfast_simulated_cuda>)
   endforeach()
+  add_test(NAME contexts.WithCudaH.LeaksArePrintedAtExitIfAsked COMMAND contexts_with_cuda_h_Legacy leak)
+  set_tests_properties(contexts.WithCudaH.LeaksArePrintedAtExitIfAsked PROPERTIES TIMEOUT 120
+    ENVIRONMENT "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:holdfast_simulated_cuda>;HOLDFAST_SIMULATED_CUDA_LEAKS=1"
+    PASS_REGULAR_EXPRESSION "1 leaked, 1 retains[^\n]*\ncuMemAlloc made")
   target_compile_definitions(contexts_with_cuda_h_PerThread PRIVATE CUDA_API_PER_THREAD_DEFAULT_STREAM)
 else()
   holdfast_test_lacks(contexts.WithCudaH "needs cuda.h, from the CUDA toolkit 12 or later, and a system other than Windows")

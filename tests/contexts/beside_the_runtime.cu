@@ -30,7 +30,11 @@ static bool kernel_runs_under_a_guard() {
 
 int main(int argc, char**) {
   holdfast::status why;
-  if (hc::available(why)) return kernel_runs_under_a_guard() ? 0 : 1;
+  if (hc::available(why)) {
+    if (kernel_runs_under_a_guard()) return 0;
+    std::printf("the kernel did not run. The runtime's last error: %s\n", cudaGetErrorString(cudaGetLastError()));
+    return 1;
+  }
   int count = 0;
   const cudaError_t runtime = cudaGetDeviceCount(&count);
   std::printf("no kernel was run.\nholdfast: %s\nruntime: %s\n", why.message().c_str(), cudaGetErrorName(runtime));

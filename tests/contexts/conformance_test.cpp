@@ -1,6 +1,7 @@
 // The driver's rules that holdfast rests on, and holdfast on top of them. Nothing here uses the simulator's controls,
 // so it runs unchanged on a real driver: set HOLDFAST_TEST_GPU=1, and it fails unless there is a GPU.
 #include <cstdlib>
+#include <thread>
 #include <vector>
 
 #include "fixture.hpp"
@@ -212,8 +213,108 @@ TEST_F(Conformance, PoolMemoryLeadsToAContextOfItsDevice) {
   EXPECT_EQ(driver::deallocate(memory), 0);
 }
 
+TEST_F(Conformance, PoolMemorySurvivesAResetWithItsIdAndOwnedFreesIt) {
+  using holdfast::detail::cu::life_of_buffer;
+  const auto& api = holdfast::detail::cu::started_driver()->api;
+  const cuda::context_guard guard{primary};
+  CUdeviceptr address = 0;
+  ASSERT_EQ(driver::allocate_from_pool(&address, 256, nullptr), 0);
+  ASSERT_EQ(driver::synchronize(nullptr), 0);
+  const unsigned long long id = life_of_buffer(api, address).number;
+  int frees = 0;
+  cuda::owned<CUdeviceptr> memory{primary, address,
+                                  [&](CUdeviceptr freed) { return ++frees, driver::deallocate(freed); }};
+  ASSERT_EQ(driver::reset_primary(0), 0);
+  holdfast::status outcome;
+  memory.reset(outcome);
+  EXPECT_TRUE(outcome.ok() && frees == 1) << outcome.message();
+  ASSERT_EQ(driver::allocate_from_pool(&address, 256, nullptr), 0);
+  EXPECT_NE(life_of_buffer(api, address).number, id);
+  EXPECT_EQ(driver::deallocate(address), 0);
+}
+
+TEST_F(Conformance, PoolMemoryComesFromACreatedStreamWithNoContextCurrent) {
+  const owned_stream stream = own_a_stream(primary);
+  CUdeviceptr address = 0;
+  ASSERT_EQ(driver::allocate_from_pool(&address, 256, stream.get()), 0);
+  const cuda::context_guard guard{primary};
+  EXPECT_EQ(driver::synchronize(stream.get()), 0);
+  EXPECT_EQ(driver::deallocate(address), 0);
+}
+
+TEST_F(Conformance, CallbacksRunInOrderOnAnotherThreadAndMayNotCallTheDriver) {
+  struct seen {
+    std::thread::id thread;
+    int status = -1;
+    int allocation = -1;
+  } inside;
+  const cuda::context_guard guard{primary};
+  const owned_stream stream = own_a_stream(primary);
+  const auto first = [](void* data) { static_cast<seen*>(data)->thread = std::this_thread::get_id(); };
+  const auto second = [](CUstream, int status, void* data) {
+    seen& own = *static_cast<seen*>(data);
+    CUdeviceptr address = 0;
+    own.status = own.thread != std::thread::id{} ? status : -1;
+    own.allocation = driver::allocate(&address, 64);
+  };
+  ASSERT_EQ(driver::launch_host_function(stream.get(), first, &inside), 0);
+  ASSERT_EQ(driver::add_callback(stream.get(), second, &inside, 0), 0);
+  ASSERT_EQ(driver::synchronize(stream.get()), 0);
+  EXPECT_NE(inside.thread, std::this_thread::get_id());
+  EXPECT_EQ(inside.status, 0);
+  EXPECT_EQ(inside.allocation, 800);
+}
+
+TEST_F(Conformance, TheDefaultStreamWaitsForTheHostFunctionOfABlockingOne) {
+  const cuda::context_guard guard{primary};
+  const owned_stream stream = own_a_stream(primary);
+  bool has_run = false;
+  const auto slowly = [](void* data) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    *static_cast<bool*>(data) = true;
+  };
+  const cuda::owned<CUdeviceptr> memory = own_memory(primary);
+  ASSERT_EQ(driver::launch_host_function(stream.get(), slowly, &has_run), 0);
+  char byte = 0;
+  EXPECT_EQ(driver::download(&byte, memory.get(), 1), 0);
+  EXPECT_TRUE(has_run);
+}
+
+TEST_F(Conformance, PinnedMemoryIsADeviceAddressAndARangeIsRegisteredOnce) {
+  const cuda::context_guard guard{primary};
+  void* pinned = nullptr;
+  ASSERT_EQ(driver::allocate_pinned(&pinned, 64), 0);
+  EXPECT_EQ(driver::fill_async(reinterpret_cast<CUdeviceptr>(pinned), 7, 64, nullptr), 0);
+  EXPECT_EQ(driver::synchronize(nullptr), 0);
+  EXPECT_EQ(static_cast<char*>(pinned)[63], 7);
+  EXPECT_EQ(driver::deallocate_pinned(pinned), 0);
+  std::vector<char> own(1U << 16U);
+  ASSERT_EQ(driver::register_host_memory(own.data(), own.size(), 0), 0);
+  EXPECT_EQ(driver::register_host_memory(own.data(), own.size(), 0), 712);
+  EXPECT_EQ(cuda::context_of_pointer(own.data()), primary);
+  EXPECT_EQ(driver::unregister_host_memory(own.data()), 0);
+  EXPECT_EQ(driver::unregister_host_memory(own.data()), 713);
+}
+
+TEST_F(Conformance, TwoSchedulingFlagsAreRefusedAndEveryUsualCodeHasAName) {
+  EXPECT_TRUE(raises_result(1, [] { return cuda::context::create(0, 1U | 2U); }));
+  EXPECT_TRUE(raises_result(218, [] { cuda::check(218, "a call"); }, {"CUDA_ERROR_INVALID_PTX"}));
+}
+
+TEST_F(Conformance, AContextThatIsNotCurrentNamesItsDevice) {
+  const auto context_device = holdfast::detail::cu::started_driver()->api.context_device;
+  if (context_device == nullptr) GTEST_SKIP() << "cuCtxGetDevice_v2 needs a driver for CUDA 13 or later";
+  CUdevice device = -1;
+  EXPECT_EQ(context_device(&device, created.get()), 0);
+  EXPECT_EQ(device, 0);
+}
+
 TEST_F(Conformance, TheVideoMutexMakesItsContextCurrent) {
-  cuda::video_mutex mutex{created};
+  holdfast::status outcome;
+  cuda::video_mutex mutex{outcome, created};
+  if (outcome.code() == holdfast::errc::driver_unavailable && !simulator::is_in_use())
+    GTEST_SKIP() << outcome.message();
+  ASSERT_TRUE(outcome.ok()) << outcome.message();
   mutex.lock();
   EXPECT_EQ(cuda::current_context(), created.get());
   mutex.unlock();

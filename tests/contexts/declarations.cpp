@@ -39,6 +39,7 @@ void give_to_decoder(CUVIDDECODECREATEINFO& info, holdfast::cuda::video_mutex& m
 
 #else
 
+#include <holdfast/testing/detail/error_names.hpp>
 #include <simulated_driver/driver_calls.hpp>
 
 #define CHECK(member, theirs) static_assert(matches<decltype(cu::driver_api::member)>(theirs{}))
@@ -53,6 +54,9 @@ CHECK(pop, PFN_cuCtxPopCurrent_v4000);
 CHECK(set_current, PFN_cuCtxSetCurrent_v4000);
 CHECK(get_current, PFN_cuCtxGetCurrent_v4000);
 CHECK(current_device, PFN_cuCtxGetDevice_v2000);
+#if CUDA_VERSION >= 13000
+CHECK(context_device, PFN_cuCtxGetDevice_v13000);
+#endif
 CHECK(retain_primary, PFN_cuDevicePrimaryCtxRetain_v7000);
 CHECK(release_primary, PFN_cuDevicePrimaryCtxRelease_v11000);
 CHECK(primary_state, PFN_cuDevicePrimaryCtxGetState_v7000);
@@ -60,6 +64,7 @@ CHECK(context_id, PFN_cuCtxGetId_v12000);
 CHECK(stream_context, PFN_cuStreamGetCtx_v9020);
 CHECK(pointer_attribute, PFN_cuPointerGetAttribute_v4000);
 static_assert(cu::pointer_context_attribute == CU_POINTER_ATTRIBUTE_CONTEXT);
+static_assert(cu::pointer_buffer_attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID);
 static_assert(cu::pointer_device_attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
 
 #define CHECK_NAME(code) static_assert(std::string_view{cu::text_of(code).name} == #code)
@@ -75,7 +80,13 @@ CHECK_NAME(CUDA_ERROR_INVALID_CONTEXT);
 CHECK_NAME(CUDA_ERROR_INVALID_HANDLE);
 CHECK_NAME(CUDA_ERROR_ILLEGAL_ADDRESS);
 CHECK_NAME(CUDA_ERROR_CONTEXT_IS_DESTROYED);
+CHECK_NAME(CUDA_ERROR_NOT_PERMITTED);
 CHECK_NAME(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH);
+
+#if CUDA_VERSION >= 13000
+#define CHECK_NUMBER(number, name) static_assert(CUDA_ERROR_##name == (number));
+HOLDFAST_DETAIL_EACH_CUDA_ERROR(CHECK_NUMBER)
+#endif
 
 // What the examples and the conformance suite call: the symbol is the one that cuda.h maps the name to.
 #define SPELLING(name) #name
@@ -107,5 +118,10 @@ CHECK_CALL(download, cuMemcpyDtoH);
 CHECK_CALL(copy, cuMemcpyDtoD);
 CHECK_CALL(download_async, cuMemcpyDtoHAsync);
 CHECK_CALL(fill_async, cuMemsetD8Async);
+CHECK_CALL(register_host_memory, cuMemHostRegister);
+CHECK_CALL(unregister_host_memory, cuMemHostUnregister);
+CHECK_CALL(allocate_pinned, cuMemAllocHost);
+CHECK_CALL(deallocate_pinned, cuMemFreeHost);
+CHECK_CALL(launch_host_function, cuLaunchHostFunc);
 
 #endif

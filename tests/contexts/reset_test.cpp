@@ -178,6 +178,73 @@ TEST_P(Reset, ItIsSeenEvenIfTheDriverRefusesToPushTheContext) {
   }
 }
 
+TEST_P(Reset, AQuestionThatFailsDestroysNothingAndIsReported) {
+  const char* const question = has_ids() ? "cuCtxGetId" : "cuDevicePrimaryCtxGetState";
+  const cuda::context primary = cuda::context::primary(device);
+  for (const bool at_adoption : {true, false}) {
+    if (at_adoption) fail_next(question, 999);
+    cuda::owned<int> before = counted(primary);
+    reset();
+    EXPECT_TRUE(entered(cuda::device_guard{device}));
+    if (!at_adoption) fail_next(question, 999);
+    EXPECT_TRUE(prints_one_line([&] { before.reset(); }, {"may have leaked", "a reset of the device", "999"}));
+    EXPECT_EQ(deleted, 0);
+  }
+  cuda::owned<int> intact = counted(primary);
+  fail_next(question, 999);
+  intact.reset(outcome);
+  EXPECT_TRUE(!outcome.ok() && intact);
+  intact.reset(outcome);
+  EXPECT_TRUE(outcome.ok() && deleted == 1);
+}
+
+TEST_P(Reset, ARetainThatCouldHideOneFailsIfItsQuestionDoes) {
+  cuda::owned<int> before = counted(cuda::context::primary(device));
+  reset();
+  if (!has_ids()) fail_next("cuDevicePrimaryCtxGetState", 999);
+  EXPECT_EQ(bool{cuda::context::retain(outcome, device)}, has_ids());
+  before.reset();
+  EXPECT_EQ(deleted, 0);
+}
+
+TEST_P(Reset, PoolMemoryIsFreedAfterItUnlessItIsAnotherAllocation) {
+  const auto from_pool = [&] {
+    const cuda::device_guard guard{device};
+    CUdeviceptr address = 0;
+    EXPECT_EQ(driver::allocate_from_pool(&address, 64, nullptr), 0);
+    return address;
+  };
+  const cuda::context primary = cuda::context::primary(device);
+  for (const int answer : {1, 0}) {
+    sim().set_pool_context_result(answer);
+    cuda::owned<CUdeviceptr> pooled{primary, from_pool(), driver::deallocate};
+    cuda::owned<void*> pointer{
+        cuda::context::borrow(primary.get()), reinterpret_cast<void*>(from_pool()),
+        [](void* address) { return driver::deallocate(reinterpret_cast<CUdeviceptr>(address)); }};
+    reset();
+    pooled.reset();
+    reset();
+    pointer.reset();
+    EXPECT_EQ(leaked_resources(), "");
+    EXPECT_EQ(sim().retains(device), 1);
+  }
+
+  // The simulator does not give an address out again soon, so this stands for an earlier allocation there.
+  namespace cu = holdfast::detail::cu;
+  const CUdeviceptr address = from_pool();
+  cu::context_generation earlier = cu::generation_now(*cu::started_driver(), primary.get(), device, address);
+  --earlier.of_buffer.number;
+  const cuda::context_guard guard{primary};
+  EXPECT_FALSE(cu::has_been_reset(outcome, primary.get(), earlier)) << "without a reset, the id is not asked for";
+  cuda::owned<CUdeviceptr> pooled{primary, address, driver::deallocate};
+  reset();
+  fail_next("cuDevicePrimaryCtxRetain", 2);
+  pooled.reset(outcome);
+  EXPECT_TRUE(outcome.code().value() == 2 && pooled);
+  outcome = {};
+  EXPECT_TRUE(cu::has_been_reset(outcome, primary.get(), earlier));
+}
+
 TEST_P(Reset, OtherDevicesAndCreatedContextsAreUntouched) {
   {
     const cuda::context created = cuda::context::create(device);

@@ -89,6 +89,49 @@ TEST_F(Simulator, AUnifiedCopyCrossesContextsAndRefusesFreedMemory) {
   }
 }
 
+TEST_F(Simulator, NewMemoryHoldsAPattern) {
+  const cuda::owned<CUdeviceptr> memory = own_memory(a);
+  const cuda::context_guard guard{a};
+  unsigned char last = 0;
+  EXPECT_EQ(driver::download(&last, memory.get() + 63, 1), 0);
+  EXPECT_EQ(last, 0xA5);
+}
+
+TEST_F(Simulator, AnOwnedHandleThatEndsInAHostFunctionIsReported) {
+  const cuda::context_guard guard{a};
+  cuda::owned<CUdeviceptr> memory = own_memory(a);
+  const auto end_it = [&] {
+    EXPECT_EQ(driver::launch_host_function(
+                  nullptr, [](void* data) { static_cast<cuda::owned<CUdeviceptr>*>(data)->reset(); }, &memory),
+              0);
+    EXPECT_EQ(driver::synchronize(nullptr), 0);
+  };
+  EXPECT_TRUE(prints_one_line(end_it, {"may have leaked", "CUDA_ERROR_NOT_PERMITTED", "another thread"}));
+}
+
+TEST_F(Simulator, CheckRaisesAsHoldfastsOwnCallsDo) {
+  cuda::check(0, "cuMemAlloc");
+  cuda::check(4, "cuMemFree");
+  EXPECT_TRUE(raises_result(2, [] { cuda::check(2, "cuMemAlloc"); },
+                            {"cuMemAlloc failed with CUDA_ERROR_OUT_OF_MEMORY (2)", "free device memory"}));
+  EXPECT_FALSE(cuda::check(outcome, 218, "cuModuleLoad"));
+  EXPECT_EQ(outcome.message(), "cuModuleLoad failed with CUDA_ERROR_INVALID_PTX (218)");
+  EXPECT_TRUE(cuda::check(outcome, 0, "") && outcome.ok());
+}
+
+TEST_F(Simulator, NamingAContextsDevicePushesOnlyWhereItMustAndNeverForAMessage) {
+  CUstream stream = stream_in(b);
+  auto& context_device = holdfast::detail::cu::started_driver()->api.context_device;
+  const long pushes = simulated::calls("cuCtxPushCurrent");
+  EXPECT_EQ(cuda::context::borrow(b.get()).device(), 1);
+  EXPECT_FALSE(cuda::expect_current(outcome, stream));
+  const auto newer = std::exchange(context_device, nullptr);
+  EXPECT_FALSE(cuda::expect_current(outcome, stream));
+  EXPECT_EQ(simulated::calls("cuCtxPushCurrent"), pushes);
+  EXPECT_EQ(cuda::context::borrow(b.get()).device(), 1);
+  context_device = newer;
+}
+
 TEST_F(Simulator, AResetDuringWorkFailsTheWorkAndNotTheProcess) {
   constexpr std::size_t size = std::size_t{40} << 20U;  // It is so large that freeing it would unmap it.
   const int device = simulated::add_device();

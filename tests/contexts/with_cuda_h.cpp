@@ -7,6 +7,7 @@
 #include <cstring>
 #include <holdfast/cuda.hpp>
 #include <holdfast/testing/simulated_cuda_controls.hpp>
+#include <mutex>
 
 namespace {
 
@@ -53,7 +54,9 @@ void devices() {
     EXPECT(attribute(one) == 1);
   }
   GIVES(NOT_SUPPORTED, cuDeviceGetAttribute(&number, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 0));
+  EXPECT(attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT) == 512);
   const char* text = nullptr;
+  EXPECT(!cuGetErrorName(CUDA_ERROR_INVALID_PTX, &text) && std::strcmp(text, "CUDA_ERROR_INVALID_PTX") == 0);
   EXPECT(!cuGetErrorName(CUDA_ERROR_NOT_READY, &text) && std::strcmp(text, "CUDA_ERROR_NOT_READY") == 0);
   EXPECT(!cuGetErrorString(CUDA_ERROR_LAUNCH_FAILED, &text) && std::strcmp(text, "CUDA_ERROR_LAUNCH_FAILED") == 0);
 }
@@ -65,6 +68,7 @@ void contexts_and_resets() {
   int number = 0;
   unsigned long long ids[2] = {};
   GIVES(INVALID_CONTEXT, cuCtxSynchronize());
+  GIVES(INVALID_VALUE, cuDevicePrimaryCtxSetFlags(1, CU_CTX_SCHED_SPIN | CU_CTX_SCHED_YIELD));
   OK(cuDevicePrimaryCtxSetFlags(1, CU_CTX_SCHED_SPIN));
   OK(cuDevicePrimaryCtxRetain(&primary, 1));
   OK(cuCtxSetCurrent(primary));
@@ -189,6 +193,40 @@ void copies(CUcontext own, CUcontext other) {
   OK(cuMemFree(near));
 }
 
+void registered_memory_and_callbacks(CUcontext own) {
+  char bytes[8] = {};
+  CUdeviceptr mapped = 0;
+  GIVES(HOST_MEMORY_NOT_REGISTERED, cuMemHostUnregister(bytes));
+  OK(cuMemHostRegister(bytes, sizeof bytes, CU_MEMHOSTREGISTER_DEVICEMAP));
+  GIVES(HOST_MEMORY_ALREADY_REGISTERED, cuMemHostRegister(bytes + 7, 2, 0));
+  EXPECT(!cuMemHostGetDevicePointer(&mapped, bytes, 0) && !cuMemsetD8(mapped, 7, 8) && bytes[7] == 7);
+  GIVES(INVALID_VALUE, cuMemFreeHost(bytes));
+  OK(cuMemHostUnregister(bytes));
+
+  // The caller's hold of the mutex shows that the callback runs on another thread, and later.
+  std::mutex mutex;
+  std::unique_lock held{mutex};
+  OK(cuLaunchHostFunc(
+      nullptr, [](void* data) { const std::lock_guard lock{*static_cast<std::mutex*>(data)}; }, &mutex));
+  CUresult inside = CUDA_SUCCESS;
+  const auto call_the_driver = [](CUstream, CUresult, void* data) { *static_cast<CUresult*>(data) = cuInit(0); };
+  GIVES(INVALID_VALUE, cuStreamAddCallback(nullptr, call_the_driver, &inside, 1));
+  OK(cuStreamAddCallback(nullptr, call_the_driver, &inside, 0));
+  GIVES(NOT_READY, cuStreamQuery(nullptr));
+  held.unlock();
+  OK(cuCtxSynchronize());
+  GIVES(NOT_PERMITTED, inside);
+
+#if CUDA_VERSION >= 13000
+  CUcontext found = nullptr;
+  auto* green = reinterpret_cast<CUgreenCtx>(bytes);
+  int device = -1;
+  EXPECT(!cuStreamGetCtx_v2(nullptr, &found, &green) && found == own && green == nullptr);
+  EXPECT(!cuCtxGetDevice_v2(&device, own) && device == 0);
+#endif
+  static_cast<void>(own);
+}
+
 void kernels_link_but_are_refused() {
   CUmodule image = nullptr;
   CUfunction kernel = nullptr;
@@ -207,7 +245,8 @@ void owned_takes_the_drivers_own_functions() {
   const cuda::context_guard guard{gpu};
   CUstream raw = nullptr;
   CUdeviceptr address = 0;
-  EXPECT(!cuStreamCreate(&raw, 0) && !cuMemAlloc(&address, 8));
+  cuda::check(cuStreamCreate(&raw, 0), "cuStreamCreate");
+  OK(cuMemAlloc(&address, 8));
   const cuda::owned<CUstream> stream{gpu, raw, cuStreamDestroy};
   cuda::owned<CUdeviceptr> memory{gpu, address, cuMemFree};
   holdfast::simulated_cuda::fail_next("cuMemFree", CUDA_ERROR_ILLEGAL_ADDRESS,
@@ -219,7 +258,11 @@ void owned_takes_the_drivers_own_functions() {
 
 }  // namespace
 
-int main() {
+int main(int argc, char** /*argv*/) {
+  if (CUdeviceptr leaked = 0; argc > 1) {
+    const holdfast::cuda::device_guard guard{0};
+    return cuMemAlloc(&leaked, 8);
+  }
   devices();
   contexts_and_resets();
   CUcontext other = create_context(1);
@@ -227,6 +270,7 @@ int main() {
   streams_and_events(other);
   allocations();
   copies(own, other);
+  registered_memory_and_callbacks(own);
   kernels_link_but_are_refused();
   owned_takes_the_drivers_own_functions();
   EXPECT(holdfast::simulated_cuda::leaks().size() == 2);

@@ -115,7 +115,8 @@ class context {
   /// Whether it is not null.
   explicit operator bool() const noexcept { return id_.handle != nullptr; }
 
-  /// Gives the context's device. A borrowed context asks the driver each time. Raises if the context is null, or the
+  /// Gives the context's device. A borrowed context asks the driver each time, and before CUDA 13 is made current for
+  /// that. Raises if the context is null, or the
   /// driver fails.
   [[nodiscard]] int device() const {
     return detail::cu::or_raise([this](status& outcome) { return device(outcome); });
@@ -126,9 +127,14 @@ class context {
     if (id_.device >= 0) return id_.device;
     const detail::cu::driver* const driver = detail::cu::usable_driver(outcome, id_.driver);
     if (driver == nullptr) return -1;
+    CUdevice found = -1;
+    // A green context that another thread has current must not be pushed.
+    if (driver->api.context_device != nullptr && id_.handle != nullptr) {
+      return driver->api.succeeded(outcome, "cuCtxGetDevice", driver->api.context_device(&found, id_.handle)) ? found
+                                                                                                              : -1;
+    }
     const detail::cu::stack_mark mark = detail::cu::push(outcome, *driver, id_.handle);
     if (!outcome.ok()) return -1;
-    CUdevice found = -1;
     const detail::cu::result code = driver->api.current_device(&found);
     detail::cu::restore(mark);
     return driver->api.succeeded(outcome, "cuCtxGetDevice", code) ? found : -1;
@@ -184,7 +190,8 @@ struct context_backend : stack_backend {
   // In a forked child the mutex may belong to a thread that no longer exists, so refuse before waiting for it.
   static void check(status& outcome, const cuda::context& context) { driver_of(outcome, context); }
 
-  static context_generation generation(status& outcome, const cuda::context& context) {
+  template <class Handle>
+  static context_generation generation(status& outcome, const cuda::context& context, const Handle& handle) {
     driver* const source = driver_of(outcome, context);
     if (source == nullptr) return {};
     if (!context) {
@@ -192,10 +199,10 @@ struct context_backend : stack_backend {
       return {};
     }
     if (context.ownership_.get() != nullptr && context.ownership_->is_created()) return {};
-    return generation_now(*source, context.get(), context.id_.device);
+    return generation_now(*source, context.get(), context.id_.device, address_in(handle));
   }
 
-  static bool was_reset(const status& entry, const cuda::context& context, const context_generation& then) {
+  static bool was_reset(status& entry, const cuda::context& context, const context_generation& then) {
     // The driver was usable at adoption, so this is a forked child. The resource is the parent's, and nothing leaks.
     if (!entry.ok() && entry.code() == errc::driver_unavailable) return true;
     return has_been_reset(entry, context.get(), then);

@@ -22,12 +22,14 @@ inline std::string hexadecimal(unsigned long long value) {
   return text;
 }
 
-inline std::string describe_context(CUcontext handle) {
+// It pushes nothing, so before CUDA 13 it has the device only of the context that is current.
+inline std::string describe_context(const driver_api& api, CUcontext handle, CUcontext current) {
   if (handle == nullptr) return "no context";
-  status ignored;
-  const int device = cuda::context::borrow(handle).device(ignored);
-  return "context " + hexadecimal(reinterpret_cast<std::uintptr_t>(handle)) +
-         (device >= 0 ? " on device " + decimal(device) : std::string{" (destroyed or faulted)"});
+  const std::string name = "context " + hexadecimal(reinterpret_cast<std::uintptr_t>(handle));
+  if (handle != current && api.context_device == nullptr) return name;
+  CUdevice device = -1;
+  const result code = handle == current ? api.current_device(&device) : api.context_device(&device, handle);
+  return name + (code == success ? " on device " + decimal(device) : std::string{" (destroyed or faulted)"});
 }
 
 }  // namespace holdfast::inline v0_3::detail::cu
@@ -91,16 +93,18 @@ namespace holdfast::inline v0_3::cuda {
   return detail::cu::or_raise([&](status& outcome) { return context_of_pointer(outcome, pointer); });
 }
 
-/// Whether the context of `stream` is current. If not, `outcome` names both contexts and their devices, with the code
+/// Whether the context of `stream` is current. If not, `outcome` names both contexts, with the code
 /// CUDA_ERROR_INVALID_HANDLE, or CUDA_ERROR_INVALID_CONTEXT if none is current. A pass costs two driver calls.
 inline bool expect_current(status& outcome, CUstream stream) {
   namespace cu = detail::cu;
   CUcontext owner = context_of(outcome, stream).get();
   CUcontext current = outcome.ok() ? current_context(outcome) : nullptr;
-  if (outcome.ok() && current != owner) {
+  const cu::driver* const driver = outcome.ok() && current != owner ? cu::usable_driver(outcome) : nullptr;
+  if (driver != nullptr) {
+    const cu::driver_api& api = driver->api;
     cu::refuse(outcome, current != nullptr ? cu::invalid_handle : cu::invalid_context,
                "stream " + cu::hexadecimal(reinterpret_cast<std::uintptr_t>(stream)) + " belongs to " +
-                   cu::describe_context(owner) + ", but " + cu::describe_context(current) +
+                   cu::describe_context(api, owner, current) + ", but " + cu::describe_context(api, current, current) +
                    " is current on this thread. Use it under cuda::context_guard guard{cuda::context_of(stream)}");
   }
   return outcome.ok();

@@ -5,11 +5,35 @@
 // Ask nothing in a process that will fork workers: the children of an initialised driver cannot use it.
 #pragma once
 
+#include <concepts>
 #include <holdfast/cuda/handles.hpp>
 #include <holdfast/detail/cuda/driver.hpp>
 #include <holdfast/error.hpp>
+#include <string>
+#include <string_view>
+#include <type_traits>
 
 namespace holdfast::inline v0_3::cuda {
+
+/// Whether `result`, a CUresult, is success. If not, `outcome` has it as holdfast's own calls give theirs: with `call`,
+/// the code's name and the usual remedy. It does not initialise the driver.
+template <class Result>
+  requires std::is_enum_v<Result> || std::same_as<Result, int>
+bool check(status& outcome, Result result, std::string_view call) {
+  detail::start_afresh(outcome);
+  if (static_cast<int>(result) == detail::cu::success) [[likely]]
+    return true;
+  detail::cu::report_callers_failure(outcome, std::string{call}, static_cast<int>(result));
+  return false;
+}
+
+/// Raises unless `result`, which a call of yours named `call` gave, is CUDA_SUCCESS. Once the driver has shut down it
+/// raises nothing.
+template <class Result>
+  requires std::is_enum_v<Result> || std::same_as<Result, int>
+void check(Result result, std::string_view call) {
+  detail::cu::or_raise([&](status& outcome) { return check(outcome, result, call); });
+}
 
 /// How many devices the driver sees, or 0 and the reason in `outcome`.
 [[nodiscard]] inline int device_count(status& outcome) {

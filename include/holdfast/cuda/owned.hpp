@@ -17,7 +17,8 @@ namespace holdfast::inline v0_3::cuda {
 /// must outlive it. A number or enumerator that the deleter returns is read as a CUresult. The deleter is not called
 /// once the driver has shut down, in a forked child, or after the device was reset. Before CUDA 12, a reset is missed
 /// if other code than this module's holdfast calls was the first to use the device again.
-/// Pool memory, from cuMemAllocAsync, survives a reset: `release` it then, and free it yourself. See basic_owned.
+/// Pool memory, from cuMemAllocAsync, survives a reset, and is freed. If the driver fails to say whether there was a
+/// reset, the deleter is not called and that is reported. See basic_owned.
 template <class Handle>
   requires resource_handle<Handle> || (detail::refuse_handle<Handle>())
 using owned = basic_owned<detail::cu::context_backend, Handle>;

@@ -1,7 +1,7 @@
 // The functions that holdfast calls in NVIDIA's libraries. Tests compare these declarations with NVIDIA's headers.
 //
 // The symbols are exact: the same name with another suffix, or none, is another interface. All but the optional
-// one are in CUDA 11.0. Members are not named after them, because cuda.h makes macros of those names.
+// ones are in CUDA 11.0. Members are not named after them, because cuda.h makes macros of those names.
 #pragma once
 
 #include <cstdio>
@@ -18,6 +18,7 @@ template <class... Arguments>
 using function = result(HOLDFAST_DETAIL_CUDA_CALL*)(Arguments...);
 
 constexpr int pointer_context_attribute = 1;
+constexpr int pointer_buffer_attribute = 7;
 constexpr int pointer_device_attribute = 9;
 
 enum class presence { required, optional };
@@ -34,6 +35,7 @@ struct driver_api {
   function<CUcontext> set_current;
   function<CUcontext*> get_current;
   function<CUdevice*> current_device;
+  function<CUdevice*, CUcontext> context_device;  // Null before CUDA 13.
   function<CUcontext*, CUdevice> retain_primary;
   function<CUdevice> release_primary;
   function<CUdevice, unsigned*, int*> primary_state;
@@ -56,6 +58,7 @@ struct driver_api {
     bind(set_current, "cuCtxSetCurrent");
     bind(get_current, "cuCtxGetCurrent");
     bind(current_device, "cuCtxGetDevice");
+    bind(context_device, "cuCtxGetDevice_v2", presence::optional);
     bind(retain_primary, "cuDevicePrimaryCtxRetain");
     bind(release_primary, "cuDevicePrimaryCtxRelease_v2");
     bind(primary_state, "cuDevicePrimaryCtxGetState");
@@ -88,7 +91,7 @@ struct driver_api {
 
   [[nodiscard]] message describe(const char* call, result code) const noexcept {
     auto [name, advice] = text_of(code);
-    if (name == nullptr) error_name(code, &name);
+    if (name == nullptr && error_name != nullptr) error_name(code, &name);
     message made{};
     std::snprintf(made.text, sizeof made.text, "%s failed with %s (%d)%s%s", call,
                   name != nullptr ? name : "an unknown error", code, advice != nullptr ? ": " : "",

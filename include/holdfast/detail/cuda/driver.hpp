@@ -10,6 +10,7 @@
 #include <holdfast/detail/mutex/annotated_lock.hpp>
 #include <holdfast/detail/platform/fork.hpp>
 #include <holdfast/detail/platform/sync.hpp>
+#include <string>
 #include <system_error>
 
 namespace holdfast::inline v0_3::detail::cu {
@@ -89,6 +90,14 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline driver* usable_driver(status& outcome, drive
     return nullptr;
   }
   return chosen.ready.load(std::memory_order_acquire) || start_driver(outcome) ? &chosen : nullptr;
+}
+
+// The driver names its codes without cuInit, which may be the very call that has failed.
+HOLDFAST_DETAIL_SLOW_PATH inline void report_callers_failure(status& outcome, const std::string& call, result code) {
+  const driver* const started = started_driver();
+  driver_api api = started != nullptr ? started->api : driver_api{};
+  if (started == nullptr && text_of(code).name == nullptr && !open_api(outcome, api)) api = {};
+  api.report(outcome, call.c_str(), code);
 }
 
 inline bool find_device(status& outcome, const driver_api& api, int ordinal, CUdevice& device) {

@@ -73,7 +73,7 @@ Result use_primary(status& outcome, driver& source, int ordinal, Use use) {
     const kept_primary& kept = source.kept_primaries[ordinal];
     CUcontext handle = kept.handle.load(std::memory_order_acquire);
     const CUdevice device = kept.device.load(std::memory_order_relaxed);
-    if (handle != nullptr && state_of(source.api, device) == primary_state::active) [[likely]]
+    if (handle != nullptr && state_of(source.api, device) == success) [[likely]]
       return use(handle, device);
   }
   return retain_and_use<Result>(outcome, source, ordinal, use);

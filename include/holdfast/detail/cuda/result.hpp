@@ -59,6 +59,10 @@ constexpr result_text text_of(result code) noexcept {
       return {"CUDA_ERROR_CONTEXT_IS_DESTROYED",
               "keep a cuda::context alive for as long as any thread uses it. If the device was reset, a device_guard "
               "or cuda::context::primary makes its primary context work again"};
+    case 800:
+      return {"CUDA_ERROR_NOT_PERMITTED",
+              "a stream's callback or host function must make no CUDA call. Hand the work, or the owned handle, to "
+              "another thread"};
     case 803:
       return {"CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
               "the driver's library and its kernel module are of different versions. Reboot after an upgrade"};

@@ -26,9 +26,12 @@ enum code : int {
   invalid_context = 201,
   invalid_handle = 400,
   not_found = 500,
+  not_ready = 600,
   context_is_destroyed = 709,
+  already_registered = 712,
+  not_registered = 713,
+  not_permitted = 800,
   not_supported = 801,
-  unknown = 999,
 };
 
 }  // namespace holdfast::inline v0_3::detail::simulated_cuda

@@ -1,13 +1,16 @@
 // Contexts, the per-thread stack and resets.
 #pragma once
 
+#include <bit>
+#include <holdfast/testing/detail/callbacks.hpp>
 #include <holdfast/testing/detail/instrumentation.hpp>
 #include <holdfast/testing/detail/resources.hpp>
 #include <holdfast/testing/detail/state.hpp>
 
 namespace holdfast::inline v0_3::detail::simulated_cuda {
 
-constexpr unsigned context_flags = 0xFF;  // Documented: CU_CTX_FLAGS_MASK.
+// Documented: they lie in CU_CTX_FLAGS_MASK, and at most one is a scheduling flag.
+inline bool are_context_flags(unsigned flags) { return flags <= 0xFF && std::popcount(flags & 7U) <= 1; }
 
 // Assumed: a primary context that was reset can be made current for as long as it is retained.
 inline bool can_be_current(CUcontext context) {
@@ -38,6 +41,7 @@ inline void end_context(CUcontext context, ended_by cause = ended_by::owner) {
 
 // Documented: a reset releases no retain. Assumed: it pops nothing, and the context is inactive until the next retain.
 inline void reset_primary(CUdevice device) {
+  wait_for_callbacks(&state.contexts[device]);
   const std::lock_guard lock{big_lock()};
   end_context(&state.contexts[device], ended_by::reset);
 }
@@ -45,7 +49,7 @@ inline void reset_primary(CUdevice device) {
 // Documented: it also pushes. Assumed: the handle of a destroyed context is reused at once.
 inline int create_context(CUcontext* created, unsigned flags, CUdevice device) {
   if (!is_device(device)) return invalid_device;
-  if (created == nullptr || flags > context_flags) return invalid_value;
+  if (created == nullptr || !are_context_flags(flags)) return invalid_value;
   const std::lock_guard lock{big_lock()};
   for (CUcontext context = state.contexts + most_devices; context != std::end(state.contexts); ++context) {
     if (context->alive) continue;
@@ -96,6 +100,7 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxCreate_v4(CUcontext* created, const creatio
 // Documented: it pops the context if that is current here. Assumed: a primary context is refused.
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxDestroy_v2(CUcontext context) {
   return serve("cuCtxDestroy", [&] {
+    wait_for_callbacks(context);
     const std::lock_guard lock{big_lock()};
     if (!is_live_context(context) || context < state.contexts + most_devices) return invalid_context;
     if (this_threads_stack().top() == context) --this_threads_stack().depth;
@@ -137,6 +142,10 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxGetDevice(CUdevice* device) {
   return serve("cuCtxGetDevice", [&] { return describe(nullptr, device, [](auto& of) { return of.device.load(); }); });
 }
 
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxGetDevice_v2(CUdevice* device, CUcontext context) {
+  return serve("cuCtxGetDevice", [&] { return describe(context, device, [](auto& of) { return of.device.load(); }); });
+}
+
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxGetFlags(unsigned* flags) {
   return serve("cuCtxGetFlags", [&] { return describe(nullptr, flags, [](auto& of) { return of.flags.load(); }); });
 }
@@ -149,7 +158,12 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxGetApiVersion(CUcontext context, unsigned* 
   return serve("cuCtxGetApiVersion", [&] { return describe(context, version, [](auto&) { return 3020U; }); });
 }
 
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxSynchronize() { return serve("cuCtxSynchronize", check_current); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxSynchronize() {
+  return serve("cuCtxSynchronize", [] {
+    wait_for_callbacks(this_threads_stack().top());
+    return check_current();
+  });
+}
 
 // Documented: it is counted, and does not push. Assumed: a device's handle never changes.
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxRetain(CUcontext* retained, CUdevice device) {
@@ -168,8 +182,9 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxRetain(CUcontext* retained, CU
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxRelease_v2(CUdevice device) {
   return serve("cuDevicePrimaryCtxRelease", [&] {
     if (!is_device(device)) return invalid_device;
-    const std::lock_guard lock{big_lock()};
     CUctx_st& primary = state.contexts[device];
+    if (primary.retains == 1) wait_for_callbacks(&primary);
+    const std::lock_guard lock{big_lock()};
     if (primary.retains == 0) return invalid_context;
     if (--primary.retains == 0) end_context(&primary);
     return success;
@@ -187,7 +202,7 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxReset_v2(CUdevice device) {
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags) {
   return serve("cuDevicePrimaryCtxSetFlags", [&] {
     if (!is_device(device)) return invalid_device;
-    if (flags > context_flags) return invalid_value;
+    if (!are_context_flags(flags)) return invalid_value;
     state.contexts[device].flags = flags;
     return success;
   });

@@ -3,33 +3,12 @@
 
 #include <holdfast/testing/detail/contexts.hpp>
 #include <holdfast/testing/detail/instrumentation.hpp>
+#include <holdfast/testing/detail/leaks.hpp>
 #include <holdfast/testing/detail/other_names.hpp>
 #include <holdfast/testing/detail/resources.hpp>
 #include <holdfast/testing/simulated_cuda_controls.hpp>
 
 namespace holdfast::inline v0_3::detail::simulated_cuda {
-
-inline std::size_t list_leaks(leak* list, std::size_t room) {
-  std::size_t count = 0;
-  const auto add = [&](const leak& found) {
-    if (count < room) list[count] = found;
-    ++count;
-  };
-  const std::lock_guard lock{big_lock()};
-  for (CUcontext context = state.contexts + most_devices; context != std::end(state.contexts); ++context) {
-    if (context->alive && context->id > state.forgotten_up_to) {
-      add({"cuCtxCreate", key_of(context), context, context->device, 0, false});
-    }
-  }
-  for (const resource_map* const resources : {&tables().live, &tables().abandoned}) {
-    for (const auto& [handle, each] : *resources) {
-      if (each.id <= state.forgotten_up_to) continue;
-      add({each.made_by, handle, each.owner, each.device, is_memory(each.what) ? each.size : 0,
-           resources == &tables().abandoned});
-    }
-  }
-  return count;
-}
 
 inline void inject(const char* symbol, int successes, int result, fault when) {
   pending_fault& pending = pending_faults[index_or_abort(symbol)];

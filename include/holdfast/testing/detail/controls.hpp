@@ -20,7 +20,7 @@ using holdfast::simulated_cuda::leak;
 // A symbol's suffix, such as _v2, is ignored. An unknown symbol aborts.
 struct controls {
   long (*calls)(const char* symbol);  // On all threads so far; null for every symbol together.
-  long (*tripwire_calls)();           // Calls to symbols of the wrong interface version.
+  long (*tripwire_calls)();           // Calls to older interfaces that share a name with a current one.
   void (*fail_next)(const char* symbol, int result, fault when);
   void (*set_shut_down)(bool shut_down);
   void (*set_pool_context_result)(int result);  // What asking for the context of pool memory gives: 0 or 1.

@@ -18,6 +18,13 @@ struct location {
 
 inline location host(const void* address) { return {on_host, key_of(address)}; }
 
+// Documented: with unified addressing, pinned memory has the same address on every device.
+inline int check_device_address(std::uintptr_t address, std::size_t size) {
+  const resource found = look_up(address);
+  const bool is_pinned = is_memory(found.what) && found.what != kind::memory;
+  return is_pinned && covers(found, address, size) ? success : check_use(kind::memory, address, size);
+}
+
 // The size of host memory is known only if the driver allocated it.
 inline int check_location(const location& place, std::size_t size) {
   if (place.type == in_array) return not_supported;
@@ -27,13 +34,13 @@ inline int check_location(const location& place, std::size_t size) {
     if (found.what != kind::memory || !covers(found, place.address, size)) return invalid_value;
     return found.is_pooled || found.owner == place.context ? success : invalid_value;
   }
-  if (place.type == on_device) return check_use(kind::memory, place.address, size);
+  if (place.type == on_device) return check_device_address(place.address, size);
   // Documented: a unified address may be of any context, and the driver finds out which.
   return (found.id == 0 ? !was_freed(place.address) : covers(found, place.address, size)) ? success : invalid_value;
 }
 
 inline int copy(const location& to, const location& from, std::size_t size, CUstream stream = nullptr) {
-  if (const int result = check_stream(stream); result != success || size == 0) return result;
+  if (const int result = begin_work(stream); result != success || size == 0) return result;
   if (const int result = check_location(to, size)) return result;
   if (const int result = check_location(from, size)) return result;
   std::memmove(bytes_at(to.address), bytes_at(from.address), size);
@@ -80,7 +87,7 @@ inline int check_rectangle(const rectangle_origin& origin, std::size_t width, st
 }
 
 inline int copy_rectangle(const void* description, CUstream stream = nullptr) {
-  if (const int result = check_stream(stream)) return result;
+  if (const int result = begin_work(stream)) return result;
   if (description == nullptr) return invalid_value;
   rectangle_copy job{};
   std::memcpy(&job, description, sizeof job);
@@ -96,10 +103,10 @@ inline int copy_rectangle(const void* description, CUstream stream = nullptr) {
 // Documented: the address must be aligned for the value.
 template <class Value>
 int fill(CUdeviceptr to, Value value, std::size_t count, CUstream stream = nullptr) {
-  if (const int result = check_stream(stream); result != success || count == 0) return result;
+  if (const int result = begin_work(stream); result != success || count == 0) return result;
   if (to % sizeof value != 0 || count > device_memory / sizeof value) return invalid_value;
   const std::size_t size = count * sizeof value;
-  if (const int result = check_use(kind::memory, to, size)) return result;
+  if (const int result = check_device_address(to, size)) return result;
   std::memcpy(bytes_at(to), &value, sizeof value);
   // Doubling the filled part is as fast without optimisation as with it.
   for (std::size_t done = sizeof value; done < size; done *= 2) {

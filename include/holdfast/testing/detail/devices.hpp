@@ -3,25 +3,18 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <holdfast/detail/cuda/result.hpp>
 #include <holdfast/detail/platform/fork.hpp>
+#include <holdfast/testing/detail/error_names.hpp>
 #include <holdfast/testing/detail/instrumentation.hpp>
+#include <holdfast/testing/detail/leaks.hpp>
 #include <holdfast/testing/detail/state.hpp>
 
 namespace holdfast::inline v0_3::detail::simulated_cuda {
 
-// Documented: an unknown code gives 1, and null. Known here are the codes that the simulator gives, and the usual ones
-// to inject.
+// Documented: an unknown code gives 1, and null.
 inline int write_error_name(int error, const char** name) {
   if (name == nullptr) return invalid_value;
-  switch (error) {
-    case not_found: *name = "CUDA_ERROR_NOT_FOUND"; break;
-    case 600: *name = "CUDA_ERROR_NOT_READY"; break;
-    case 719: *name = "CUDA_ERROR_LAUNCH_FAILED"; break;
-    case not_supported: *name = "CUDA_ERROR_NOT_SUPPORTED"; break;
-    case unknown: *name = "CUDA_ERROR_UNKNOWN"; break;
-    default: *name = cu::text_of(error).name;
-  }
+  *name = name_of_error(error);
   return *name != nullptr ? success : invalid_value;
 }
 
@@ -30,7 +23,10 @@ inline int initialise(unsigned flags) {
   const std::lock_guard lock{big_lock()};
   if (!state.initialised.exchange(true)) {
     // Observed: statics built before cuInit are destroyed after the driver has shut down.
-    std::atexit([] { state.shut_down = true; });
+    std::atexit([] {
+      state.shut_down = true;
+      print_leaks_if_asked();
+    });
     os::call_in_forked_children([] { state.forked = true; });
   }
   return success;
@@ -83,6 +79,7 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuDeviceGetAttribute(int* value, int attribute, 
     switch (attribute) {
       case 1: return write(value, 1024);  // Threads in a block.
       case 10: return write(value, 32);   // Threads in a warp.
+      case 14: return write(value, 512);  // The alignment of a texture.
       case 16:                            // Multiprocessors.
       case 41:                            // Unified addressing.
       case 83:                            // Managed memory.

@@ -61,6 +61,9 @@ inline admission admit(known_symbol symbol, needs requirement) {
   // Documented: so does any call before cuInit. Observed: except those for the version and for error texts.
   if (requirement == needs::cu_init && !state.initialised.load(relaxed)) return {not_initialized, false};
 
+  // Documented: a callback may make no call, and one can give 800.
+  if (this_threads_stack().is_in_callback) return {not_permitted, false};
+
   pending_fault& pending = pending_faults[symbol.index];
   const bool strikes = pending.result.load(relaxed) != 0 && pending.successes.fetch_sub(1, relaxed) <= 0;
   const int injected = strikes ? pending.result.exchange(0, relaxed) : 0;

@@ -1,8 +1,8 @@
-// Exported names that have no behaviour of their own: aliases, calls that need a GPU, and tripwires, which count and
-// fail calls to the wrong version of a function.
+// Exported names that have no behaviour of their own: aliases, older interfaces, and what is not simulated.
 #pragma once
 
 #include <atomic>
+#include <holdfast/testing/detail/contexts.hpp>
 #include <holdfast/testing/detail/copies.hpp>
 #include <holdfast/testing/detail/memory.hpp>
 #include <holdfast/testing/detail/streams.hpp>
@@ -14,15 +14,12 @@
 
 namespace holdfast::inline v0_3::detail::simulated_cuda {
 
+// The calls of another interface than the one that holdfast means to ask for. Its own tests require none.
 HOLDFAST_DETAIL_MODULE_LOCAL inline constinit std::atomic<long> tripped{0};
 
-inline int trip() {
+inline int trip(int result) {
   ++tripped;
-  return unknown;
-}
-
-inline int unsupported(known_symbol symbol) {
-  return serve(symbol, [] { return not_supported; });
+  return result;
 }
 
 // NOLINTBEGIN(misc-definitions-in-headers): exported functions cannot be inline.
@@ -30,8 +27,8 @@ inline int unsupported(known_symbol symbol) {
 // Documented: newer headers map the name to this one.
 HOLDFAST_DETAIL_DRIVER_ALIAS(cuEventElapsedTime, _v2, (float* time, CUevent start, CUevent end), (time, start, end))
 
-// Documented: cuda.h maps names to these under CUDA_API_PER_THREAD_DEFAULT_STREAM. With no work ever pending, one
-// default stream is as good as another.
+// Documented: cuda.h maps names to these under CUDA_API_PER_THREAD_DEFAULT_STREAM. Here all default streams of
+// a context are one.
 HOLDFAST_DETAIL_DRIVER_ALIAS(cuMemcpyHtoD_v2, _ptds,
     (CUdeviceptr to, const void* from, std::size_t size), (to, from, size))
 HOLDFAST_DETAIL_DRIVER_ALIAS(cuMemcpyHtoDAsync_v2, _ptsz,
@@ -80,30 +77,37 @@ HOLDFAST_DETAIL_DRIVER_ALIAS(cuStreamWaitEvent, _ptsz,
 HOLDFAST_DETAIL_DRIVER_ALIAS(cuEventRecord, _ptsz, (CUevent event, CUstream stream), (event, stream))
 HOLDFAST_DETAIL_DRIVER_ALIAS(cuEventRecordWithFlags, _ptsz,
     (CUevent event, CUstream stream, unsigned flags), (event, stream, flags))
+HOLDFAST_DETAIL_DRIVER_ALIAS(cuLaunchHostFunc, _ptsz,
+    (CUstream stream, host_function function, void* data), (stream, function, data))
+HOLDFAST_DETAIL_DRIVER_ALIAS(cuStreamAddCallback, _ptsz,
+    (CUstream stream, stream_callback callback, void* data, unsigned flags), (stream, callback, data, flags))
+HOLDFAST_DETAIL_DRIVER_ALIAS(cuStreamGetCtx_v2, _ptsz,
+    (CUstream stream, CUcontext* context, void** green), (stream, context, green))
 // clang-format on
 
-// These let a program that has kernels link. They give 801, because a kernel that seemed to run would mislead a test.
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuModuleLoad() { return unsupported("cuModuleLoad"); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuModuleLoadData() { return unsupported("cuModuleLoadData"); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuModuleLoadDataEx() { return unsupported("cuModuleLoadDataEx"); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuModuleLoadFatBinary() { return unsupported("cuModuleLoadFatBinary"); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuModuleGetFunction() { return unsupported("cuModuleGetFunction"); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuModuleGetGlobal_v2() { return unsupported("cuModuleGetGlobal"); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuModuleUnload() { return unsupported("cuModuleUnload"); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuLaunchKernel() { return unsupported("cuLaunchKernel"); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuLaunchKernel_ptsz() { return unsupported("cuLaunchKernel"); }
+#define HOLDFAST_DETAIL_DEFINE_UNSUPPORTED(name)       \
+  HOLDFAST_DETAIL_DRIVER_FUNCTION name() {             \
+    return serve(#name, [] { return not_supported; }); \
+  }
+HOLDFAST_DETAIL_EACH_UNSUPPORTED(HOLDFAST_DETAIL_DEFINE_UNSUPPORTED)
 
-// Observed: the real library exports these too, with other arguments or older behaviour than the names we ask for.
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxCreate() { return trip(); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxDestroy() { return trip(); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxPushCurrent() { return trip(); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxPopCurrent() { return trip(); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxGetDevice_v2() { return trip(); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxRelease() { return trip(); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxReset() { return trip(); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuStreamGetCtx_v2() { return trip(); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuGetProcAddress() { return trip(); }
-HOLDFAST_DETAIL_DRIVER_FUNCTION cuGetProcAddress_v2() { return trip(); }
+// Observed: the real library exports these older interfaces too, and FFmpeg calls the last three. Assumed: they do
+// what the current ones do.
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxCreate(CUcontext* made, unsigned flags, CUdevice device) {
+  return trip(cuCtxCreate_v2(made, flags, device));
+}
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxDestroy(CUcontext context) { return trip(cuCtxDestroy_v2(context)); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxPushCurrent(CUcontext context) { return trip(cuCtxPushCurrent_v2(context)); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuCtxPopCurrent(CUcontext* popped) { return trip(cuCtxPopCurrent_v2(popped)); }
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxRelease(CUdevice device) {
+  return trip(cuDevicePrimaryCtxRelease_v2(device));
+}
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxReset(CUdevice device) {
+  return trip(cuDevicePrimaryCtxReset_v2(device));
+}
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags) {
+  return trip(cuDevicePrimaryCtxSetFlags_v2(device, flags));
+}
 // NOLINTEND(misc-definitions-in-headers)
 
 }  // namespace holdfast::inline v0_3::detail::simulated_cuda

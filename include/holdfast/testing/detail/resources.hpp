@@ -1,5 +1,5 @@
-// The table of streams, events and memory, and the checks on their use. Device memory is host memory, and all work is
-// done by the time its call returns.
+// The table of streams, events and memory, and the checks on their use. Device memory is host memory, and all work but
+// callbacks is done by the time its call returns.
 //
 // Assumed: a resource that is used under another context than its own gives 400. A real driver is reported to do that
 // for kernel launches and events, and lets many other calls through.
@@ -8,16 +8,18 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <holdfast/testing/detail/instrumentation.hpp>
 #include <holdfast/testing/detail/quarantine.hpp>
 #include <holdfast/testing/detail/state.hpp>
+#include <iterator>
 #include <map>
 
 namespace holdfast::inline v0_3::detail::simulated_cuda {
 
-enum class kind { stream, event, memory, host_memory };
+enum class kind { stream, event, memory, host_memory, registered_memory };
 
-inline bool is_memory(kind what) { return what == kind::memory || what == kind::host_memory; }
+inline bool is_memory(kind what) { return what != kind::stream && what != kind::event; }
 
 // A handle is the address of the resource's bytes.
 struct resource {
@@ -103,22 +105,33 @@ inline bool try_to_insert(const resource& made) noexcept {
   return true;
 }
 
-// Documented: a resource belongs to the context that is current when it is made, and memory is aligned for any use.
+// Documented: a resource belongs to the context that is current when it is made. Memory is aligned for any use, and is
+// not cleared. Pool memory is made `within` its stream's context, and registered memory comes with its `start`.
 template <class Handle>
-int make(Handle* handle, resource made) {
+int make(Handle* handle, resource made, CUcontext within = nullptr) {
+  // The rest of a huge block is left untouched, so that the host need not have room for it.
+  constexpr std::size_t most_filled = std::size_t{64} << 20U;
   const std::lock_guard lock{big_lock()};
-  if (const int result = check_current()) return result;
+  if (const int result = within != nullptr ? success : check_current()) return result;
   if (handle == nullptr || made.size == 0) return invalid_value;
-  CUcontext current = this_threads_stack().top();
+  CUcontext current = within != nullptr ? within : this_threads_stack().top();
   made.owner = made.is_pooled ? nullptr : current;
   made.device = current->device;
   std::size_t& in_use = tables().bytes_in_use[made.device];
   if (made.size > device_memory - (made.what == kind::memory ? in_use : 0)) return out_of_memory;
-  const std::size_t slack = is_memory(made.what) ? 255 : 0;
-  made.allocation = std::calloc(made.size + slack, 1);
-  made.start = (key_of(made.allocation) + slack) & ~std::uintptr_t{slack};
+  if (made.what == kind::registered_memory) {
+    const auto above = tables().live.lower_bound(made.start + made.size);
+    if (above != tables().live.begin() && std::prev(above)->first + std::prev(above)->second.size > made.start)
+      return already_registered;
+  } else {
+    const std::size_t slack = is_memory(made.what) ? 255 : 0;
+    made.allocation = std::calloc(made.size + slack, 1);
+    if (made.allocation == nullptr) return out_of_memory;
+    made.start = (key_of(made.allocation) + slack) & ~std::uintptr_t{slack};
+    std::memset(bytes_at(made.start), 0xA5, made.size < most_filled ? made.size : most_filled);
+  }
   made.id = ++state.last_id;
-  if (made.allocation == nullptr || !try_to_insert(made)) {
+  if (!try_to_insert(made)) {
     std::free(made.allocation);
     return out_of_memory;
   }
@@ -131,7 +144,7 @@ int make(Handle* handle, resource made) {
 inline resource_map::node_type free_resource(resource_map::iterator entry) {
   const resource& freed = entry->second;
   if (freed.what == kind::memory) tables().bytes_in_use[freed.device] -= freed.size;
-  if (is_memory(freed.what)) {
+  if (is_memory(freed.what) && freed.allocation != nullptr) {
     tables().freed_memory.add({freed.allocation, freed.start, freed.size});
   } else {
     std::free(freed.allocation);
@@ -139,10 +152,10 @@ inline resource_map::node_type free_resource(resource_map::iterator entry) {
   return tables().live.extract(entry);
 }
 
-inline int destroy(kind what, std::uintptr_t address) {
+inline int destroy(kind what, std::uintptr_t address, bool needs_context = true) {
   // Another thread may free it, and give its address to a new resource, before the lock is taken.
   const unsigned long long checked = look_up(address).id;
-  if (const int result = check_use(what, address)) return result;
+  if (const int result = needs_context ? check_use(what, address) : success) return result;
   const std::lock_guard lock{big_lock()};
   const auto entry = tables().live.find(address);
   if (entry == tables().live.end() || entry->second.id != checked) return invalid_value;

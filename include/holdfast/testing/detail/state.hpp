@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <holdfast/testing/detail/abi.hpp>
+#include <holdfast/testing/detail/unsupported.hpp>
 #include <iterator>
 #include <mutex>
 #include <new>
@@ -21,6 +22,8 @@ struct CUctx_st {
 
 namespace holdfast::inline v0_3::detail::simulated_cuda {
 
+#define HOLDFAST_DETAIL_SYMBOL_TEXT(name) #name,
+
 // clang-format off
 HOLDFAST_DETAIL_MODULE_LOCAL inline constexpr std::string_view symbols[] = {
     "cuInit", "cuDriverGetVersion", "cuGetErrorName", "cuGetErrorString", "cuDeviceGetCount", "cuDeviceGet",
@@ -36,8 +39,8 @@ HOLDFAST_DETAIL_MODULE_LOCAL inline constexpr std::string_view symbols[] = {
     "cuMemcpyHtoDAsync", "cuMemcpyDtoH", "cuMemcpyDtoHAsync", "cuMemcpyDtoD", "cuMemcpyDtoDAsync", "cuMemcpy",
     "cuMemcpyAsync", "cuMemcpyPeer", "cuMemcpyPeerAsync", "cuMemcpy2D", "cuMemcpy2DAsync", "cuMemsetD8",
     "cuMemsetD8Async", "cuMemsetD16", "cuMemsetD16Async", "cuMemsetD32", "cuMemsetD32Async", "cuMemcpy2DUnaligned",
-    "cuModuleLoad", "cuModuleLoadData", "cuModuleLoadDataEx", "cuModuleLoadFatBinary", "cuModuleGetFunction",
-    "cuModuleGetGlobal", "cuModuleUnload", "cuLaunchKernel",
+    "cuLaunchHostFunc", "cuStreamAddCallback", "cuMemHostRegister", "cuMemHostUnregister", "cuMemHostGetDevicePointer",
+    HOLDFAST_DETAIL_EACH_UNSUPPORTED(HOLDFAST_DETAIL_SYMBOL_TEXT)
 };
 // clang-format on
 constexpr std::size_t symbol_count = std::size(symbols);
@@ -46,7 +49,7 @@ constexpr std::size_t symbol_count = std::size(symbols);
 constexpr std::size_t index_of(std::string_view symbol) {
   symbol = symbol.substr(0, symbol.find('_'));
   std::size_t index = 0;
-  while (index < symbol_count && symbols[index] != symbol) ++index;
+  while (index < symbol_count && symbols[index].substr(0, symbols[index].find('_')) != symbol) ++index;
   return index;
 }
 
@@ -72,6 +75,7 @@ struct driver_state {
 };
 
 struct context_stack {
+  bool is_in_callback = false;  // This is the thread that runs host functions.
   int depth = 0;
   CUcontext entries[256] = {};
   [[nodiscard]] CUcontext top() const { return depth > 0 ? entries[depth - 1] : nullptr; }

@@ -1,7 +1,8 @@
-// Streams and events. No work is ever pending, so every query says that it is complete.
+// Streams and events. Only callbacks are ever pending, and recording an event waits for those.
 #pragma once
 
 #include <chrono>
+#include <holdfast/testing/detail/callbacks.hpp>
 #include <holdfast/testing/detail/resources.hpp>
 #include <thread>
 
@@ -19,7 +20,7 @@ inline int make_stream(CUstream* stream, unsigned flags, const char* made_by) {
 
 // Documented: the event and the stream must be of one context.
 inline int record(CUevent event, CUstream stream) {
-  if (const int result = check_stream(stream)) return result;
+  if (const int result = begin_work(stream)) return result;
   if (const int result = check_use(kind::event, key_of(event))) return result;
   const std::lock_guard lock{big_lock()};
   const auto entry = tables().live.find(key_of(event));
@@ -51,6 +52,13 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuStreamGetCtx(CUstream stream, CUcontext* conte
   });
 }
 
+// Documented: the green context is null for a stream of an ordinary one.
+HOLDFAST_DETAIL_DRIVER_FUNCTION cuStreamGetCtx_v2(CUstream stream, CUcontext* context, void** green) {
+  const int result = cuStreamGetCtx(stream, context);
+  if (result == success && green != nullptr) *green = nullptr;
+  return result;
+}
+
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuStreamGetFlags(CUstream stream, unsigned* flags) {
   return serve("cuStreamGetFlags", [&]() -> int {
     if (const int result = check_stream(stream)) return result;
@@ -59,14 +67,17 @@ HOLDFAST_DETAIL_DRIVER_FUNCTION cuStreamGetFlags(CUstream stream, unsigned* flag
 }
 
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuStreamQuery(CUstream stream) {
-  return serve("cuStreamQuery", [&] { return check_stream(stream); });
+  return serve("cuStreamQuery", [&]() -> int {
+    if (const int result = check_stream(stream)) return result;
+    return callbacks().holds_up(stream) ? not_ready : success;
+  });
 }
 
 // Assumed: a device takes a while, and the caller sleeps.
 HOLDFAST_DETAIL_DRIVER_FUNCTION cuStreamSynchronize(CUstream stream) {
   return serve("cuStreamSynchronize", [&] {
     std::this_thread::sleep_for(std::chrono::microseconds{200});
-    return check_stream(stream);
+    return begin_work(stream);
   });
 }
 
