@@ -56,8 +56,10 @@ class private_copy {
     const std::filesystem::path shared = number ? name(*number) : std::filesystem::path{};
     if (number && join(shared, size)) return {};
     if (os::exceeds_file_size_limit(size)) return std::make_error_code(std::errc::file_too_large);
-    // Another process's sweep may take a file at a moment when it has no lock.
-    for (;;) {
+    // A sweep may take a file at a moment when it has no lock, and on Windows that shows only as a denial. The count
+    // is for a system that lets no file be held at all.
+    constexpr int most_tries = 16;
+    for (int tries = 1;; ++tries) {
       take_name(name(fresh_number()));
       os::file copy{path_, os::file::mode::create_private};
       if (copy.error()) return copy.error();
@@ -78,7 +80,8 @@ class private_copy {
         if (join(shared, size)) return os::remove_if_unused(own, true, {}), std::error_code{};
       }
       const std::error_code error = is_held ? std::error_code{} : lock_.acquire(path_, [](os::file&) { return true; });
-      if (!error || !os::facts_of(path_).is_missing()) return error;
+      if (error) remove_file();
+      if (!error || tries == most_tries) return error;
     }
   }
 
@@ -88,8 +91,7 @@ class private_copy {
 
   // False if the file stays, because another module or a forked process uses it too.
   bool remove() noexcept {
-    lock_.release();
-    exists_ = exists_ && !os::remove_if_unused(path_, true, folder_);
+    remove_file();
     place_.reset();
     return !exists_;
   }
@@ -154,6 +156,11 @@ class private_copy {
   static std::filesystem::path folder_of(const std::filesystem::path& file) {
     const os::native_text& text = file.native();
     return ends_with(text, ".lock") ? text.substr(0, text.size() - 5) : os::native_text{};
+  }
+
+  void remove_file() noexcept {
+    lock_.release();
+    exists_ = exists_ && !os::remove_if_unused(path_, true, folder_);
   }
 
   void take_name(std::filesystem::path name) {
