@@ -25,7 +25,7 @@ inline std::string hexadecimal(unsigned long long value) {
 // It pushes nothing, so before CUDA 13 it has the device only of the context that is current.
 inline std::string describe_context(const driver_api& api, CUcontext handle, CUcontext current) {
   if (handle == nullptr) return "no context";
-  const std::string name = "context " + hexadecimal(reinterpret_cast<std::uintptr_t>(handle));
+  std::string name = "context " + hexadecimal(reinterpret_cast<std::uintptr_t>(handle));
   if (handle != current && api.context_device == nullptr) return name;
   CUdevice device = -1;
   const result code = handle == current ? api.current_device(&device) : api.context_device(&device, handle);

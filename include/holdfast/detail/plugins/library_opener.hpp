@@ -44,7 +44,8 @@ class library_opener {
     status outcome = check_old_versions(added, wanted);
     if (outcome.ok()) outcome = enter(made, wanted, is_copied, use);
     if (!outcome.ok()) return outcome;
-    wanted.contents.close();
+    // Elsewhere the file stays open, so that no later version can get its inode and pass for it.
+    if (!os::inodes_are_unique) wanted.contents.close();
     // Windows looks only beside the copy, but takes any DLL that is mapped with the name.
     std::vector<os::mapped_library> opened_ahead;
     for (const plugin_needs::left_to_system& each : wanted.needs.linked) {
@@ -53,6 +54,7 @@ class library_opener {
       opened_ahead.push_back(os::mapped_library::adopt(os::open_library(each.own.file.c_str(), why)));
     }
     outcome = map(added);
+    wanted.contents.close();
     if (added.handle == nullptr) return outcome;
     for (const plugin_needs::left_to_system& each : wanted.needs.linked) hold(added, each);
     return outcome;
@@ -112,8 +114,9 @@ class library_opener {
       return load_failure(
           "the system would expand the $ in its path. Rename it, or let the loader write a private copy");
     }
-    added.mapped_path = is_mapped ? spelled_for_version(added.path) : added.path.file;
-    if (is_mapped && mapped_version{table_, added.path, added.mapped_path.c_str()}.is_outdated()) {
+    added.mapped_path = is_mapped ? spelled_for_version(added.path, added.version.hash.value_or(0)) : added.path.file;
+    const std::optional<file_version> given = mapped_version{table_, added.path, added.mapped_path.c_str()}.known;
+    if (given && !given->has_bytes_of(added.version)) {
       if (has_changed(added)) return changed_while_read();
       return load_failure(std::string{options_.private_copy ? "it has no private copy" : "private_copy is off"} +
                           ", so it is opened in place, and the system gives back the old code while that is mapped. "

@@ -93,8 +93,7 @@ class library_table {
     const std::lock_guard lock{mutex_};
     // A handle is an address, which the system uses again. Another version that had this one is therefore gone.
     find(opened.path, [&](library& other) {
-      if (other.now == stage::resident && other.handle == handle && !other.shares_mapping_with(opened))
-        other.handle = nullptr;
+      if (!other.is_staying() && other.handle == handle && !other.shares_mapping_with(opened)) other.handle = nullptr;
       return false;
     });
     opened.handle = handle;
@@ -250,8 +249,11 @@ class library_table {
       lock.lock();
     }
     ended.now = stage::closed;
-    // Of those that share a mapping, the last to close asks.
-    const auto will_ask = [](const library& each) { return each.now < stage::closed; };
+    // Of those that share a mapping, the last to close asks. One in place that has no handle may never get this
+    // mapping, which would then have no record, and pass for the program's.
+    const auto will_ask = [](const library& each) {
+      return each.now < stage::closed && (each.handle != nullptr || each.copy != nullptr);
+    };
     if (handle == nullptr || ended.from == source::program || sibling(ended, will_ask) != nullptr) return true;
     lock.unlock();
     const bool is_resident = os::is_resident(handle, ended.mapped_path.c_str());

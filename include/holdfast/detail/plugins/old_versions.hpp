@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <filesystem>
 #include <holdfast/detail/plugins/library_table.hpp>
 #include <holdfast/detail/plugins/needs.hpp>
@@ -13,24 +14,29 @@
 
 namespace holdfast::inline v0_3::detail {
 
-// A spelling of the file that no other version of it has, so the dynamic loader must go by the file and not the name.
-inline std::filesystem::path spelled_for_version(const plugin_path& path) {
-  return os::respelled(path.file, mix(path.stamp.inode) ^ path.stamp.written);
+// A spelling of the file that no other version of it has, so the dynamic loader must go by the file and not the name. A
+// later version may get the same inode within one tick of the clock, and then only the hash tells them apart.
+inline std::filesystem::path spelled_for_version(const plugin_path& path, std::uint64_t hash = 0) {
+  return os::respelled(path.file, mix(path.stamp.inode) ^ path.stamp.written ^ hash);
 }
 
 // What is known of the library that the system would give for a name, as a version of the file at some path.
 struct mapped_version {
   mapped_version(library_table& table, const plugin_path& of, const os::path_char* name) : path(of), mapped(name) {
     if (!mapped || path.file.empty()) return;
-    table.any_version(path, [&](const library& each) {
+    bool is_being_opened = false;
+    const bool is_open = table.any_version(path, [&](const library& each) {
       // One that is being opened in place has not said yet which handle it has.
-      const bool may_be_it =
-          each.handle == mapped.handle() || (each.now == library::stage::opening && each.copy == nullptr);
-      is_loaders = is_loaders || (may_be_it && each.from == library::source::loader);
+      const bool may_be_it = each.now == library::stage::opening && each.copy == nullptr;
+      is_being_opened = is_being_opened || may_be_it;
+      is_loaders =
+          is_loaders || ((may_be_it || each.handle == mapped.handle()) && each.from == library::source::loader);
       if (each.handle != mapped.handle() || each.version.stamp == os::file_stamp{}) return false;
       known = each.version;
-      return each.now != library::stage::resident;  // The system may have given a resident one's handle to another.
+      return each.now == library::stage::open;
     });
+    // The system may have given it the handle of one that has been closed.
+    if (!is_open && is_being_opened) known.reset();
     is_from_path = known || is_loaders || name == path.file.c_str() ||
                    os::facts_of(os::file_of_library(mapped.handle()).c_str()).stamp.is_of_same_file_as(path.stamp);
   }
