@@ -37,6 +37,19 @@ TEST(ExactKey, IntegerMustKeepItsValueAndItsSign) {
   EXPECT_TRUE(all_fit<bool>(0, 1, 1.0) && none_fits<bool>(2, -1, 0.5));
 }
 
+#if defined(__SIZEOF_INT128__)
+TEST(ExactKey, IntegerOf128BitsIsNeverCutTo64) {
+  const __int128_t wide = (__int128_t{1} << 64) + 7;
+  EXPECT_TRUE(all_fit<std::int64_t>(__int128_t{-7}, __uint128_t{7}) && none_fits<std::int64_t>(wide, -wide));
+  EXPECT_TRUE(all_fit<__uint128_t>(7, wide) && none_fits<__uint128_t>(-1) && none_fits<double>(wide));
+
+  holdfast::striped_mutex<> pool;
+  const auto guard = pool.lock(wide, __int128_t{-3}, __uint128_t{UINT64_MAX - 9});
+  EXPECT_TRUE(pool.holds(static_cast<__uint128_t>(wide), -3, UINT64_MAX - 9));
+  EXPECT_FALSE(pool.holds(7) || pool.holds(wide + (__int128_t{1} << 64)));
+}
+#endif
+
 TEST(ExactKey, FloatingPointNumberMustBeWholeAndInRangeForAnInteger) {
   EXPECT_TRUE(all_fit<int>(1.0, -0.0, -2147483648.0, 2147483647.0, 3.0F, 3.0L));
   EXPECT_TRUE(none_fits<int>(1.2, 1.9, -0.5, 2147483648.0F, -2147483649.0, 1e300));

@@ -34,7 +34,7 @@ concept exact_key = std::convertible_to<Argument&, Key> || pointee_key<Argument,
 // A number, or what converts to one by itself, as an unscoped enum, a std::atomic and a std::reference_wrapper do.
 template <class Argument>
 concept number_like = requires(Argument& argument) {
-  requires std::is_arithmetic_v<decltype(+argument)>;
+  requires arithmetic<decltype(+argument)>;
   requires std::convertible_to<Argument&, decltype(+argument)>;
 };
 
@@ -42,7 +42,7 @@ template <class Number>
 [[noreturn]] HOLDFAST_DETAIL_SLOW_PATH void raise_inexact_key(Number number) {
   char digits[32];
   std::snprintf(digits, sizeof digits, "%.15g", static_cast<double>(number));
-  const std::string text = std::is_integral_v<Number> ? describe(detail::label_of(number, 0)) : digits;
+  const std::string text = integer<Number> && !wide_integer<Number> ? describe(detail::label_of(number, 0)) : digits;
   detail::raise(std::errc::value_too_large,
                 "the pool's Key type cannot hold the key " + text +
                     " exactly. Give the pool a wider Key, or cast the argument if the converted value is meant.");
@@ -52,7 +52,7 @@ template <class Key, class Argument>
 Key to_key(Argument& argument) {
   if constexpr (pointee_key<Argument, Key>) {
     return argument.get();
-  } else if constexpr (std::is_arithmetic_v<Key> && number_like<Argument>) {
+  } else if constexpr (arithmetic<Key> && number_like<Argument>) {
     // Otherwise two different numbers would be one key.
     const decltype(+argument) number = argument;  // NOLINT(bugprone-signed-char-misuse): the sign is wanted
     if (!detail::holds_exactly<Key>(number)) detail::raise_inexact_key(number);

@@ -31,7 +31,7 @@ constexpr key_kind kind_of() noexcept {
     return key_kind::text;
   } else if constexpr (address_key<Key> || smart_pointer<Key>) {
     return key_kind::address;
-  } else if constexpr (std::is_integral_v<plain>) {
+  } else if constexpr (integer<plain> && !wide_integer<plain>) {
     return std::is_signed_v<plain> ? key_kind::signed_number : key_kind::unsigned_number;
   } else {
     return key_kind::hashed;
@@ -90,7 +90,7 @@ key_label label_of(const Key& key, std::uint64_t hash) noexcept {
     } else {
       label.kind = key_kind::hashed;
     }
-  } else if constexpr (std::is_integral_v<Key>) {
+  } else if constexpr (integer<Key> && !wide_integer<Key>) {
     label.value = static_cast<std::uint64_t>(key);  // NOLINT(bugprone-signed-char-misuse): the sign is wanted
   } else if constexpr (std::is_enum_v<Key>) {
     return detail::label_of(static_cast<std::underlying_type_t<Key>>(key), hash);

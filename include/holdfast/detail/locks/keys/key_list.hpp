@@ -147,9 +147,20 @@ concept smart_pointer = requires(const Plain& pointer) {
   requires requires { typename Plain::element_type; } || requires { pointer.operator->(); };
 };
 
+// These ask std::numeric_limits, because under -std=c++20 the type traits do not count __int128 as a number.
+template <class Number>
+concept integer = !std::is_array_v<Number> && !std::is_function_v<Number> && !std::is_class_v<Number> &&
+                  std::numeric_limits<Number>::is_integer;
+
+template <class Number>
+concept arithmetic = integer<Number> || std::is_floating_point_v<Number>;
+
+template <class Number>
+concept wide_integer = integer<Number> && (sizeof(Number) > sizeof(std::uint64_t));
+
 template <class Number>
 constexpr bool is_negative([[maybe_unused]] Number number) noexcept {
-  if constexpr (std::is_signed_v<Number>) {
+  if constexpr (std::numeric_limits<Number>::is_signed) {
     return number < 0;
   } else {
     return false;
@@ -162,7 +173,7 @@ HOLDFAST_DETAIL_FAST_PATH bool holds_exactly(From number) noexcept {
   if constexpr (std::is_floating_point_v<To>) {
     const volatile To stored = static_cast<To>(number);  // An x87 register would keep the digits that To lacks.
     const To rounded = stored;
-    if constexpr (std::is_integral_v<From>) {
+    if constexpr (integer<From>) {
       if (!detail::holds_exactly<From>(rounded)) return false;
     }
     return static_cast<From>(rounded) == number;

@@ -20,7 +20,7 @@ concept hashable_key = requires(const Plain& key) {
 
 template <class Key>
 concept stripe_key = address_key<Key> || text_object<Key> || smart_pointer<Key> || path_key<Key> ||
-                     std::integral<std::remove_cvref_t<Key>> || hashable_key<Key>;
+                     integer<std::remove_cvref_t<Key>> || hashable_key<Key>;
 
 template <class Character>
 HOLDFAST_DETAIL_FAST_PATH std::uint64_t hash_text(std::basic_string_view<Character> text) noexcept {
@@ -56,6 +56,13 @@ std::uint64_t hash_number(Number number) noexcept {
                                            : std::hash<Number>{}(number));
 }
 
+// One that fits in 64 bits is the same key as a narrower integer. Of any other, the upper half counts too.
+template <wide_integer Number>
+std::uint64_t hash_number(Number number) noexcept {
+  const bool is_narrow = holds_exactly<std::int64_t>(number) || holds_exactly<std::uint64_t>(number);
+  return is_narrow ? mix(static_cast<std::uint64_t>(number)) : hash_bytes(&number, sizeof number);
+}
+
 template <stripe_key Key>
 HOLDFAST_DETAIL_FAST_PATH std::uint64_t hash_stripe_key(Key& key) {
   using plain = std::remove_cv_t<Key>;
@@ -67,10 +74,10 @@ HOLDFAST_DETAIL_FAST_PATH std::uint64_t hash_stripe_key(Key& key) {
     return mix(reinterpret_cast<std::uintptr_t>(static_cast<std::decay_t<Key>>(key)));
   } else if constexpr (smart_pointer<Key>) {
     return mix(reinterpret_cast<std::uintptr_t>(key.get()));
-  } else if constexpr (std::integral<plain>) {
-    return mix(static_cast<std::uint64_t>(key));
-  } else if constexpr (std::floating_point<plain>) {
+  } else if constexpr (std::floating_point<plain> || wide_integer<plain>) {
     return detail::hash_number(key);
+  } else if constexpr (integer<plain>) {
+    return mix(static_cast<std::uint64_t>(key));
   } else if constexpr (path_key<Key>) {
     return detail::hash_path(key);
   } else {
