@@ -104,7 +104,8 @@ class async_keyed_mutex {
     return try_acquire(detail::lock_mode::shared, keys...);
   }
 
-  /// Wakes the oldest waiter in a guard's `wait` on this key, if there is one. The key need not be held. If that
+  /// Wakes the oldest waiter in a guard's `wait` on this key, if there is one. Change what the predicate reads while
+  /// you hold the key exclusively, or the waiter may miss it. The notification may come after the release. If that
   /// waiter's predicate is false, or it gives up, the notification passes to the next that was waiting already. It may
   /// run that waiter's predicate and continuation.
   template <class Argument>

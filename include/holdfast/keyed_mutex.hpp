@@ -22,9 +22,9 @@ namespace holdfast::inline v0_3 {
 /// `Key`, and the guard owns the copies. A number that `Key` cannot hold exactly raises `std::errc::value_too_large`.
 ///
 /// Calls nest, and a sole reader may upgrade with its guard's `extend`. A call that would wait in a cycle of this
-/// pool's keys raises `errc::deadlock`; one made with nothing held never does. A call that is passed over for 1 ms gets
-/// preference on its keys, oldest call first. A free key is kept for it for 25 ms at most, or once that has proved too
-/// short, for twice the longest hold that it has waited through.
+/// pool's keys raises `errc::deadlock`; one made with nothing held never does. After it has waited for 1 ms, a call
+/// goes ahead of younger ones. Its keys may then stand free for up to 25 ms while it collects the rest. If that is not
+/// enough, the limit becomes twice the longest hold that it has waited through.
 ///
 /// `Equal` runs under an internal lock, so it must be quick and must not use the pool. A forked child must not use a
 /// pool that other threads were using at the fork.

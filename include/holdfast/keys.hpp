@@ -1,4 +1,4 @@
-// The words that both lock pools understand in a list of keys.
+// The words that all three lock pools understand in a list of keys.
 //
 //   auto guard = locks.lock(holdfast::shared(&rates), holdfast::each(accounts));
 #pragma once

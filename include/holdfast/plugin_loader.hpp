@@ -10,7 +10,8 @@
 //
 // Loading a library runs its code with all the rights of the process: this is no sandbox. Run code that you do not
 // trust in another process. The library's side is <holdfast/plugin.hpp>. For libraries that have a C entry point of
-// their own, see <holdfast/entry_point.hpp>.
+// their own, see <holdfast/entry_point.hpp>. detail/plugins/load_call.hpp describes a load, and library_table.hpp how a
+// library is closed.
 #pragma once
 
 #include <filesystem>
@@ -105,10 +106,14 @@ class plugin_loader {
   }
 
   /// Opens a private copy of the file, with statics that this loader has not used, and replaces the entries of the
-  /// previous load with this one's in one step. Objects from the previous load go on running its code. If the file is
-  /// not loaded, loads it. Raises as `load` does, and then the previous load still serves. It raises
-  /// `errc::load_failed` wherever the system would mix in code or data of an old version, and under `global_symbols`
-  /// while any version is open. Of racing reloads, the one that started last stays.
+  /// previous load with this one's in one step. Objects from the previous load go on running its code, which stays
+  /// mapped until `collect`. If the file is not loaded, loads it. Of racing reloads, the one that began to read the
+  /// file last stays. An unchanged file keeps its statics if it is opened in place, or if the program links it.
+  ///
+  /// Raises as `load` does, and then the previous load still serves. It raises `errc::load_failed` wherever the system
+  /// would mix in code or data of an old version, and under `global_symbols` while any version is open. It raises
+  /// `errc::already_registered` if the host has replaced an entry that the new version offers. An entry that the host
+  /// has removed is added again.
   void reload(const std::filesystem::path& path) {
     detail::or_raise([&](status& outcome) { reload(outcome, path); });
   }

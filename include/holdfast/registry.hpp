@@ -10,6 +10,9 @@
 // Reads never wait, and a write costs microseconds. For data that is written about as often as it is read, use a
 // map under a mutex. For one value, use snapshot_cell. Ids chosen to collide make lookups slow, so do not let
 // strangers choose the names that are registered.
+//
+// An overlay is a registry that also shows its parent's entries, and a layer is one registry's own entries at one
+// moment. detail/registry/draft.hpp describes a write.
 #pragma once
 
 #include <chrono>
@@ -258,16 +261,16 @@ class registry {
   }
 #endif
 
-  /// Gives a new, empty registry that falls through to this one as it changes. Layers merge by exact id, the nearest
-  /// winning. Its writes never reach this registry, whose entries it keeps alive. Raises
-  /// `std::errc::value_too_large` if the chain would have more than 64 registries.
+  /// Gives a new, empty registry that falls through to this one as it changes. The entries that are its own are its
+  /// layer. Layers merge by exact id, the nearest winning. Its writes never reach this registry, whose entries it keeps
+  /// alive. Raises `std::errc::value_too_large` if the chain would have more than 64 registries.
   [[nodiscard]] registry overlay() const { return registry{state_.share()}; }
 
   /// Calls `listener(before, after)` for each later change of this registry's own layer: in order, one call at a
   /// time, after the change is visible, under no lock. It runs on the thread of some writer, so a write may return
-  /// before its listeners have run. It may change the registry, subscribe and unsubscribe. Subscribing counts as a
-  /// write. Up to 1,024 changes queue. Further ones merge into the last, so `before` is still the previous `after`, and
-  /// the first merge is reported on stderr.
+  /// before its listeners have run. It may change the registry, subscribe and unsubscribe. Subscribing blocks for
+  /// writers, and raises `errc::nested_update` inside this registry's `update`. Up to 1,024 changes queue. Further ones
+  /// merge into the last, so `before` is still the previous `after`, and the first merge is reported on stderr.
   template <std::invocable<const snapshot_type&, const snapshot_type&> Listener>
   subscription subscribe(Listener listener) const {
     return {state_.share(), std::make_unique<detail::typed_listener<T, Listener>>(std::move(listener)), false};

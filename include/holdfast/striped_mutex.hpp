@@ -3,9 +3,9 @@
 //   constinit holdfast::striped_mutex<> locks;
 //   auto guard = locks.lock(&source, &destination);   // in either order, on any thread
 //
-// Use it to lock objects that have no room for a mutex, or several at once. Two keys on one stripe block each
-// other, so against any other lock, or a join, treat the whole pool as one mutex. If calls must nest, or holds are
-// long, use keyed_mutex.
+// Use it to lock objects that have no room for a mutex, or several at once. Unrelated keys may share a stripe. So
+// when you order this pool against other locks, or wait for a thread that uses it, treat the whole pool as one mutex.
+// If calls must nest, or holds are long, use keyed_mutex.
 #pragma once
 
 #include <concepts>

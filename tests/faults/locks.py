@@ -11,7 +11,7 @@ REQUEST = "locks/keyed/key_request.hpp"
 KEY_TABLE = "locks/keyed/key_table.hpp"
 STRIPES = "locks/striped/stripe_table.hpp"
 LOCKING = "locks/striped/stripe_array.hpp"
-SHARED_STRIPE = "mutex/stripe_mutex.hpp"
+SHARED_STRIPE = "mutex/shared_stripe_mutex.hpp"
 CONDITIONS = "locks/keys/conditions.hpp"
 SLEEPER = "locks/keys/sleeping_thread.hpp"
 WAIT_GOAL = "locks/async/wait_goal.hpp"
@@ -53,7 +53,7 @@ STRONGER_THAN_NEEDED = [
 ]
 
 PLANTED = [
-    ("a grant that ignores a failed step", ASYNC_QUEUES, "waiter.claim()", "(waiter.claim() || true)", tasks("withdrawal against a grant")),
+    ("a grant that ignores a failed step", ASYNC_QUEUES, "waiter.try_wake()", "(waiter.try_wake() || true)", tasks("withdrawal against a grant")),
     ("a grant of the first key that comes free", ASYNC_QUEUES, "waiter.count_admission()", "true", tasks("two releases")),
     ("no admission of a task behind a reader", ASYNC_QUEUES, "!node->is_first && !admits_behind(*node->previous, node->mode)", "!node->is_first", tasks("readers share")),
     ("a stop that keeps its place in the queues", WAITER, "ready) noexcept {\n    release_keys(ready);", "ready) noexcept {\n    static_cast<void>(ready);", tasks("grant against stop")),
@@ -81,10 +81,10 @@ PLANTED = [
 
     ("a thread that joins the lists after its release", GUARD, "entries.join(table(), keys_, self);\n        unlock();", "unlock();\nentries.join(table(), keys_, self);", pools("striped: a notification after")),
     ("a thread that swallows a notification", GUARD, "{ entries.pass_on(ready); }", "{}", pools("striped: a notification is passed on")),
-    ("a thread that leaves before its notifier has finished", SLEEPER, "if (!claim())", "if (false)", pools("striped: a notification against")),
+    ("a thread that leaves before its notifier has finished", SLEEPER, "if (!try_wake())", "if (false)", pools("striped: a notification against")),
     ("no wake-up of a notified thread", SLEEPER, "sync::wake_one(word);", "static_cast<void>(word);", pools("striped: a notification after")),
     ("a notification that goes round for ever", CONDITIONS, "notified.notified_up_to, notify_count::one", "last_ticket_, notify_count::one", pools("striped: a notification ends")),
-    ("a notification that stops at a waiter that has one", CONDITIONS, "!entry.waiter->claim()) continue;", "!entry.waiter->claim()) return;", pools("striped: two notifications")),
+    ("a notification that stops at a waiter that has one", CONDITIONS, "!entry.waiter->try_wake()) continue;", "!entry.waiter->try_wake()) return;", pools("striped: two notifications")),
     ("a downgrade that frees its stripe", SHARED_STRIPE, "lock.word.store(stripe_words::sole_reader,", "lock.word.store(0,", pools("striped: a downgrade against")),
     ("no wake-up by a stripe's downgrade", SHARED_STRIPE, "core_.release<downgrading_access>();", "downgrading_access::give_back(core_.word());", pools("striped: a downgrade wakes")),
     ("a downgrade that frees its key", BUCKET, "    readers_.insert(writer);\n", "writer.status = node_status::absent;\n", pools("keyed: a downgrade against")),

@@ -16,5 +16,5 @@ PLANTED = [
     ("a load that joins a tear-down", TABLE, "sibling(added, is_ending) != nullptr", "(sibling(added, is_ending), false)", loader("share a mapping")),
     ("a tear-down under another load", TABLE, "heir->inherited_actions.splice(heir->inherited_actions.begin(), actions);", "{}", loader("share a mapping")),
     ("a tear-down under a load that is opening", TABLE, "if (has_actions && heir", "if (has_actions && false && heir", loader("share a mapping")),
-    ("a use of a library that is being closed", TABLE, "each.is_staying() && condition(each)", "condition(each)", loader("a use against")),
+    ("a use of a library that is being closed", TABLE, "each.is_opening_or_open() && condition(each)", "condition(each)", loader("a use against")),
 ]

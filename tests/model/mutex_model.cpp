@@ -2,7 +2,7 @@
 #include "model.hpp"
 // clang-format on
 
-#include <holdfast/detail/mutex/stripe_mutex.hpp>
+#include <holdfast/detail/mutex/shared_stripe_mutex.hpp>
 #include <holdfast/mutex.hpp>
 #include <holdfast/shared_mutex.hpp>
 

@@ -82,7 +82,8 @@ class HOLDFAST_DETAIL_WARN_UNUSED
   }
 
   /// Awaits the result, and suspends the coroutine only if the keys cannot be had at once. Without an executor, it is
-  /// resumed on the thread that released or stopped it. Destroying the suspended coroutine withdraws the request.
+  /// resumed on the thread that released or stopped it, after any continuation that is running there has returned or
+  /// suspended. Destroying the suspended coroutine withdraws the request.
   auto operator co_await() noexcept { return detail::request_awaiter<State, Post>{state_, post_}; }
 
   /// Calls `callback(result)`: inside this call if the keys can be had at once, and otherwise as a coroutine would be
@@ -102,7 +103,8 @@ class HOLDFAST_DETAIL_WARN_UNUSED
     return block(detail::wait_forever{}, site);
   }
 
-  /// As `wait`, but after `timeout` the request is stopped, and so gives an empty guard or false.
+  /// As `wait`, but after `timeout` the request is stopped, and so gives an empty guard or false. The time starts once
+  /// the continuations that it runs first have returned.
   template <class Rep, class Period>
   [[nodiscard]] result_type wait_for(const std::chrono::duration<Rep, Period>& timeout,
                                      detail::call_site site = detail::call_site::current()) {
@@ -122,7 +124,8 @@ class HOLDFAST_DETAIL_WARN_UNUSED
   template <class Limit>
   result_type block(const Limit& limit, detail::call_site site) {
     if (detail::ready_list ready; state_.begin(ready, site, detail::sync::thread_id())) return state_.result();
-    // This thread's pending continuations run before the request is queued, since they may wait for its keys. There
+    // This thread's pending continuations, and those that an extend has just let in, run before the request is queued.
+    // Otherwise one that blocked on the same keys would stand behind a request that only its own thread can end. There
     // are two queues of them if another module built the pool.
     detail::run_queue& pool_queue = state_.claims.table().run_queue_of_thread()();
     pool_queue.run_all();

@@ -54,8 +54,9 @@ class lock_pool {
     return acquire(detail::wait_forever{}, detail::lock_mode::exclusive, keys...);
   }
 
-  /// Takes the keys if that needs no wait for a holder. The guard says whether it got them. Unless the pool is
-  /// re-entrant, another guard of this thread counts as a holder. It never raises `errc::nested_lock` or
+  /// Takes the keys if that needs no wait. The guard says whether it got them. It also fails on a free key that is kept
+  /// for a starving waiter and, in a striped pool, if another thread holds any key of the same stripe. Unless the pool
+  /// is re-entrant, another guard of this thread counts as a holder. It never raises `errc::nested_lock` or
   /// `errc::deadlock`, but hashing, copying or comparing a key may throw.
   template <class... Keys>
     requires detail::pool_call<Table, detail::never_wait, false, Keys...>
@@ -142,7 +143,8 @@ class lock_pool {
     return all;
   }
 
-  /// Wakes the oldest waiter in a guard's `wait` on this key, if there is one. The key need not be held. If that
+  /// Wakes the oldest waiter in a guard's `wait` on this key, if there is one. Change what the predicate reads while
+  /// you hold the key exclusively, or the waiter may miss it. The notification may come after the release. If that
   /// waiter's predicate is false, or it gives up, the notification passes to the next that was waiting already.
   template <class Argument>
     requires detail::one_key_of<Table, Argument>
@@ -178,7 +180,9 @@ class lock_pool {
   Table table_;
 
  private:
-  // Limit is a wait policy, a stop_limit, a duration or a time point.
+  // The Table (stripe_table.hpp or key_table.hpp) does the locking. A claim is one key with its mode, and a hold is a
+  // guard's claims together with its link in the thread's list of guards. A Limit says how long the call may wait
+  // (wait_policy.hpp).
   template <class Limit, class... Keys>
   HOLDFAST_DETAIL_FAST_PATH guard_for<Keys...> acquire(const Limit& limit, detail::lock_mode mode, Keys&... keys) {
     // Hashing a key may call a function, after which a compiler would no longer know how many claims the guard has. So
@@ -204,6 +208,7 @@ class lock_pool {
               detail::for_each_key(add, mode, keys...);
               [[maybe_unused]] const bool acquired = table_.acquire(hold, limit);
               // A thread that requests a stop and then unlocks must not find that the waiter got in after all.
+              // Of the types that reach here, only a stop_limit is a wait_limit.
               if constexpr (detail::wait_limit<Limit>) {
                 if (!acquired || !limit.has_passed()) return;
                 table_.release(hold);

@@ -111,9 +111,10 @@ class [[nodiscard("a discarded guard unlocks at once")]] pool_guard {
   HOLDFAST_DETAIL_REFUSE_CALLS(bool, extend, pool_fault<Table, detail::wait_forever, false, Keys...>);
 
   /// Returns once `predicate()` is true, which it calls with the keys held. Until then it releases the keys, sleeps
-  /// until the pool notifies one of them, and locks them again. Raises `errc::nested_lock` if the thread has another
-  /// guard on the pool or this one is from `lock_all`, and `std::errc::operation_not_permitted` if it holds no key. If
-  /// locking again raises, the guard is left unlocked.
+  /// until the pool notifies one of them, and locks them again. Whoever changes what it reads must hold one of the
+  /// keys exclusively. Raises `errc::nested_lock` if the thread has another guard on the pool or this one is from
+  /// `lock_all`, and `std::errc::operation_not_permitted` if it holds no key. If locking again raises, the guard is
+  /// left unlocked.
   template <std::predicate Predicate>
   void wait(Predicate predicate) {
     wait_within(detail::wait_forever{}, predicate);

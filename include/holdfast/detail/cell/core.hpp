@@ -188,18 +188,18 @@ class cell_core::writer {
   writer& operator=(const writer&) = delete;
 
   ~writer() {
-    unlock();
+    cell_.write_lock_.unlock();
     if (replaced_.empty()) return;
     cell_.watched_.wake_watchers(cell_.wakes());
     cell_.retire(replaced_);
   }
 
-  // Null if nothing was published. The pointer is good until this writer is unlocked, or if replaced, destroyed.
+  // Null if nothing was published. The pointer is valid until this writer is destroyed.
   [[nodiscard]] const cell_version* current() const noexcept {
     return version_word{cell_.current_.load(std::memory_order_relaxed)}.version();
   }
 
-  // At most once, before unlock(). A version is published once, in one cell.
+  // At most once. A version is published once, in one cell.
   template <class Version>
   void publish(counted_ref<Version> next) noexcept {
     const version_word word{next.detach(), !cell_.domain_().barrier.usable()};
@@ -207,16 +207,9 @@ class cell_core::writer {
     replaced_ = version_word{cell_.current_.exchange(word.bits(), std::memory_order_seq_cst)};
   }
 
-  // Releases the write lock early.
-  void unlock() noexcept {
-    if (!std::exchange(locked_, false)) return;
-    cell_.write_lock_.unlock();
-  }
-
  private:
   cell_core& cell_;
   version_word replaced_;
-  bool locked_ = true;
 };
 
 }  // namespace holdfast::inline v0_3::detail

@@ -155,6 +155,7 @@ class basic_raw_mutex {
 };
 
 using raw_mutex = basic_raw_mutex<sole_access, lifetime::may_end_during_unlock>;
+// For any mutex that is sure to outlive its unlock, as a stripe and a bucket's are.
 using stripe_mutex = basic_raw_mutex<sole_access, lifetime::outlasts_unlock>;
 
 }  // namespace holdfast::inline v0_3::detail

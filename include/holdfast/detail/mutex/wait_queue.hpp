@@ -13,7 +13,8 @@
 // Fairness. A running thread may take a free lock ahead of the sleepers, which is what makes a lock fast. A waiter that
 // is awake and has failed for 1 ms becomes the preferred one, and all others then leave the lock to it. It spins first,
 // so that the lock is seldom kept for a thread that has no core. If it must sleep, it does so on `flags_`, where an
-// unlock can wake it alone. While it is awake its preference lapses, so a suspended thread cannot keep newcomers out.
+// unlock can wake it alone. Its preference lapses once it has been awake for 20 ms, so a suspended thread cannot keep
+// newcomers out.
 //
 //   flags_  bit 0        sleepers          A thread may be asleep on `wakes_`. Wrongly set, it costs one system call.
 //           bit 1        preferred         Some waiter has the preference.
@@ -24,8 +25,8 @@
 //           bits 29-31                     They mean nothing. A stop request changes them to end a sleep on this word.
 //   wakes_               Changes before each wake, so that a thread which is about to sleep on it does not.
 //
-// A waiter stores a flag and then loads the lock word, and an unlock stores that word and loads the flags. The seq_cst
-// orders here are for those two pairs.
+// A waiter stores a flag and then loads the lock word, and an unlock stores that word and loads the flags. The
+// waiter's pair is seq_cst. The unlock's store is only a release, which is the gap described under "Missed wake-ups".
 #pragma once
 
 #include <algorithm>

@@ -1,5 +1,5 @@
-// One load's hold on a file that the system has mapped. Each has a handle of its own, so where several share a mapping,
-// the dynamic loader does the counting. They live in library_table.hpp.
+// A `library` is the record of one load of a file. Several may share one mapping. Each has a dlopen handle of its own,
+// so the dynamic loader does the counting. They live in library_table.hpp.
 #pragma once
 
 #include <cstddef>
@@ -20,7 +20,8 @@ namespace holdfast::inline v0_3::detail {
 struct library;
 
 // Keeps a library open. A loaded plugin has one, as do each of its values and the libraries that need it. Ending the
-// last only lowers a count, so any code may do that, even the plugin's own.
+// last only lowers a count, and never unmaps anything. So even the plugin's own code may do that, provided that no
+// thread calls collect() before that code has returned.
 using use_ptr = std::shared_ptr<library>;
 
 using close_actions = std::list<std::function<void()>>;
@@ -44,7 +45,12 @@ struct library {
   };
 
   [[nodiscard]] void* symbol(const std::string& name) const noexcept { return os::find_symbol(handle, name.c_str()); }
-  [[nodiscard]] bool is_staying() const noexcept { return now <= stage::open; }
+  [[nodiscard]] bool is_opening_or_open() const noexcept { return now <= stage::open; }
+
+  // Whether this thread is inside that loader's load of it, so that a call now comes from the plugin's own code.
+  [[nodiscard]] bool is_starting_on_this_thread(std::uint64_t by_loader) const noexcept {
+    return loader == by_loader && thread == sync::thread_id() && !is_started;
+  }
 
   // For two versions of one plugin.
   [[nodiscard]] bool shares_mapping_with(const library& other) const noexcept {
@@ -52,7 +58,7 @@ struct library {
     return version.stamp.is_of_same_file_as(other.version.stamp);
   }
 
-  // These are set before it enters the table.
+  // These are set before it enters the table. If the file changes during dlopen, `version` is cleared under the mutex.
   plugin_path path;
   file_version version;
   source from = source::loader;
@@ -80,7 +86,8 @@ struct library {
   bool is_retired = false;      // Those entries are not in the registry any more.
   bool is_torn_down = false;    // Its mapping's close actions have begun.
 
-  // Drawn before the file was read: a higher one saw a file at least as new. The registry's write lock guards it.
+  // Drawn before the file was read: a higher one saw a file at least as new. The loading thread sets it, and once the
+  // plugin is listed, the registry's write lock guards it.
   std::uint64_t ticket = 0;
   // Set once the file was seen to have these bytes at a time when its stamp was no longer recent.
   sync::atomic<bool> was_verified{false};

@@ -20,7 +20,7 @@ class library_opener {
     const plugin_path& path;
     library_file& contents;
     const plugin_needs& needs;
-    std::vector<use_ptr> opened_first;  // One for each of `needs.first`.
+    std::vector<use_ptr> opened_first;  // One for each of `needs.to_open`.
     bool may_share;                     // Whether it was built to have several loads on one mapping.
     bool wants_fresh_statics;
   };
@@ -65,7 +65,7 @@ class library_opener {
 
   status check_old_versions(library& added, const request& wanted) {
     for (std::size_t at = 0; at < added.needs.size(); ++at) {
-      const plugin_needs::opened_first& each = wanted.needs.first[at];
+      const plugin_needs::opened_first& each = wanted.needs.to_open[at];
       if (!each.is_linked) continue;
       if (status bound = check_linked_plugin(table_, each.path.filename(), *added.needs[at], added.bound_to);
           !bound.ok())
@@ -98,6 +98,9 @@ class library_opener {
     // A library with global symbols exists once, so if a load has had to open it in place, this one does too.
     const auto is_in_place = [](const library& each) { return each.is_global && each.copy == nullptr; };
     is_copied = is_copied && !(added.is_global && table_.any_version(added.path, is_in_place));
+    // This runs at most twice. It first tries the copy that loads of the same bytes share. If that mapping is busy, or
+    // a reload needs statics that this loader has not used, it writes a copy under a new name. If no folder takes a
+    // copy, the file is opened in place below.
     for (added.may_share = is_copied && wanted.may_share; is_copied; added.may_share = false) {
       added.copy = added.may_share ? table_.shared_copy(added.path, added.version) : nullptr;
       if (status written = added.copy == nullptr ? copies_.write(added, wanted.contents, wanted.needs) : status{};

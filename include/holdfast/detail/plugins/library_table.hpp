@@ -2,7 +2,8 @@
 //
 // Its mutex is the only one that the loader has, and guards each loader's own records too. It is never held across a
 // call of the dynamic loader, plugin code or a registry's write, since a constructor runs under the dynamic loader's
-// lock and may call a loader. Nor does a thread ever wait for another's load or close.
+// lock and may call a loader. It may be taken while a registry's write lock is held, and never the other way round. No
+// thread ever waits for another's load or close.
 //
 // Another module has a table of its own, and the two share a mapping through the copy's name (private_copy.hpp).
 #pragma once
@@ -93,7 +94,8 @@ class library_table {
     const std::lock_guard lock{mutex_};
     // A handle is an address, which the system uses again. Another version that had this one is therefore gone.
     find(opened.path, [&](library& other) {
-      if (!other.is_staying() && other.handle == handle && !other.shares_mapping_with(opened)) other.handle = nullptr;
+      if (!other.is_opening_or_open() && other.handle == handle && !other.shares_mapping_with(opened))
+        other.handle = nullptr;
       return false;
     });
     opened.handle = handle;
@@ -118,7 +120,8 @@ class library_table {
   template <class Condition>
   use_ptr use_version(const plugin_path& path, Condition condition) {
     const std::lock_guard lock{mutex_};
-    library* const found = find(path, [&](const library& each) { return each.is_staying() && condition(each); });
+    library* const found =
+        find(path, [&](const library& each) { return each.is_opening_or_open() && condition(each); });
     return found != nullptr ? use_of(*found) : nullptr;
   }
 
@@ -130,7 +133,7 @@ class library_table {
   }
 
   // After a failed load: closes its library, and those that were opened only for it. None of their code is in use.
-  void close_refused(std::uint64_t loader) noexcept {
+  void close_unaccepted(std::uint64_t loader) noexcept {
     static_cast<void>(close_unused([&](const library& each) {
       return each.loader == loader && !each.is_accepted && each.thread == sync::thread_id();
     }));
@@ -168,7 +171,7 @@ class library_table {
     return {&used, [](library* ended) noexcept { ended->uses.fetch_sub(1, std::memory_order_release); }};
   }
 
-  // The versions of a plugin are those that have its file or its name, which differ after a link was pointed elsewhere.
+  // Looks through the versions of a plugin (plugin_path::is_version_of).
   template <class Condition>
   library* find(const plugin_path& path, Condition condition) const {
     for (const std::filesystem::path* key : {&path.file, &path.spelled}) {
@@ -213,7 +216,7 @@ class library_table {
     std::unique_lock lock{mutex_};
     for (bool again = true; std::exchange(again, false);) {
       for (auto next = libraries_.begin(); next != libraries_.end();) {
-        const bool is_idle = next->is_staying() || next->now == stage::resident;
+        const bool is_idle = next->is_opening_or_open() || next->now == stage::resident;
         const bool is_chosen = is_idle && (next->from == source::linked || choose(*next));
         // While the mutex is unlocked, the stage keeps other threads from this library, and so the iterator is good.
         const bool leaves = is_chosen && next->uses.load(std::memory_order_acquire) == 0 && close(*next, lock);
@@ -226,17 +229,20 @@ class library_table {
     return gone;
   }
 
-  // False if it stays in the table, as when the system keeps it mapped. Then what it needs stays open too.
+  // Closes a library that has no uses. If another open load shares its mapping, that one is the heir of its close
+  // actions. Otherwise they run here, before dlclose. The last load of a mapping then asks whether the system has
+  // unmapped it. Gives false if the record must stay, because the library is resident, or because its actions must wait
+  // for a load that is still opening. Then what it needs stays open too.
   bool close(library& ended, std::unique_lock<annotated_mutex>& lock) noexcept {
     ended.thread = sync::thread_id();
     void* const handle = ended.handle;
-    if (ended.is_staying()) {
+    if (ended.is_opening_or_open()) {
       // An heir must have a handle, or the mapping that the actions point into could end before they run. So while the
       // only one is opening, they wait here for a later call.
       library* const heir = sibling(ended, [](const library& each) { return each.now == stage::open; });
       const bool has_actions = !ended.actions.empty() || !ended.inherited_actions.empty();
       if (has_actions && heir == nullptr &&
-          sibling(ended, [](const library& each) { return each.is_staying(); }) != nullptr)
+          sibling(ended, [](const library& each) { return each.is_opening_or_open(); }) != nullptr)
         return false;
       ended.now = stage::closing;
       close_actions actions = std::move(ended.inherited_actions);
@@ -277,8 +283,8 @@ class library_table {
     const bool is_resident = mapped.now == stage::resident;
     const std::string explanation =
         is_resident ? std::string{"was closed, but the system keeps it resident. "} + os::causes_of_residence()
-                    : "is still in use: an entry, snapshot, view, factory or instance from it lives, or a plugin that "
-                      "needs it is open. End them, and collect again.";
+                    : "is still in use: an entry, snapshot, view, factory or instance from it lives, a plugin that "
+                      "needs it is open, or another thread is loading it. End them, and collect again.";
     return {mapped.path.spelled, is_resident ? collect_report::reason::resident : collect_report::reason::in_use,
             "a version of plugin " + quoted_path(mapped.path.spelled) + ' ' + explanation};
   }

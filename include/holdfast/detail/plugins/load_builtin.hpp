@@ -26,15 +26,14 @@ inline bool load_builtin(status& outcome, loader_state& loader, const plugin_pat
                                          detail::quoted(loader.terms.interface_name) +
                                          ". Link one that holdfast_add_plugin has built with STATIC, and load it after "
                                          "the static constructors have run"};
-  const auto has_called = [&](const library& each) {
-    return each.loader == loader.number && each.thread == sync::thread_id() && !each.is_started;
-  };
+  const auto has_called = [&](const library& each) { return each.is_starting_on_this_thread(loader.number); };
   if (!outcome.ok() || loader.table.any_version(module, has_called)) return false;
   if (loader.plugins.find_published(loader.registry(), module, false) != nullptr) return false;
   // No use could keep a library open that is not this loader's.
   if (&linked != &builtin_plugins::of_this_module()) os::keep_module_loaded(&linked);
 
-  scope_exit close_on_failure{[&] { loader.table.close_refused(loader.number); }};
+  // After a success the library is accepted, and this passes over it.
+  scope_exit clean_up{[&] { loader.table.close_unaccepted(loader.number); }};
   library_table::library_list made(1);
   made.front().loader = loader.number;
   made.front().path = module;

@@ -7,11 +7,12 @@
 //      of the library, so the library stays open while any value lives.
 //   5. In one write to the registry, take out the old version's entries and add the new ones (plugin_list.hpp).
 //
-// Only collect() closes the old library, because the thread that ends its last value may still be running its code. If
-// a step fails, the new library is closed, and nothing has changed but for the plugins that step 2 loaded.
+// Only library_table::collect closes the old library, because the thread that ends its last value may still be running
+// its code. If a step fails, the new library is closed, and nothing has changed but for the plugins that step 2 loaded.
 //
-// Steps 1 to 4 hold no lock, because a plugin's constructor may itself be waiting for another caller of the loader. So
-// racing calls may each register, and step 5 picks the one that started last.
+// No lock is held while plugin code or the dynamic loader runs, because a plugin's constructor may itself be waiting
+// for another caller of the loader. So racing calls may each register, and step 5 picks the one that began to read the
+// file last.
 #pragma once
 
 #include <algorithm>
@@ -55,10 +56,10 @@ class load_call {
     std::vector<std::string> chain;
   };
 
-  // With `in_folder`, a load waits for finish() if it replaces one of `gone`, or has an id that another plugin may give
-  // up.
-  explicit load_call(loader_state& loader, bool in_folder = false, std::vector<plugin_ptr> gone = {})
-      : loader_(loader), in_folder_(in_folder), gone_(std::move(gone)) {
+  // Only sync_directory sets `is_sync`, and `gone` lists the plugins whose files it no longer found. A load that
+  // replaces one of those, or whose id is taken, waits for finish(), which commits it together with the unloads.
+  explicit load_call(loader_state& loader, bool is_sync = false, std::vector<plugin_ptr> gone = {})
+      : loader_(loader), is_sync_(is_sync), gone_(std::move(gone)) {
     for (std::size_t at = 0; at < gone_.size(); ++at) {
       gone_numbers_.insert(gone_[at]->number);
       for (const plugin::entry& each : gone_[at]->entries) gone_by_name_.insert({name_of(each), at});
@@ -68,7 +69,7 @@ class load_call {
   load_call& operator=(const load_call&) = delete;
   ~load_call() {
     jobs_.clear();
-    close_refused();
+    close_unaccepted();
   }
 
   // A reload that has been added runs as soon as another job needs its plugin, so before that one.
@@ -79,7 +80,7 @@ class load_call {
   // The stack takes the place of recursion, so a chain of requirements may have any length.
   void run(job& wanted) {
     if (wanted.now != job::stage::due) return;
-    scope_exit on_exception{[&] { has_refused_ = true; }};
+    scope_exit on_exception{[&] { needs_clean_up_ = true; }};
     std::list<step> stack;
     stack.emplace_back(wanted);
     while (!stack.empty()) {
@@ -90,23 +91,23 @@ class load_call {
       }
       job& ended = stack.back().task;
       if (ended.now == job::stage::running) ended.now = job::stage::done;
-      has_refused_ = has_refused_ || !ended.load.outcome.ok();
+      needs_clean_up_ = needs_clean_up_ || !ended.load.outcome.ok();
       stack.pop_back();
       if (use != nullptr && !stack.empty()) stack.back().given = std::move(use);
     }
     on_exception.cancel();
-    close_refused();
+    close_unaccepted();
   }
 
   // Commits the loads that wait together with the unloads, and gives the names of each plugin that was unloaded.
   std::vector<std::vector<std::filesystem::path>> finish() {
-    has_refused_ = true;  // A load that waits may yet fail, or throw.
+    needs_clean_up_ = true;  // A load that waits may yet fail, or throw.
     std::vector<job*> waiting;
     for (auto& [key, each] : jobs_) {
       if (each.now == job::stage::waiting) waiting.push_back(&each);
     }
     if (!waiting.empty() || !gone_.empty()) commit(waiting, std::move(gone_));
-    close_refused();
+    close_unaccepted();
     return std::move(unloaded_);
   }
 
@@ -127,8 +128,8 @@ class load_call {
 
   static std::string name_of(const plugin::entry& each) { return each.added->key.name + '\0' + each.added->key.ns; }
 
-  void close_refused() noexcept {
-    if (std::exchange(has_refused_, false)) loader_.table.close_refused(loader_.number);
+  void close_unaccepted() noexcept {
+    if (std::exchange(needs_clean_up_, false)) loader_.table.close_unaccepted(loader_.number);
   }
 
   job& job_for(const plugin_path& path, bool is_need) { return jobs_[{path.file.native(), is_need}]; }
@@ -152,7 +153,7 @@ class load_call {
       outcome = need_finder{task.path, loader_.terms, loader_.plugins}.find(*contents, current.needs);
       for (const auto& each : current.needs.linked) needed_.insert(each.own.file.native());
     }
-    while (outcome.ok() && current.uses.size() < current.needs.first.size()) {
+    while (outcome.ok() && current.uses.size() < current.needs.to_open.size()) {
       if (job* const first = meet_next_need(current)) return first;
     }
     // The file is not kept open while others load, since a long chain would run out of descriptors.
@@ -177,8 +178,7 @@ class load_call {
 
   use_ptr starting_on_this_thread(const plugin_path& path) {
     return loader_.table.use_version(path, [&](const library& each) {
-      return each.loader == loader_.number && each.thread == sync::thread_id() && !each.is_started &&
-             each.path.file.native() == path.file.native();
+      return each.is_starting_on_this_thread(loader_.number) && each.path.file.native() == path.file.native();
     });
   }
 
@@ -201,7 +201,7 @@ class load_call {
 
   // Adds a use, or fails the step, or gives a job that must run first.
   job* meet_next_need(step& current) {
-    const plugin_path path{current.needs.first[current.uses.size()].path};
+    const plugin_path path{current.needs.to_open[current.uses.size()].path};
     needed_.insert(path.file.native());
     const auto listed = jobs_.find({path.file.native(), false});
     job* const asked = listed != jobs_.end() ? &listed->second : nullptr;
@@ -255,13 +255,10 @@ class load_call {
   // a new version would close through loaded plugins, whose files are not read again. Only a need that the loaded
   // version does not have can close one.
   std::vector<std::string> way_back(const plugin_path& dependant, const use_ptr& need) {
-    const auto is_version_of = [](const plugin_path& one, const library& other) {
-      return other.path.file.native() == one.file.native() || other.path.spelled.native() == one.spelled.native();
-    };
     if (!loader_.table.any_version(dependant, [&](const library& each) { return each.loader == loader_.number; }))
       return {};
     if (const plugin_ptr old = loader_.plugins.find(dependant)) {
-      const auto is_same = [&](const use_ptr& each) { return is_version_of(need->path, *each); };
+      const auto is_same = [&](const use_ptr& each) { return each->path.is_version_of(need->path); };
       if (std::any_of(old->code->needs.begin(), old->code->needs.end(), is_same)) return {};
     }
     struct visit {
@@ -272,7 +269,7 @@ class load_call {
     std::set<const library*> seen;
     for (std::size_t at = 0; at < visits.size(); ++at) {
       const use_ptr code = visits[at].code;
-      if (is_version_of(dependant, *code)) {
+      if (code->path.is_version_of(dependant)) {
         std::vector<std::string> way;
         for (std::size_t back = at;; back = visits[back].from) {
           way.insert(way.begin(), os::path_text(visits[back].code->path.spelled.filename()));
@@ -296,7 +293,7 @@ class load_call {
     const bool registers = may_register(contents);
     const bool may_share = terms.options.global_symbols || (has_notes && !(terms.adapter && registers));
     use_ptr use;
-    scope_exit started{[&] { loader_.note(use, &library::is_started); }};
+    scope_exit started{[&] { loader_.set_flag(use, &library::is_started); }};
     task.load.outcome = loader_.opener.open({task.path, contents, current.needs, std::move(current.uses), may_share,
                                              task.load.mode != load_mode::if_absent},
                                             use);
@@ -305,18 +302,18 @@ class load_call {
     // An unchanged file that is opened in place gives the mapping that is serving. If the adapter has started that,
     // each reload would start it again, and add a tear-down that has to wait for the last one.
     if (const plugin_ptr running = terms.adapter ? loader_.plugins.renew(loader_.registry(), *use) : nullptr) {
-      has_refused_ = true;
+      needs_clean_up_ = true;
       return running->code;
     }
 
     registration_call registration{use, terms, descriptors_of(*use, terms, has_notes)};
     if (task.is_need && !(registers && registration.has_interface())) {
-      loader_.note(use, &library::is_only_opened);
+      loader_.set_flag(use, &library::is_only_opened);
       return use_ptr{use};  // A copy, since `started` still needs it.
     }
     if (!loader_.run(registration, use, task.load)) return nullptr;
 
-    const bool may_wait = in_folder_ && !task.is_need;
+    const bool may_wait = is_sync_ && !task.is_need;
     if (!may_wait || !replaces_any(*task.load.next)) {
       const std::shared_ptr<plugin> registered = task.load.next;
       use_ptr serving = commit({&task}, take_replaced_by(*registered));
@@ -345,7 +342,8 @@ class load_call {
     return replaced;
   }
 
-  // Gives what serves for the last job. A job keeps no plugin afterwards, so that a listener can collect any.
+  // Gives the library that serves for the last job. The jobs then drop their plugins, so that a collect() in the
+  // listener of a later write does not find them held by this call.
   use_ptr commit(const std::vector<job*>& tasks, std::vector<plugin_ptr> removed) {
     std::vector<pending_plugin*> loads;
     loads.reserve(tasks.size());
@@ -365,10 +363,10 @@ class load_call {
   }
 
   loader_state& loader_;
-  const bool in_folder_;
+  const bool is_sync_;
   std::map<std::pair<os::native_text, bool>, job> jobs_;  // By file, and `is_need`.
   std::set<os::native_text> needed_;
-  bool has_refused_ = false;  // A library may be open that only this call has used.
+  bool needs_clean_up_ = false;  // A library may be open that only this call has used.
   std::vector<plugin_ptr> gone_;
   std::set<std::uint64_t> gone_numbers_;
   std::multimap<std::string, std::size_t> gone_by_name_;  // Places in `gone_`.

@@ -26,7 +26,7 @@ class loader_state {
     return ++tickets_;
   }
 
-  void note(const use_ptr& code, bool library::* fact) noexcept {
+  void set_flag(const use_ptr& code, bool library::* fact) noexcept {
     const std::lock_guard lock{table};
     if (code != nullptr) (*code).*fact = true;
   }
@@ -34,7 +34,7 @@ class loader_state {
   // Says whether the registration succeeded, and then `load` has its plugin.
   bool run(registration_call& registration, const use_ptr& code, pending_plugin& load) {
     load.outcome = registration.run();
-    note(code, &library::is_started);  // From here on a listener may reload it.
+    set_flag(code, &library::is_started);  // From here on a listener may reload it.
     if (!load.outcome.ok()) return false;
     const auto made = new_shared<plugin>();
     made->code = code;

@@ -29,7 +29,7 @@ struct plugin_needs {
     bool is_in_folder = false;
   };
 
-  std::vector<opened_first> first;
+  std::vector<opened_first> to_open;
   std::vector<left_to_system> linked;
   std::size_t levels_up = 0;  // How far those search paths climb above the plugin's folder.
 };
@@ -49,7 +49,7 @@ class need_finder {
                             ", which is no file name. List files of its own folder, with commas between them");
       }
       const os::native_text found = beside(name);
-      needs.first.push_back({found.empty() ? folders_[0] + name : found, false});
+      needs.to_open.push_back({found.empty() ? folders_[0] + name : found, false});
     }
     // The format leaves what a plugin without notes links to the system.
     opens_links_ = contents.notes().declare_an_interface() || (terms_.adapter && contents.has_entry_point());
@@ -98,14 +98,14 @@ class need_finder {
       const plugin_path path{file};
       const bool is_loaded = loaded_.find(path) != nullptr;
       if (is_loaded && os::binds_by_soname) {
-        if (opens_links_) needs.first.push_back({file, true});
+        if (opens_links_) needs.to_open.push_back({file, true});
         return;
       }
       const library_file linked{file, terms_.entry_symbol};
       const bool is_plugin = is_loaded || (linked.is_plugin() && linked.soname() == soname);
       const bool goes_first = opens_links_ && os::native_library_format() == os::library_format::elf &&
                               (is_plugin || !linked.outcome().ok());
-      if (goes_first) needs.first.push_back({file, true});
+      if (goes_first) needs.to_open.push_back({file, true});
       if (goes_first && os::binds_by_soname) return;
       needs.linked.push_back({name, own_path(path, name), true});
       return add_links_of(linked, {}, needs);

@@ -37,6 +37,7 @@ struct mapped_version {
     });
     // The system may have given it the handle of one that has been closed.
     if (!is_open && is_being_opened) known.reset();
+    // Comparing the addresses tells whether the caller asked by the file's path, and not by a soname.
     is_from_path = known || is_loaders || name == path.file.c_str() ||
                    os::facts_of(os::file_of_library(mapped.handle()).c_str()).stamp.is_of_same_file_as(path.stamp);
   }
@@ -138,9 +139,9 @@ inline status check_unique_symbols(library_table& table, library& added, library
   // Other plugins may mean to share it, and one that the program exports is the program's in every version. A file that
   // has gone from the same folder counts as a version, since a release may put its number in the name.
   const auto found = std::find_if(clashes.begin(), clashes.end(), [&](const clash& each) {
-    const bool is_version = each.with.file == added.path.file || each.with.spelled == added.path.spelled ||
-                            (each.with.spelled.parent_path() == added.path.spelled.parent_path() &&
-                             os::facts_of(each.with.spelled).is_missing());
+    const bool is_version =
+        each.with.is_version_of(added.path) || (each.with.spelled.parent_path() == added.path.spelled.parent_path() &&
+                                                os::facts_of(each.with.spelled).is_missing());
     return is_version && !os::has_global_symbol(each.name.c_str());
   });
   if (found == clashes.end()) return {};

@@ -68,7 +68,7 @@ class plugin_list {
   // The entries of this one have been published. With `remember`, the spelling goes on naming the plugin from now on.
   plugin_ptr find_published(state_ptr state, const plugin_path& path, bool remember) {
     matches found;
-    const draft locked{std::move(state)};
+    const draft locked{std::move(state)};  // Only for its write lock, which waits for a commit in progress to publish.
     found = look_up(path);
     if (remember && found.by_name == nullptr && found.by_file != nullptr) {
       const auto renamed = new_shared<plugin>(*found.by_file);
@@ -127,7 +127,7 @@ class plugin_list {
   }
 
  private:
-  // The two differ after a link was pointed at another file.
+  // A name is the path as it was given. The two differ after a symbolic link was pointed at another file.
   struct matches {
     plugin_ptr by_name;
     plugin_ptr by_file;
@@ -191,7 +191,7 @@ class plugin_list {
       if (!wins) continue;
       // If a link now leads to a file that was loaded as a plugin of its own, the two become one.
       if (old.by_name != nullptr) left.push_back(old.by_name);
-      if (old.by_file != nullptr) left.push_back(old.by_file);
+      if (old.by_file != nullptr && old.by_file != old.by_name) left.push_back(old.by_file);
       take_place(*each->next, old, each->next->code->path);
       entered.push_back(each->next);
     }

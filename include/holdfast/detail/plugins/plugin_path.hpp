@@ -39,6 +39,12 @@ struct plugin_path {
     file = folder.file.native() == folder.spelled.native() ? spelled : folder.file / name;
     stamp = facts.stamp;
   }
+
+  // The versions of a plugin have the same resolved path, or the same path as given. The two differ once a symbolic
+  // link has been pointed elsewhere.
+  [[nodiscard]] bool is_version_of(const plugin_path& other) const noexcept {
+    return file.native() == other.file.native() || spelled.native() == other.spelled.native();
+  }
 };
 
 }  // namespace holdfast::inline v0_3::detail

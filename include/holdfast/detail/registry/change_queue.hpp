@@ -5,11 +5,11 @@
 // ended. Ordinary listeners have a lane of 1,024 changes. Those that asked for latest_only have a lane of one, where a
 // slow call holds up no change that would queue.
 //
-// One thread at a time delivers from a lane. A writer that finds it taken leaves its change to that thread, which could
-// so be kept for as long as others write. Therefore a thread that has delivered for a millisecond while other writers
-// came offers its place: it lets the lanes go, and sleeps for as long as those calls took. The first writer to come
-// meanwhile takes over. If none does, the thread goes on. Only writers that wait to be heard before they write again
-// never meet an offer, and nothing but a thread of the registry's own could free the deliverer from those.
+// One thread at a time delivers from a lane, and other writers leave their changes to it. So that it is not kept there
+// for ever, it offers its place once it has delivered for a millisecond while other writers arrived: it lets the lanes
+// go, and pauses for as long as those calls took. A writer that arrives during the pause takes over. If none does, the
+// thread goes on. Writers that wait for their listener's call before they write again never arrive during a pause, and
+// nothing but a thread of the registry's own could relieve the deliverer of those.
 //
 // No change is left behind, because a thread returns only if each lane is empty or taken, or a later writer has come.
 #pragma once
@@ -25,7 +25,7 @@
 
 namespace holdfast::inline v0_3::detail {
 
-// A model shrinks this, so that a few writes fill the queue.
+// The model checker (platform/sync.hpp) has a small bound, so that a few writes fill the queue.
 #if defined(HOLDFAST_DETAIL_SYNC_HEADER)
 constexpr std::size_t most_queued_changes = 2;
 #else
@@ -65,7 +65,8 @@ class change_lane {
     return unheard;
   }
 
-  // Says whether it merged. Then `made` has the state that it displaced, since values may end with that.
+  // Says whether the change was merged into the last one. `made->after` then has the layers that it replaced, so that
+  // the caller can release them, and destroy their values, outside the lock.
   bool push(const change_ref& made) noexcept {
     ++writes_;
     // A listener may have subscribed between two writes that merge. Its first call must still start where it did.

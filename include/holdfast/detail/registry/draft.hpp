@@ -6,7 +6,8 @@
 //      with the current one.
 //   2. Each change copies only the parts of that table which it touches (table.hpp). Readers see none of it.
 //   3. commit() publishes the layer, and queues a notice if there are listeners. Without it nothing has changed.
-//   4. The destructor unlocks, wakes waiters, retires the old layer, and then calls the listeners (change_queue.hpp).
+//   4. Destroying the draft unlocks, wakes waiters, retires the old layer, and then calls the listeners
+//      (change_queue.hpp).
 #pragma once
 
 #include <cstddef>
@@ -175,8 +176,8 @@ class draft {
 
   [[nodiscard]] const layer& current() const noexcept { return *static_cast<const layer*>(writer_.current()); }
 
-  // The order matters. Members end from the bottom up: unlock and retire the old layer, let go of the new one, and
-  // then tell listeners.
+  // The order matters. Members are destroyed from the bottom up. `held_writer_` unlocks and retires the old layer.
+  // `notice_` and `layers_` then release their layers, which may destroy values. `target_` calls the listeners last.
   target target_;
   owned_layers layers_;
   notice notice_;

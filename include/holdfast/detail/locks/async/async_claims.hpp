@@ -111,7 +111,8 @@ class async_claims {
       other.table().relink(other.buffer_, move_claims);
     } else {
       move_claims();
-      // Only a debugger reads it now, and would take the claims for those of a later waiter at that address.
+      // Only gdb/holdfast_printers.py reads it now, and would take the claims for those of a later waiter at that
+      // address.
       if (is_queued_ && buffer_.on_heap() && buffer_.count > 0 && buffer_.claims->waiter != nullptr) {
         for (auto& each : buffer_) each.waiter = nullptr;
       }
@@ -119,6 +120,14 @@ class async_claims {
     other.buffer_.clear();
     // Queued claims point to their note. Others keep the note of the request that is about to queue them.
     if (is_queued_ || note_ == nullptr) std::swap(note_, other.note_);
+  }
+
+  // For a guard whose extend or wait has got its keys. The program may have given the guard other keys meanwhile.
+  template <std::size_t OtherCapacity>
+  void replace_with(async_claims<Table, OtherCapacity>& granted) noexcept {
+    ready_list ready;
+    release(ready);
+    take_from(granted);
   }
 
   // *this is held. It takes the claims of `added` too, if it can without waiting. Otherwise it releases its own, moves

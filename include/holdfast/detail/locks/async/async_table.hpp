@@ -1,4 +1,8 @@
 // The inside of an async_keyed_mutex: its queues (request_queues.hpp), its conditions, and the keys' equality.
+//
+// A co_await starts in request_awaiter (continuations.hpp), and joins the queues here. A release grants it in
+// admit_from (request_queues.hpp). Once the buckets are unlocked, a ready_list (run_queue.hpp) calls async_waiter::run
+// (waiter.hpp), which resumes it or posts it to its executor.
 #pragma once
 
 #include <algorithm>
@@ -189,8 +193,8 @@ class async_table : public exact_keys<Key, Hash, Equal> {
         wanted.hash, [&](const async_node& first) { return is_same_key(static_cast<const claim&>(first), wanted); });
   }
 
-  // Gives how many of the claims are not admitted. Without a waiter it then changes nothing, nor if the equality
-  // throws.
+  // Appends the claims to their queues, and gives how many must wait. Without a waiter, it undoes that at the first
+  // conflict and gives 1. It also undoes it if the equality throws.
   HOLDFAST_DETAIL_FAST_PATH std::size_t join_queues(const hold& claims, std::size_t held, async_waiter* waiter,
                                                     const request_note* note, bool may_allocate) {
     scope_exit undo{[&] { leave_at_once(claims, held); }};

@@ -47,8 +47,8 @@ class request_waiter : public async_waiter {
     async_waiter* waiter;
   };
 
-  bool go_on([[maybe_unused]] ready_list& ready) noexcept final {
-    if constexpr (has_predicate) return state_.goal.go_on(*this, state_.claims, ready);
+  bool test_and_wait_again([[maybe_unused]] ready_list& ready) noexcept final {
+    if constexpr (has_predicate) return state_.goal.test_and_wait_again(*this, state_.claims, ready);
     return false;
   }
 

@@ -99,9 +99,9 @@ class alignas(cache_line) request_bucket {
     for (async_node* node = &start; !node->is_admitted; node = node->next) {
       if (!node->is_first && !admits_behind(*node->previous, node->mode)) return;
       node->is_admitted = true;
-      // If the claim fails, the request was stopped or abandoned, and another thread is about to take it out.
+      // If it cannot be woken, the request was stopped or abandoned, and another thread is about to take it out.
       async_waiter& waiter = *node->waiter;
-      if (waiter.count_admission() && waiter.claim()) ready.push(waiter);
+      if (waiter.count_admission() && waiter.try_wake()) ready.push(waiter);
     }
   }
 

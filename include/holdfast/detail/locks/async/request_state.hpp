@@ -36,7 +36,7 @@ HOLDFAST_DETAIL_SLOW_PATH inline void report_unused_request() noexcept {
 
 // A goal is the part of a request that differs between lock(), extend() and wait(). It says what to try before waiting,
 // what to do if a stop came before that, and how the claims become a result. Claims that are not queued by then were
-// stopped.
+// stopped, unless `held_throughout` is set.
 
 template <class Guard>
 struct lock_goal {
@@ -76,9 +76,7 @@ struct extend_goal {
 
   bool result(auto& claims) const noexcept {
     if (!claims.is_queued()) return held_throughout;
-    ready_list ready;
-    async_access::claims_of(*guard).release(ready);  // The program may have given it other keys meanwhile.
-    async_access::claims_of(*guard).take_from(claims);
+    async_access::claims_of(*guard).replace_with(claims);
     return false;
   }
 
@@ -117,6 +115,7 @@ struct request_state {
 
   // Uses the request up. Says whether the result is there without waiting. An extend that releases its keys adds those
   // that it lets in to `ready`. They should run only once it has joined the queues, or they could keep it out for ever.
+  // A thread that is about to block runs them first all the same, for the reason that async_request::block gives.
   HOLDFAST_DETAIL_FAST_PATH bool begin(ready_list& ready, call_site site, std::uintptr_t blocked_thread = 0) {
     require_unused();
     claims.begin_call(site, blocked_thread);

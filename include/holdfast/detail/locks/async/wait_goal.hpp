@@ -37,7 +37,7 @@ struct wait_goal {
     return await_notification(waiter, claims, request_phase::created, ready);
   }
 
-  bool go_on(async_waiter& waiter, auto& claims, ready_list& ready) noexcept {
+  bool test_and_wait_again(async_waiter& waiter, auto& claims, ready_list& ready) noexcept {
 #if HOLDFAST_DETAIL_EXCEPTIONS
     try {
       return lock_and_test(waiter, claims, ready);
@@ -61,9 +61,7 @@ struct wait_goal {
   bool result(auto& claims) const {
     if (failure != nullptr) std::rethrow_exception(failure);
     if (!claims.is_queued()) return held_throughout;
-    ready_list ready;
-    async_access::claims_of(*guard).release(ready);  // The program may have given it other keys meanwhile.
-    async_access::claims_of(*guard).take_from(claims);
+    async_access::claims_of(*guard).replace_with(claims);
     return true;
   }
 
@@ -86,7 +84,7 @@ struct wait_goal {
     return await_notification(waiter, claims, request_phase::testing, ready);
   }
 
-  // The waiter can be claimed from the moment that another request can have its keys, and no earlier.
+  // The waiter can be woken from the moment that another request can have its keys, and no earlier.
   bool await_notification(async_waiter& waiter, auto& claims, request_phase from, ready_list& ready) {
     entries.join(claims.table(), claims.keys(), waiter);
     const auto begin_waiting = [&] {

@@ -5,8 +5,10 @@
 //      |           '------> stopping --> stopped ------^
 //      '--> granted or stopped, when it turns out not to wait
 //
-// A request with a predicate (wait_goal.hpp) goes round before it is granted. A stop can come at any point of that. In
-// `testing` the stop only moves to `stopping`, and the testing thread does the rest.
+// A request is `waiting` while it stands in its keys' queues. One with a predicate (wait_goal.hpp) is also `waiting`
+// while it waits for a notification, and goes round before it is granted. It is `woken` once it has been notified or
+// has got its keys, and `testing` while one thread locks the keys again or calls the predicate. A stop can come at any
+// point of that. In `testing` the stop only moves to `stopping`, and the testing thread does the rest.
 //
 //   waiting --> woken --> testing --> waiting, or granted
 //
@@ -79,7 +81,7 @@ class async_waiter : public counted<async_waiter>, public condition_waiter {
     return false;
   }
 
-  [[nodiscard]] bool claim() noexcept final {
+  [[nodiscard]] bool try_wake() noexcept final {
     return step(request_phase::waiting, has_predicate_ ? request_phase::woken : request_phase::granted);
   }
 
@@ -147,7 +149,8 @@ class async_waiter : public counted<async_waiter>, public condition_waiter {
     if (last == request_phase::waiting) release();
   }
 
-  // Posts the request to its executor. The posted task takes over one of the caller's references.
+  // Tests the predicate again, if there is one, and posts the request to its executor unless it must wait once more.
+  // Either way it uses up the reference to the waiter that the queue passed to the ready_list.
   void run() noexcept final;
 
   monitored_wait* monitored = nullptr;  // It belongs to the winner of the step out of `waiting`.
@@ -157,7 +160,7 @@ class async_waiter : public counted<async_waiter>, public condition_waiter {
       : condition_waiter(queue), has_predicate_(has_predicate) {}
 
   // For a request with a predicate, in `testing`. Says whether it waits again.
-  virtual bool go_on(ready_list& ready) noexcept = 0;
+  virtual bool test_and_wait_again(ready_list& ready) noexcept = 0;
   // Ends what the program gave the request for its wait: a predicate, and a place in a stop source.
   virtual void end_callbacks() noexcept = 0;
   virtual void release_keys(ready_list& ready) noexcept = 0;
@@ -183,7 +186,7 @@ class async_waiter : public counted<async_waiter>, public condition_waiter {
   [[nodiscard]] bool waits_again() noexcept {
     if (!has_predicate_ || !step(request_phase::woken, request_phase::testing)) return false;
     ready_list ready;
-    if (go_on(ready)) return true;
+    if (test_and_wait_again(ready)) return true;
     if (!step(request_phase::testing, request_phase::granted)) complete_stop(ready);
     return false;
   }

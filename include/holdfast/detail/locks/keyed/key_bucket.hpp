@@ -131,7 +131,7 @@ class alignas(cache_line) key_bucket {
   }
 
   // For a waiter that gives way to a reservation. One whose thread holds keys need not, so it must not sleep behind it.
-  void wake_holder_behind(const key_waiter& waiter) noexcept {
+  void wake_nested_waiter_behind(const key_waiter& waiter) noexcept {
     key_waiter* next = waiter.behind();
     while (next != nullptr && !next->call.holds_keys) next = next->behind();
     if (next != nullptr) wake(*next);

@@ -49,7 +49,8 @@ class key_buckets {
     return detail::label_of(static_cast<const claim&>(node).key, node.hash);
   }
 
-  // Everything below needs the lock of the key's bucket.
+  // Below, `same_key` and `covers` need only that neither node moves or ends meanwhile. The others need the lock of the
+  // key's bucket.
 
   // The nodes have the same hash, and neither is moving.
   [[nodiscard]] bool same_key(const key_node& a, const key_node& b) const {

@@ -42,7 +42,7 @@ struct key_call {
 };
 
 enum class node_status : unsigned char {
-  absent,    // It is in no bucket. A repeated key stays absent if the call's other node holds it for writing.
+  absent,    // It is in no bucket. A repeated key may stay so if the call's other node has a strong enough mode.
   held,      // Its thread holds the key.
   moving,    // It is held, but its guard is being moved, so the key cannot be compared. Others wait.
   reserved,  // Its thread does not hold the key, but waits for several and has preference on this one.

@@ -3,7 +3,7 @@
 // A release wakes only the first waiter of a queue, and a waiter that leaves wakes the next if that may get in. So a
 // queue is ordered such that, when its first waiter cannot have the key, no other needs to try:
 //
-//   1. Readers whose thread is awaited by another. Only a writer that holds the key keeps them out.
+//   1. Readers whose thread holds a key that another thread waits for. Only a writer that holds the key keeps them out.
 //   2. A reader that wants to upgrade. Every other writer waits for it.
 //   3. All others, oldest call first. A reader here may wait behind a writer while other readers hold the key.
 //

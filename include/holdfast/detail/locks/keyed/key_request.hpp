@@ -9,10 +9,10 @@
 // means.
 //
 // 1. The key's first waiter is starving (key_queue.hpp). If the key is free, that waiter has been woken, and its
-//    preference lapses. Otherwise readers hold the key, the waiter is a writer, and the refused call is a reader. That
-//    reader stops giving way once another thread waits for a key that the reader's thread holds. The other thread's
-//    search for a cycle tells it so. If that thread was waiting already, the reader finds out by looking at its own
-//    keys after 8 ms.
+//    preference lapses. Otherwise readers hold the key, the waiter is a writer, and the refused call is a reader. If
+//    another thread waits for a key that the reader's thread holds, that could be a deadlock which nobody sees. So the
+//    other thread, as it searches for a cycle, moves the reader to the front. If that thread was waiting already, the
+//    reader finds out by looking at its own keys after 8 ms.
 //
 // 2. An older call has reserved the key. A call for several keys might never find them all free at once, so it reserves
 //    them all, and renews that whenever it has had one of them. Reservations lapse after 20 ms. Once that has proved
@@ -260,7 +260,7 @@ class key_request {
         wanted.mode == lock_mode::shared && call_.holds_keys ? sync::now() + first_timeout() : no_deadline();
     do {
       const bool spin_first = waiter.prepare_to_sleep(refusal_ == refusal::reserved);
-      if (refusal_ == refusal::reserved) bucket.wake_holder_behind(waiter);
+      if (refusal_ == refusal::reserved) bucket.wake_nested_waiter_behind(waiter);
       guard.unlock();
       if (!is_in_graph) join(graph, vertex);
       is_in_graph = true;

@@ -24,7 +24,6 @@
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::inline v0_3::detail {
 
-// A Limit is a wait policy, a stop_limit, a duration or a time point.
 template <class Key, class Hash, class Equal>
 class key_table : public exact_keys<Key, Hash, Equal> {
   using claim = key_claim<Key, key_node>;

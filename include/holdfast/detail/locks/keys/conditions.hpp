@@ -2,7 +2,7 @@
 // three pools use them. They are apart from a pool's locks, so a lock or an unlock never looks at them.
 //
 // A waiter joins the lists of all its keys while it still holds those keys. Whoever changes their state afterwards must
-// lock them first, and so finds the waiter. The first notification claims the waiter, and later ones pass over it.
+// lock them first, and so finds the waiter. The first notification wakes the waiter, and later ones pass over it.
 //
 // A `notify_one` must not be swallowed by a waiter whose predicate is false, or that gives up. Such a waiter passes it
 // on. Each entry has a ticket, and a notification goes only to those that are older than it, so it ends although each
@@ -28,7 +28,7 @@ namespace holdfast::inline v0_3::detail {
 class condition_waiter : public runnable {
  public:
   // Gives true at most once for each wait, and the caller must then have it run. It is called under an internal lock.
-  [[nodiscard]] virtual bool claim() noexcept = 0;
+  [[nodiscard]] virtual bool try_wake() noexcept = 0;
 
  protected:
   using runnable::runnable;
@@ -43,7 +43,7 @@ struct condition_entry {
   std::uint64_t ticket = 0;
   // Listed entries have the same number here exactly if their keys are equal. So passing on compares no keys.
   std::uint64_t key = 0;
-  std::uint64_t notified_up_to = 0;  // If a notify_one has claimed the waiter here, the last ticket that it may go to.
+  std::uint64_t notified_up_to = 0;  // If a notify_one has woken the waiter here, the last ticket that it may go to.
   // The entries with one hash are a ring in the order of their tickets, and the first of each ring is in a tree.
   condition_entry* next = nullptr;
   condition_entry* previous = nullptr;
@@ -115,13 +115,13 @@ class alignas(cache_line) condition_bucket {
     return entry;
   }
 
-  // An entry whose waiter cannot be claimed stays, since that waiter may only be about to wait.
+  // An entry whose waiter cannot be woken stays, since that waiter may only be about to wait.
   void wake(condition_entry& oldest, std::uint64_t up_to, notify_count count, ready_list& ready) noexcept {
     const std::uint64_t key = oldest.key;
     for (condition_entry* next = &oldest; next != nullptr && next->ticket <= up_to;) {
       condition_entry& entry = *next;
       next = behind(entry);
-      if (entry.key != key || !entry.waiter->claim()) continue;
+      if (entry.key != key || !entry.waiter->try_wake()) continue;
       unlist(entry);
       ready.push(*entry.waiter);
       if (count == notify_count::all) continue;

@@ -1,7 +1,7 @@
 // A thread that waits for a notification in a blocking pool. It lives on that thread's stack, for one round of the
 // wait.
 //
-//   word_   bit 0     claimed   A notifier has it, or the thread has given up. Whoever sets this first has won.
+//   word_   bit 0     decided   A notifier has it, or the thread has given up. Whoever sets this first has won.
 //           bit 1     woken     That notifier has finished with it.
 //           bit 2     asleep    The thread may be asleep on the word.
 //           the rest            They mean nothing. A stop request changes them to end the sleep.
@@ -21,13 +21,13 @@ class sleeping_thread final : public condition_waiter {
   sleeping_thread(const sleeping_thread&) = delete;
   sleeping_thread& operator=(const sleeping_thread&) = delete;
 
-  // A notifier that has claimed it is about to use it.
+  // A notifier that has won it is about to use it.
   ~sleeping_thread() {
-    if (!claim()) sleep_until_woken(deadline{});
+    if (!try_wake()) sleep_until_woken(deadline{});
   }
 
-  [[nodiscard]] bool claim() noexcept override {
-    return (word_.fetch_or(claimed, std::memory_order_relaxed) & claimed) == 0;
+  [[nodiscard]] bool try_wake() noexcept override {
+    return (word_.fetch_or(decided, std::memory_order_relaxed) & decided) == 0;
   }
 
   // The release pairs with the thread's acquire, after which *this may be gone.
@@ -44,7 +44,7 @@ class sleeping_thread final : public condition_waiter {
   }
 
  private:
-  enum : std::uint32_t { claimed = 1, woken = 2, asleep = 4, stop_unit = 8 };
+  enum : std::uint32_t { decided = 1, woken = 2, asleep = 4, stop_unit = 8 };
 
   template <class Limit>
   void sleep_until_woken(const Limit& limit) noexcept {

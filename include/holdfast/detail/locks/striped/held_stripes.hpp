@@ -53,7 +53,7 @@ class held_stripes : public held_guards<stripe_hold> {
     bool found = false;
     std::size_t guards = 0;
     for (stripe_hold* hold = newest(); hold != nullptr; hold = hold->older) {
-      if (hold->pool == pool && hold->count != 0) found = hold->has_others_to_tell = true;
+      if (hold->pool == pool && hold->count != 0) found = hold->needs_slow_release = true;
       if (++guards == most_guards) raise_too_many_guards();
     }
     return found;

@@ -106,7 +106,7 @@ class stripe_array {
 
   // For a request that has found the stripe of `busy` taken.
   template <class Wait>
-  stripe_claim* wait_for_each(const stripe_hold& request, stripe_claim* busy, const Wait& wait) {
+  stripe_claim* take_after_conflict(const stripe_hold& request, stripe_claim* busy, const Wait& wait) {
     if constexpr (is_native) {
       if (suits_any_order(request)) {
         request.reset();

@@ -79,9 +79,9 @@ struct stripe_hold : claim_span<stripe_claim>, guard_link<stripe_hold> {
 
   [[nodiscard]] stripe_claim* find(std::uint64_t hash) const noexcept { return find(hash, hash); }
 
-  // Its end must do more than unlock: it has the whole pool, the pool has a monitor, or the thread has had another
-  // guard on the pool since this one was locked, so that they may share stripes.
-  bool has_others_to_tell = false;
+  // Releasing this guard must do more than unlock: it has the whole pool, the pool has a monitor, or the thread has had
+  // another guard on the pool since this one was locked, so that they may share stripes.
+  bool needs_slow_release = false;
   // A stripe that another guard has kept exclusive must then become shared when that guard ends.
   bool was_downgraded = false;
 

@@ -1,8 +1,10 @@
 // The inside of a striped pool: what its calls and guards do to the stripes (stripe_array.hpp) and to the thread's list
 // of its guards (held_stripes.hpp). That list provides re-entry and the nesting rule (stripe_nesting.hpp).
 //
-// Every call takes the same steps, whatever its keys and its time-out: its guard joins the list, and it tries its
-// stripes. That much is inlined for a thread that has no other guard, on a pool of this module that has no monitor.
+// The usual call is inlined, whatever its keys and its time-out: its guard joins the list, and it tries its stripes.
+// That needs a thread with no other guard, and a pool that has no monitor and was built by this module (the program or
+// a shared library; see module_function.hpp). Any other call, and one that finds a stripe taken, goes through
+// acquire_out_of_line, which locks first and joins the list afterwards.
 #pragma once
 
 #include <concepts>
@@ -18,7 +20,7 @@
 #include <holdfast/detail/locks/striped/stripe_key.hpp>
 #include <holdfast/detail/locks/striped/stripe_monitoring.hpp>
 #include <holdfast/detail/locks/striped/stripe_nesting.hpp>
-#include <holdfast/detail/mutex/stripe_mutex.hpp>
+#include <holdfast/detail/mutex/shared_stripe_mutex.hpp>
 #include <holdfast/detail/platform/tsan.hpp>
 #include <new>
 #include <span>
@@ -27,7 +29,6 @@
 HOLDFAST_DETAIL_BEGIN_FALSE_WARNINGS
 namespace holdfast::inline v0_3::detail {
 
-// A Limit is a wait policy, a stop_limit, a duration or a time point.
 template <std::size_t Stripes, class Mutex>
 class stripe_table {
   static_assert(Stripes >= 1 && (Stripes < (1U << 31U) || Stripes == std::dynamic_extent),
@@ -95,7 +96,7 @@ class stripe_table {
   // It finds the claims without loading their address, which would stand between the last lock and the first unlock.
   template <std::size_t Capacity>
   HOLDFAST_DETAIL_FAST_PATH void release(claim_buffer<hold, Capacity>& ended) noexcept {
-    if (!HOLDFAST_DETAIL_LIKELY(!ended.has_others_to_tell && !ended.on_heap() &&
+    if (!HOLDFAST_DETAIL_LIKELY(!ended.needs_slow_release && !ended.on_heap() &&
                                 sync::per_thread<held_stripes>().pop(ended)))
       return release_out_of_line(ended);
     if (ended.count != 0) tsan::group_lock::release(&held_by_thread_);
@@ -124,7 +125,7 @@ class stripe_table {
     bool acquired = false;
     if (mine.has_keys_in(this, &all)) {
       mine.mark_guards_of(this);
-      all.has_others_to_tell = true;
+      all.needs_slow_release = true;
       acquired = take_nested(added, wait_forever{}, &all);
     } else if constexpr (array::can_try) {
       acquired =
@@ -195,7 +196,7 @@ class stripe_table {
     }
     const bool is_nested = mine.mark_guards_of(this);
     if (!(is_nested ? take_nested(request, limit, nullptr) : take(request, limit, mine, failed))) return false;
-    request.has_others_to_tell = is_nested || identity_.is_monitored() || request.is_whole_pool();
+    request.needs_slow_release = is_nested || identity_.is_monitored() || request.is_whole_pool();
     mine.push(request);
     return true;
   }
@@ -210,7 +211,7 @@ class stripe_table {
       ::new (static_cast<void*>(&conditions_)) condition_table;
     }
     if (pool_record* const record = identity_.record()) withdraw_keys(*record, ended);
-    if (ended.has_others_to_tell && mine.has_keys_in(this)) {
+    if (ended.needs_slow_release && mine.has_keys_in(this)) {
       stripes_.pass_on(ended, mine);
       if constexpr (can_downgrade) {
         if (mine.find_in(this, [](const hold& each) { return each.was_downgraded; }) != nullptr)
@@ -251,12 +252,13 @@ class stripe_table {
       if (!may_wait<Limit> || use != nullptr) busy = stripes_.take_in_order(request, never_wait{});
     }
     return finish_call<Limit>(request, busy, use, [&] {
-      return with_wait_policy(limit, [&](const auto& wait) { return !stripes_.wait_for_each(request, busy, wait); });
+      return with_wait_policy(limit,
+                              [&](const auto& wait) { return !stripes_.take_after_conflict(request, busy, wait); });
     });
   }
 
-  // It never waits, since the nesting rule admits a call that could only for keys that the thread holds. `extended` is
-  // the guard that will get the keys, if it has some already.
+  // It never blocks, because the nesting rule lets a blocking call through only if the thread holds all its keys
+  // already. `extended` is the guard that will get the keys, if it has some already.
   template <class Limit>
   HOLDFAST_DETAIL_SLOW_PATH bool take_nested(const hold& request, const Limit& /*limit*/, const hold* extended) {
     const held_stripes& mine = held_by_thread_();
