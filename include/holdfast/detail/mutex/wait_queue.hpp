@@ -8,7 +8,7 @@
 // Missed wake-ups. An unlock is a plain store and a load of the flags, with no fence between them, so it can miss a
 // flag that is set at that very moment. Only a waiter that changed a flag from clear to set can be missed, since any
 // later one relies on the same setting. That waiter therefore sleeps with a time-out, which grows each time, and all
-// the others sleep until they are woken.
+// the others sleep until they are woken. membarrier would close the gap, but Linux serialises it across the machine.
 //
 // Fairness. A running thread may take a free lock ahead of the sleepers, which is what makes a lock fast. A waiter that
 // is awake and has failed for 1 ms becomes the preferred one, and all others then leave the lock to it. It spins first,

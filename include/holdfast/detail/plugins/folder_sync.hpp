@@ -1,4 +1,7 @@
 // One call of sync_directory. It compares the folder with the loaded plugins, and gives load_call.hpp what differs.
+//
+// The loader remembers a hash of the folder's names and stamps, and the generation of its list of plugins. If both are
+// the same and no failed file is due, the call is done.
 #pragma once
 
 #include <algorithm>
