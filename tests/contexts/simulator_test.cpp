@@ -109,6 +109,21 @@ TEST_F(Simulator, AnOwnedHandleThatEndsInAHostFunctionIsReported) {
   EXPECT_TRUE(prints_one_line(end_it, {"may have leaked", "CUDA_ERROR_NOT_PERMITTED", "another thread"}));
 }
 
+// A thread of the driver's that ended would make ThreadSanitizer report races in the program.
+TEST_F(Simulator, OneThreadRunsEveryHostFunction) {
+  const cuda::context_guard guard{a};
+  const auto count_on_this_thread = [](void* data) {
+    static thread_local int calls = 0;
+    *static_cast<int*>(data) = ++calls;
+  };
+  int seen[3] = {};
+  for (int& each : seen) {
+    ASSERT_EQ(driver::launch_host_function(nullptr, count_on_this_thread, &each), 0);
+    ASSERT_EQ(driver::synchronize(nullptr), 0);
+  }
+  EXPECT_EQ(seen[2], seen[0] + 2);
+}
+
 TEST_F(Simulator, CheckRaisesAsHoldfastsOwnCallsDo) {
   cuda::check(0, "cuMemAlloc");
   cuda::check(4, "cuMemFree");

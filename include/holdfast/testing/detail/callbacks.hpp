@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <holdfast/detail/platform/dynamic_library.hpp>
 #include <holdfast/testing/detail/resources.hpp>
 #include <list>
 #include <mutex>
@@ -71,32 +72,40 @@ class callback_queue {
 
  private:
   void add_or_throw(const callback& added) {
+    // The thread runs this library's code until the process ends.
+    [[maybe_unused]] static const bool is_kept = (os::keep_module_loaded(&state), true);
     std::list<callback> one{added};
     const std::lock_guard lock{mutex_};
-    if (pending_.empty()) std::thread{[this] { run_all(); }}.detach();
+    if (!has_thread_) std::thread{[this] { run_for_ever(); }}.detach();
+    has_thread_ = true;
     pending_.splice(pending_.end(), one);
     is_idle_.store(false, std::memory_order_relaxed);
+    added_.notify_one();
   }
 
-  // A callback stays in the list while it runs, so there is a thread exactly while the list is not empty.
-  void run_all() {
+  // The thread never ends. If it did, glibc might have it free the thread-local storage of the program's ended threads,
+  // and ThreadSanitizer would report that as a race in the program. A callback stays in the list while it runs.
+  [[noreturn]] void run_for_ever() {
     this_threads_stack().is_in_callback = true;
     std::unique_lock lock{mutex_};
-    for (; !pending_.empty(); finished_.notify_all()) {
+    for (;; finished_.notify_all()) {
+      added_.wait(lock, [this] { return !pending_.empty(); });
       const callback next = pending_.front();
       lock.unlock();
       next.function != nullptr ? next.function(next.data) : next.with_status(next.stream, success, next.data);
       lock.lock();
       pending_.pop_front();
+      is_idle_.store(pending_.empty(), std::memory_order_release);
     }
-    is_idle_.store(true, std::memory_order_release);
   }
 
   std::mutex mutex_;
+  std::condition_variable added_;
   std::condition_variable finished_;
+  bool has_thread_ = false;
   std::list<callback> pending_;
-  std::atomic<bool> is_idle_{
-      true};  // It spares the mutex, which would hide a race between callers from ThreadSanitizer.
+  // It spares the mutex, which would hide a race between callers from ThreadSanitizer.
+  std::atomic<bool> is_idle_{true};
 };
 
 HOLDFAST_DETAIL_MODULE_LOCAL inline callback_queue& callbacks() { return never_destroyed<callback_queue>(); }
