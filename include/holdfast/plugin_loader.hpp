@@ -10,10 +10,10 @@
 //
 // Loading a library runs its code with all the rights of the process: this is no sandbox. Run code that you do not
 // trust in another process. The library's side is <holdfast/plugin.hpp>. For libraries that have a C entry point of
-// their own, see <holdfast/entry_point.hpp>. detail/plugins/load_call.hpp describes a load, and library_table.hpp how a
-// library is closed.
+// their own, see <holdfast/entry_point.hpp>.
 #pragma once
 
+// In detail/plugins, load_call.hpp describes a load, and library_table.hpp how a library is closed.
 #include <filesystem>
 #include <holdfast/detail/common/module_function.hpp>
 #include <holdfast/detail/common/raise.hpp>

@@ -12,9 +12,10 @@
 // strangers choose the names that are registered.
 //
 // An overlay is a registry that also shows its parent's entries, and a layer is one registry's own entries at one
-// moment. detail/registry/draft.hpp describes a write.
+// moment.
 #pragma once
 
+// detail/registry/draft.hpp describes a write.
 #include <chrono>
 #include <concepts>
 #include <cstddef>
