@@ -201,25 +201,36 @@ struct writers_share_both_lanes : listener_scenario<3, timeouts::at_any_time> {
 };
 
 // The second thread writes during each call that the first makes, and whenever the first sleeps. So the first write
-// returns only by handing over, and must then leave the other lane too.
+// returns only by handing over, and must then leave the other lane too. The second thread's calls wait for that return,
+// so that the other lane still has a change when the first thread decides.
 template <lane Kind>
 struct a_writer_hands_over : listener_scenario<2> {
   a_writer_hands_over() {
     slow.follow(entries, Kind, [this] {
-      if (world::thread_index() != 0) return;
+      if (world::thread_index() != 0) return let_the_first_return();
       RL_ASSERT(++calls_by_the_first == 1);
       take_long();
       wait_until([this] { return has_written; });
     });
-    other.follow(entries, Kind == lane::ordinary ? lane::latest_only : lane::ordinary,
-                 [this] { RL_ASSERT(world::thread_index() != 0 || !has_written); });
+    other.follow(entries, Kind == lane::ordinary ? lane::latest_only : lane::ordinary, [this] {
+      if (world::thread_index() != 0) return let_the_first_return();
+      RL_ASSERT(!has_written);
+    });
+  }
+  void let_the_first_return() {
+    if (is_taking_over) wait_until([this] { return has_returned; });
   }
   void run(int thread) {
-    if (thread == 0) return entries.replace("a", fresh());
+    if (thread == 0) {
+      entries.replace("a", fresh());
+      has_returned = true;
+      return;
+    }
     wait_until([this] { return calls_by_the_first != 0; });
     entries.replace("a", fresh());
     has_written = true;
     wait_until([] { return world::current->threads[0].activity == thread_state::sleeping; });
+    is_taking_over = true;
     entries.replace("a", fresh());
   }
   void check() {
@@ -231,6 +242,8 @@ struct a_writer_hands_over : listener_scenario<2> {
   follower other;
   int calls_by_the_first = 0;
   bool has_written = false;
+  bool is_taking_over = false;
+  bool has_returned = false;
 };
 
 }  // namespace
