@@ -134,6 +134,7 @@ void async_transfer(std::mt19937& random) {
 #if HOLDFAST_DETAIL_STOP_TOKEN
   if (way == 2) return move_one(request.until(all->stopper.load()->get_token()).wait());
 #endif
+  request.discard();
   auto guard = all->async.lock(from).wait();
   const long before = all->by_request[from];
   sometimes_yield(random);
