@@ -227,6 +227,7 @@ TEST(RunTimeStripes, CountOutOfRangeIsRefused) {
 TEST(WaitOnStripes, ChildForkedUnderLockAllHasNoneOfItsParentsWaiters) {
   SKIP_WITHOUT_FORK();
   if (HOLDFAST_DETAIL_TSAN) GTEST_SKIP() << "ThreadSanitizer lets no forked child start a thread";
+  SKIP_UNDER_QEMU("it aborts when the forked child of several threads starts one");
   holdfast::striped_mutex<> pool;
   bool is_set = false;
   const blocked_thread waiter{[&] { pool.lock(1).wait([&] { return is_set; }); }};

@@ -42,6 +42,8 @@ add_test_library(other_standard_library MODULE version_1.cpp OTHER_STANDARD_LIBR
 
 add_test_library(helper SHARED helper.cpp)
 set_target_properties(plugin_test_helper PROPERTIES WINDOWS_EXPORT_ALL_SYMBOLS ON)
+# Otherwise it is bound to the gcov state of the first plugin that links it, and keeps that one mapped.
+target_link_options(plugin_test_helper PRIVATE $<$<BOOL:${HOLDFAST_COVERAGE}>:LINKER:--exclude-libs,libgcov.a>)
 add_test_library(dependent holdfast_add_plugin version_1.cpp NEEDS_HELPER)
 target_link_libraries(plugin_test_dependent PRIVATE plugin_test_helper)
 # Without the build folder in its search path, it finds the helper beside itself or not at all.

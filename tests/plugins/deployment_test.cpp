@@ -188,6 +188,8 @@ TEST_F(Installed, PluginOnAFullDiskMayBeOverwritten) {
 }
 
 TEST_F(Installed, NoexecFolderIsNamedAndATemporaryOneIsPassedOver) {
+  if (!HOLDFAST_DETAIL_LINUX) GTEST_SKIP() << "the portable fallback cannot ask how a folder is mounted";
+  SKIP_UNDER_QEMU("it runs code from a noexec mount");
   SKIP_UNLESS_IN_CHILD(has_own_mounts() && mount(temporary.path(), "tmpfs", MS_NOEXEC, ""));
   put_probe("a");
   in_child([&] {

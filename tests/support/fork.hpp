@@ -1,6 +1,8 @@
 // Runs a check in a forked child. SKIP_WITHOUT_FORK() goes first in a GoogleTest test that uses it.
 #pragma once
 
+#include <cstdlib>
+
 #if defined(_WIN32)
 #define SKIP_WITHOUT_FORK() GTEST_SKIP() << "Windows has no fork"
 #else
@@ -10,6 +12,10 @@
 #include <cstdio>
 #define SKIP_WITHOUT_FORK() static_cast<void>(0)
 #endif
+
+// tests/qemu-aarch64.sh sets that variable.
+#define SKIP_UNDER_QEMU(reason) \
+  if (std::getenv("EMULATED_PROGRAM") != nullptr) GTEST_SKIP() << "this is qemu, and " reason
 
 namespace support {
 
