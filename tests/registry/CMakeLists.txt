@@ -14,3 +14,6 @@ file(GLOB further_tests CONFIGURE_DEPENDS *.cmake)
 foreach(file IN LISTS further_tests)
   include(${file})
 endforeach()
+
+# GCC 16 guesses the wrong class for a virtual call on a test's codec, and then warns about the bounds of its own guess.
+target_compile_options(test_registry PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-devirtualize-speculatively>)
